@@ -1,0 +1,83 @@
+import { type Static, type TProperties, Type } from "@sinclair/typebox";
+import { NAMESPACE_PATTERN } from "./namespace.ts";
+
+// Each description completes the sentence "KEY must be …" in an error.
+const { Optional } = Type;
+const section = <Keys extends TProperties>(keys: Keys, description = "a section") =>
+  Type.Object(keys, { additionalProperties: false, description });
+const text = (description: string, pattern?: string) =>
+  Type.String({ minLength: 1, description, ...(pattern && { pattern }) });
+const flag = Type.Boolean({ description: "true or false, without quotes" });
+const namespaces = Type.Array(text('a name such as "db.orders" or "db.*"', NAMESPACE_PATTERN), {
+  description: 'a list such as ["db.orders", "other.*"]',
+});
+const listenAddress = text('host:port, such as "127.0.0.1:8080"', "^(\\[[0-9a-fA-F:]+\\]|[^\\s:/]+):\\d{1,5}$");
+// Iggy takes an all-digit name for an id, and a URL path cannot hold "." or "..".
+const iggyName = text(
+  "a name of at most 40 characters that is not all digits or dots",
+  "^(?![\\d.]+$)[^\\x00-\\x1f]{1,40}$",
+);
+const shortName = text("at most 40 letters, digits, dots, dashes and underscores", "^[\\w.-]{1,40}$");
+
+const RelaySchema = section({
+  uri: Optional(text("a MongoDB connection string", "^mongodb(\\+srv)?://")),
+  name: Optional(shortName),
+  include: Optional(namespaces),
+  exclude: Optional(namespaces),
+  images: Optional(
+    Type.Union([Type.Literal("require"), Type.Literal("enable"), Type.Literal("optional")], {
+      description: '"require", "enable" or "optional"',
+    }),
+  ),
+  on_history_lost: Optional(
+    Type.Union([Type.Literal("stop"), Type.Literal("skip")], { description: '"stop" or "skip"' }),
+  ),
+  via_router: Optional(flag),
+  status_address: Optional(listenAddress),
+});
+
+const WebhookSchema = section({
+  name: shortName,
+  url: text("an http or https URL", "^https?://"),
+  secret: text('"whsec_" and at least 24 bytes in base64', "^(whsec_)?[A-Za-z0-9+/]{32,}={0,2}$"),
+  when: Optional(Type.Unknown()),
+  attempts: Optional(Type.Integer({ minimum: 1, description: "a whole number from 1" })),
+});
+
+const fieldPath = text(
+  'a field path such as "card.number", with no empty step, wildcard or $, and not _id',
+  "^(?!_id(\\.|$))(?!\\s)[^.$*\\[\\]]+(\\.[^.$*\\[\\]]+)*(?<!\\s)$",
+);
+
+export const FeedConfigSchema = section({
+  enabled: Optional(flag),
+  address: Optional(text('"http(s)://host:port" or "host:port"')),
+  username: Optional(text("text in quotes")),
+  password: Optional(text("text in quotes")),
+  token: Optional(text("text in quotes")),
+  stream: Optional(iggyName),
+  topic: Optional(iggyName),
+  partitions: Optional(Type.Integer({ minimum: 1, maximum: 64, description: "a whole number from 1 to 64" })),
+  retention: Optional(text('a time such as "7d", "12h", "30m" or "90s"', "^[1-9]\\d{0,4}[dhms]$")),
+  spool_dir: Optional(text("a directory's path")),
+  spool_max_bytes: Optional(Type.Integer({ minimum: 1024, description: "a whole number of bytes from 1024" })),
+  relay: Optional(RelaySchema),
+  redact: Optional(
+    Type.Record(
+      Type.String(),
+      Type.Array(fieldPath, {
+        description: 'a list of fields under a quoted namespace, as in "db.users" = ["ssn"]',
+      }),
+      { description: "a section" },
+    ),
+  ),
+  http: Optional(
+    section({ address: Optional(listenAddress), token: Optional(text("text without spaces, in ASCII", "^[!-~]+$")) }),
+  ),
+  webhook: Optional(Type.Array(WebhookSchema, { description: "a list of sections, each headed [[feed.webhook]]" })),
+});
+
+/** The `[feed]` section. */
+export type FeedConfig = Static<typeof FeedConfigSchema>;
+export type RelayConfig = Static<typeof RelaySchema>;
+export type WebhookConfig = Static<typeof WebhookSchema>;

@@ -1,0 +1,85 @@
+import type { TSchema } from "@sinclair/typebox";
+import { Value } from "@sinclair/typebox/value";
+import { isObject, parseJson, refuseUnknownKeys } from "./checks.ts";
+import { type FeedConfig, FeedConfigSchema } from "./config-schema.ts";
+import { FeedError } from "./errors.ts";
+import { isNamespacePattern } from "./namespace.ts";
+
+export type Credentials = { username: string; password: string } | { token: string };
+
+/** What is needed to reach a feed's topics, with defaults filled in. */
+export interface Settings {
+  address: string;
+  credentials: Credentials;
+  stream: string;
+  topic: string;
+  partitions: number;
+  retentionSeconds: number;
+}
+
+const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3_600, d: 86_400 };
+
+/** Refuses a `[feed]` section that is malformed. Messages name keys and never repeat values, which may be secret. */
+export function checkConfig(config: unknown): FeedConfig {
+  refuseUnknownKeysIn(FeedConfigSchema, config, "feed");
+  const error = Value.Errors(FeedConfigSchema, config).First();
+  if (error) {
+    const key = `feed${error.path.replaceAll("/", ".")}`;
+    const state = error.value === undefined ? "missing" : "not valid";
+    throw new FeedError("BAD_CONFIG", `${key} is ${state}.`, `It must be ${error.schema.description}.`);
+  }
+  const checked = config as FeedConfig;
+  for (const ns of Object.keys(checked.redact ?? {})) {
+    if (isNamespacePattern(ns)) continue;
+    const fix = 'Name a collection or a database, as in "db.users" or "db.*".';
+    throw new FeedError("BAD_CONFIG", `${JSON.stringify(ns)} in [feed.redact] is no namespace.`, fix);
+  }
+  const webhooks = checked.webhook?.map(({ name }) => name) ?? [];
+  if (new Set(webhooks).size < webhooks.length) {
+    throw new FeedError("BAD_CONFIG", "Two webhooks have the same name.", "Give each its own: it names its group.");
+  }
+  return checked;
+}
+
+function refuseUnknownKeysIn(schema: TSchema, value: unknown, path: string): void {
+  if (Array.isArray(value) && schema.items) for (const item of value) refuseUnknownKeysIn(schema.items, item, path);
+  if (!isObject(value) || !schema.properties) return;
+  refuseUnknownKeys(value, Object.keys(schema.properties), `[${path}]`, "BAD_CONFIG");
+  for (const [key, inner] of Object.entries(value))
+    refuseUnknownKeysIn(schema.properties[key], inner, `${path}.${key}`);
+}
+
+export function settingsOf(config: FeedConfig): Settings {
+  const { address = "127.0.0.1:8090", stream = "kova", topic = "changes", ...rest } = checkConfig(config);
+  const { username, password, token, partitions = 1, retention = "7d" } = rest;
+  const credentials = token ? { token } : username && password ? { username, password } : undefined;
+  if (!credentials) {
+    const fix = "Set username and password, or token, in [feed] or as KOVA_FEED_USERNAME and KOVA_FEED_PASSWORD.";
+    throw new FeedError("BAD_CONFIG", "There is no login for Iggy.", fix);
+  }
+  const retentionSeconds = Number.parseInt(retention, 10) * (SECONDS[retention.slice(-1)] as number);
+  return { address, credentials, stream, topic, partitions, retentionSeconds };
+}
+
+type Environment = Record<string, string | undefined>;
+
+/** Lays `KOVA_FEED_*` variables over the section. An empty variable counts as unset. */
+export function withEnvironment(config: unknown, environment: Environment): unknown {
+  return overlay(FeedConfigSchema, config, "KOVA_FEED", environment) ?? {};
+}
+
+function overlay(schema: TSchema, value: unknown, name: string, environment: Environment): unknown {
+  if (!schema.properties) {
+    const text = environment[name];
+    if (!text) return value;
+    if (schema.type === "array" && !text.startsWith("[")) return text.split(",").map((item) => item.trim());
+    return schema.type === "string" ? text : (parseJson(text) ?? text);
+  }
+  if (value !== undefined && !isObject(value)) return value;
+  const section = { ...value };
+  for (const [key, inner] of Object.entries<TSchema>(schema.properties)) {
+    const merged = overlay(inner, section[key], `${name}_${key.toUpperCase()}`, environment);
+    if (merged !== undefined) section[key] = merged;
+  }
+  return value || Object.keys(section).length > 0 ? section : undefined;
+}

@@ -1,0 +1,38 @@
+// For the other Kova Feed packages. Nothing here is promised to stay.
+export { isObject, parseJson, refuseUnknownKeys } from "./checks.ts";
+export type { Credentials, Settings } from "./config.ts";
+export { checkConfig, settingsOf, withEnvironment } from "./config.ts";
+export { messageOf } from "./errors.ts";
+export { printable, stderrLogger } from "./logger.ts";
+export { isNamespacePattern, matchesNamespace, splitNamespace } from "./namespace.ts";
+export { cutIntoParts, MAX_JOINED_BYTES, PartSet } from "./parts.ts";
+export { formatHeader, sourcePrefix } from "./position.ts";
+export { digestOf, keyOf } from "./record.ts";
+export type {
+  BackfillProgress,
+  BackfillRequest,
+  GroupCheckpoint,
+  LeaseEntry,
+  LogPlace,
+  MessageId,
+  PartitionCursor,
+  RelayCheckpoint,
+  Report,
+  SavedProgress,
+  StoredDeadLetter,
+  StreamPlace,
+  WatchCheckpoint,
+} from "./stored.ts";
+export {
+  BackfillRequestSchema,
+  DeadLetterSchema,
+  FeedCursorSchema,
+  GroupCheckpointSchema,
+  LeaseEntrySchema,
+  RegisterEntrySchema,
+  RelayCheckpointSchema,
+  readStored,
+  WatchCheckpointSchema,
+} from "./stored.ts";
+export { Bell, backoffMs, Scope, settlesWithin, sleep } from "./timing.ts";
+export { problemOf, Trouble } from "./trouble.ts";

@@ -1,0 +1,30 @@
+import { type Static, Type } from "@sinclair/typebox";
+import { Count } from "./record.ts";
+
+const text = (description: string) => Type.Optional(Type.String({ description }));
+
+export const NoticeSchema = Type.Object(
+  {
+    // Any string passes, so that a reader goes on when a later version adds a kind.
+    kind: Type.Unsafe<NoticeKind>(
+      Type.String({ description: "drop, rename, gap, images_off, backfill_start or backfill_end." }),
+    ),
+    ns: text("The collection concerned, or the database's name alone when a database was dropped."),
+    lsn: Count,
+    to: text("rename: the new namespace."),
+    replaced: Type.Optional(Type.Boolean({ description: "rename: a collection of the new name was dropped for it." })),
+    reason: text(
+      "gap: history_lost, overflow, unclean_stop, spool_damaged, unencodable, trimmed, wiped, broken_parts.",
+    ),
+    message: text("What happened, for people."),
+    fromLsn: Type.Optional(Count),
+    count: Type.Optional(Count),
+    offsets: Type.Optional(
+      Type.Array(Count, { description: "For each partition, the offset of the first record that follows the notice." }),
+    ),
+  },
+  { title: "Kova Feed notice", additionalProperties: true },
+);
+
+export type NoticeKind = "drop" | "rename" | "gap" | "images_off" | "backfill_start" | "backfill_end";
+export type Notice = Static<typeof NoticeSchema>;

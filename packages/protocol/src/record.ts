@@ -1,0 +1,65 @@
+import { createHash } from "node:crypto";
+import { type Static, Type } from "@sinclair/typebox";
+
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+export const OpSchema = Type.Union([Type.Literal("insert"), Type.Literal("update"), Type.Literal("delete")]);
+export type Op = Static<typeof OpSchema>;
+
+export const Count = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
+
+const image = (description: string) =>
+  Type.Unsafe<JsonObject | null>(
+    Type.Union([Type.Object({}, { additionalProperties: true }), Type.Null()], { description }),
+  );
+
+const PartSchema = Type.Object(
+  {
+    n: Type.Integer({ minimum: 1 }),
+    of: Type.Integer({ minimum: 1 }),
+    digest: Type.String({ description: "SHA-256 of the whole record's bytes, in hex." }),
+    data: Type.String({ description: "This slice of the whole record's bytes, in base64." }),
+  },
+  { description: "Set when the record was too large for one message." },
+);
+export type Part = Static<typeof PartSchema>;
+
+export const RecordSchema = Type.Object(
+  {
+    op: OpSchema,
+    ns: Type.String({ description: "database.collection" }),
+    id: Type.Unsafe<Json>(
+      Type.Unknown({ description: "The _id: an ObjectId as hex, a string as it is, else its Extended JSON value." }),
+    ),
+    before: image("The document before the write: {} for an insert, null when it is not in this message."),
+    after: image("The document after the write: {} for a delete, null when it is not in this message."),
+    lsn: Count,
+    snapshot: Type.Optional(Type.Boolean({ description: "True on a backfilled document." })),
+    part: Type.Optional(PartSchema),
+  },
+  { title: "Kova Feed record", additionalProperties: true },
+);
+export type FeedRecord = Static<typeof RecordSchema>;
+
+type Identified = Pick<FeedRecord, "ns" | "id" | "lsn">;
+
+/** The id as a string: a string id as it is, any other as its JSON text. */
+export function keyOf(id: Json): string {
+  return typeof id === "string" ? id : JSON.stringify(id);
+}
+
+/** Equal for a record and its repeats. */
+export function identityOf({ ns, id, lsn }: Identified): string {
+  return JSON.stringify([ns, id, lsn]);
+}
+
+/** Holds `op` too, because a shard-key move is a delete and an insert that may share an identity. */
+export function idempotencyKeyOf(record: Identified & { op: Op }): string {
+  const text = `${record.op}:${record.lsn}:${JSON.stringify(record.ns)}:${JSON.stringify(record.id)}`;
+  return text.length <= 255 ? text : `${record.op}:${record.lsn}:${digestOf(text)}`;
+}
+
+export function digestOf(data: string | Uint8Array): string {
+  return createHash("sha256").update(data).digest("hex");
+}

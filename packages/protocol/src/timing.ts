@@ -1,0 +1,82 @@
+/** Resolves after `ms`, or as soon as the signal aborts. Never rejects. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const wake = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    signal?.addEventListener("abort", wake);
+  });
+}
+
+/** Whether the promise settles within `ms` and before the signal aborts. */
+export async function settlesWithin(promise: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<boolean> {
+  using scope = new Scope(signal);
+  const settled = () => true;
+  return await Promise.race([promise.then(settled, settled), sleep(ms, scope.signal).then(() => false)]);
+}
+
+/** Doubles from `firstMs` to `maxMs`, less up to half at random so that many clients do not retry in step. */
+export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
+  return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (1 - Math.random() / 2);
+}
+
+/**
+ * A signal that aborts with any of its parents or on disposal.
+ * Unlike `AbortSignal.any` on Node 20, it leaves nothing behind on a long-lived parent.
+ */
+export class Scope extends AbortController {
+  readonly #parents: (AbortSignal | undefined)[];
+  readonly #follow = (event: Event) => this.abort((event.target as AbortSignal).reason);
+
+  constructor(...parents: (AbortSignal | undefined)[]) {
+    super();
+    this.#parents = parents;
+    for (const parent of parents) {
+      if (parent?.aborted) this.abort(parent.reason);
+      parent?.addEventListener("abort", this.#follow);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    for (const parent of this.#parents) parent?.removeEventListener("abort", this.#follow);
+    this.abort("finished");
+  }
+}
+
+/** Lets loops wait for "something changed" and then look for themselves. */
+export class Bell {
+  readonly #waiters = new Set<() => void>();
+
+  ring(): void {
+    for (const wake of this.#waiters) wake();
+  }
+
+  /** Resolves on the next ring, when the signal aborts, or after `timeoutMs`. Never rejects. */
+  wait(signal?: AbortSignal, timeoutMs?: number): Promise<void> {
+    return new Promise((resolve) => {
+      if (signal?.aborted) return resolve();
+      const wake = () => {
+        clearTimeout(timer);
+        this.#waiters.delete(wake);
+        signal?.removeEventListener("abort", wake);
+        resolve();
+      };
+      const timer = timeoutMs === undefined ? undefined : setTimeout(wake, timeoutMs);
+      this.#waiters.add(wake);
+      signal?.addEventListener("abort", wake);
+    });
+  }
+
+  /** Waits for a ring at which `holds` is true. False if the signal aborted first. */
+  async until(holds: () => boolean, signal?: AbortSignal): Promise<boolean> {
+    while (!holds()) {
+      if (signal?.aborted) return false;
+      await this.wait(signal);
+    }
+    return true;
+  }
+}
