@@ -1,0 +1,135 @@
+import type { LeaseEntry, Trouble } from "@kova-feed/protocol/internal";
+import { Lease } from "./lease.ts";
+import { type Register, readLease } from "./register.ts";
+
+/** How long a freed lease is kept for the member that asked for it. */
+const RESERVED_MS = 500;
+/** After an outage the last holder gets a head start, since it alone knows what it finished meanwhile. */
+const HEAD_START_MS = 1_500;
+
+export interface Terms {
+  member: string;
+  leaseMs: number;
+  switchAfterMs?: number | undefined;
+}
+
+/** A lease as one member sees it. */
+export interface Sighting {
+  /** Who has it or is about to; null if this member may take it now. */
+  owner: string | null;
+  /** Whether it is on its way from one member to another. */
+  moving: boolean;
+  /** Whether the holder's turn is over. */
+  overdue: boolean;
+}
+
+/** Watches one lease that this member does not hold, and takes it when that is safe. */
+export class Candidate {
+  readonly #register: Register;
+  readonly #terms: Terms;
+  readonly #trouble: Trouble;
+  #version = "";
+  /** The last entry seen or held. It outlives a wipe of the register. */
+  #entry: LeaseEntry | undefined;
+  #wiped = false;
+  /** How this member left the lease, which may be further on than what it could save. */
+  #left: LeaseEntry | undefined;
+  #beatSeenAtMs = 0;
+  #epochSeenAtMs = 0;
+  #outage: "no" | "on" | { overAtMs: number } = "no";
+
+  constructor(register: Register, terms: Terms, trouble: Trouble) {
+    this.#register = register;
+    this.#terms = terms;
+    this.#trouble = trouble;
+  }
+
+  get checkpoint(): unknown {
+    return this.#entry?.checkpoint;
+  }
+
+  /** Gives an empty register its first checkpoint, without taking the lease. */
+  async seed(first: () => Promise<unknown>): Promise<void> {
+    await this.look();
+    while (!this.#entry) {
+      const checkpoint = await first();
+      const entry: LeaseEntry = { v: 1, holder: null, epoch: 0, beat: 0, leaseMs: 0, wantedBy: null, checkpoint };
+      await this.#register.write(this.#version, entry);
+      await this.look();
+    }
+  }
+
+  async look(): Promise<Sighting> {
+    const { version, value } = await readLease(this.#register).catch((error) => {
+      if (this.#outage === "no") this.#outage = "on";
+      throw error;
+    });
+    const nowMs = performance.now();
+    const last = this.#entry;
+    if (this.#outage === "on") this.#outage = { overAtMs: nowMs };
+    const beaten = value && (value.epoch !== last?.epoch || value.beat !== last.beat || value.holder !== last.holder);
+    // Writes that this member never saw may have come just before a wipe, so a wipe restarts the clock too.
+    if (beaten || this.#wiped !== !value) {
+      this.#beatSeenAtMs = nowMs;
+      this.#outage = "no";
+    }
+    if (value?.epoch !== last?.epoch) this.#epochSeenAtMs = nowMs;
+    this.#version = version;
+    this.#wiped = !value;
+    this.#entry = value ?? last;
+    return this.#sighting(nowMs);
+  }
+
+  #sighting(nowMs: number): Sighting {
+    const free = { owner: null, moving: false, overdue: false };
+    const { member } = this.#terms;
+    if (!this.#entry) return free;
+    const { holder, wantedBy, leaseMs, switchAfterMs, epoch } = this.#entry;
+    const quietMs = nowMs - this.#beatSeenAtMs;
+    if (holder === null) {
+      const reserved = wantedBy !== null && wantedBy !== member && quietMs < RESERVED_MS;
+      return reserved ? { owner: wantedBy, moving: true, overdue: false } : free;
+    }
+    const headStart = typeof this.#outage === "object" && nowMs - this.#outage.overAtMs < HEAD_START_MS;
+    if (holder === member || (quietMs >= leaseMs && !headStart)) return free;
+    // The member whose turn was last waits a little longer, so that turns go round.
+    const turnMs = (switchAfterMs ?? Infinity) + (this.#left?.epoch === epoch - 1 ? RESERVED_MS : 0);
+    return { owner: wantedBy ?? holder, moving: wantedBy !== null, overdue: nowMs - this.#epochSeenAtMs >= turnMs };
+  }
+
+  /** Call only after a look that found no owner. Undefined if another member was quicker. */
+  async take(): Promise<Lease | undefined> {
+    if (!this.#entry) return undefined;
+    const { member, leaseMs, switchAfterMs } = this.#terms;
+    const { epoch, holder } = this.#entry;
+    const resumed = this.#left?.epoch === epoch && holder === member ? this.#left : this.#entry;
+    const entry: LeaseEntry = {
+      v: 1,
+      holder: member,
+      epoch: epoch + 1,
+      beat: 0,
+      leaseMs,
+      switchAfterMs,
+      wantedBy: null,
+      checkpoint: resumed.checkpoint,
+    };
+    const restored = this.#wiped;
+    const sentAtMs = performance.now();
+    const version = await this.#register.write(this.#version, entry);
+    if (version === undefined) return undefined;
+    this.#entry = { ...entry };
+    this.#wiped = false;
+    return new Lease({ register: this.#register, version, entry, sentAtMs, restored }, this.#trouble);
+  }
+
+  /** Asks the holder to hand over. */
+  async want(): Promise<void> {
+    if (!this.#entry || this.#wiped) return;
+    await this.#register.write(this.#version, { ...this.#entry, wantedBy: this.#terms.member });
+  }
+
+  async release(lease: Lease): Promise<void> {
+    await lease.release();
+    this.#left = lease.entry;
+  }
+}

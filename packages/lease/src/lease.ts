@@ -1,0 +1,182 @@
+import { FeedError, isFeedError } from "@kova-feed/protocol";
+import { Bell, backoffMs, type LeaseEntry, type Report, sleep, type Trouble } from "@kova-feed/protocol/internal";
+import { type Register, readLease } from "./register.ts";
+
+/** While the checkpoint moves it is saved this often: the most work that a crash repeats. */
+const SAVE_EVERY_MS = 100;
+const RENEW_AT_LEAST_EVERY_MS = 1_000;
+
+export interface Taken {
+  register: Register;
+  version: string;
+  entry: LeaseEntry;
+  /** When the write that took the lease was sent. */
+  sentAtMs: number;
+  restored: boolean;
+}
+
+/** What the work tells the lease each time that it is written. */
+export interface LeaseState {
+  checkpoint: unknown;
+  report?: Report;
+}
+
+/** A lease that is held. It renews itself, and each renewal saves the checkpoint. */
+export class Lease {
+  /** The checkpoint as it was when the lease was taken. */
+  readonly checkpoint: unknown;
+  /** Whether the register had been wiped, so that the checkpoint came from this process's memory. */
+  readonly restored: boolean;
+  readonly #register: Register;
+  readonly #trouble: Trouble;
+  readonly #lost = new AbortController();
+  readonly #leaving = new AbortController();
+  readonly #bell = new Bell();
+  readonly #renewals: Promise<void>;
+  #state: () => LeaseState;
+  #entry: LeaseEntry;
+  #version: string;
+  #validUntilMs = 0;
+  #expiry: NodeJS.Timeout | undefined;
+  #dirty = false;
+  #releasing = false;
+  #savesAsked = 0;
+  #savesDone = 0;
+
+  constructor({ register, version, entry, sentAtMs, restored }: Taken, trouble: Trouble) {
+    this.checkpoint = entry.checkpoint;
+    this.restored = restored;
+    this.#register = register;
+    this.#trouble = trouble;
+    this.#entry = entry;
+    this.#version = version;
+    this.#state = () => ({ checkpoint: entry.checkpoint });
+    this.#extend(sentAtMs);
+    this.#renewals = this.#renew();
+  }
+
+  /** Aborts when work must stop at once. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  /** Aborts when no new work should start: the lease is lost, wanted by another, or being given up. */
+  get leaving(): AbortSignal {
+    return this.#leaving.signal;
+  }
+
+  /** Ask before each step of work: a process that was frozen runs other callbacks before its timers. */
+  get held(): boolean {
+    if (performance.now() >= this.#validUntilMs) this.#lose("It could not be renewed in time.");
+    return !this.lost.aborted;
+  }
+
+  /** The entry as this holder would write it now. */
+  get entry(): LeaseEntry {
+    return { ...this.#entry, report: undefined, ...this.#state() };
+  }
+
+  /** Names where each write takes the checkpoint from. */
+  track(state: () => LeaseState): void {
+    this.#state = state;
+  }
+
+  /** The checkpoint moved: save it soon. */
+  touch(): void {
+    if (this.#dirty) return;
+    this.#dirty = true;
+    this.#bell.ring();
+  }
+
+  /** Resolves once the checkpoint as it now stands is stored. Rejects if the lease is lost first. */
+  async save(): Promise<void> {
+    const ticket = ++this.#savesAsked;
+    this.#bell.ring();
+    if (!(await this.#bell.until(() => this.#savesDone >= ticket, this.lost))) throw this.lost.reason;
+  }
+
+  leave(): void {
+    this.#leaving.abort("leaving");
+  }
+
+  /** Saves the checkpoint and frees the lease. If the register cannot be reached, the lease runs out instead. */
+  async release(): Promise<void> {
+    this.#releasing = true;
+    this.#bell.ring();
+    await this.#renewals;
+  }
+
+  async #renew(): Promise<void> {
+    while (this.held) {
+      await this.#untilDue();
+      const [releasing, savesAsked] = [this.#releasing, this.#savesAsked];
+      this.#dirty = false;
+      if (!(await this.#write(releasing))) return;
+      if (releasing) return this.#lose("It was given up.");
+      this.#savesDone = savesAsked;
+      this.#bell.ring();
+    }
+  }
+
+  async #untilDue(): Promise<void> {
+    const sinceMs = performance.now();
+    const renewEveryMs = Math.min(RENEW_AT_LEAST_EVERY_MS, this.#entry.leaseMs / 5);
+    while (!this.#releasing && this.#savesAsked === this.#savesDone && !this.lost.aborted) {
+      const leftMs = sinceMs + Math.min(renewEveryMs, this.#dirty ? SAVE_EVERY_MS : Infinity) - performance.now();
+      if (leftMs < 1) return;
+      await this.#bell.wait(this.lost, leftMs);
+    }
+  }
+
+  async #write(releasing: boolean): Promise<boolean> {
+    for (let failures = 0; this.held; failures++) {
+      try {
+        if (failures > 0 && !(await this.#reread())) return false;
+        const entry = { ...this.entry, beat: ++this.#entry.beat };
+        const sentAtMs = performance.now();
+        const version = await this.#register.write(this.#version, releasing ? { ...entry, holder: null } : entry);
+        this.#trouble.cleared();
+        if (version !== undefined) {
+          this.#version = version;
+          this.#extend(sentAtMs);
+          return true;
+        }
+      } catch (error) {
+        this.#trouble.failed(error);
+        if (isFeedError(error, "UNKNOWN_FORMAT")) this.#lose(error.message);
+      }
+      await sleep(backoffMs(failures + 1, 5, 200), this.lost);
+    }
+    return false;
+  }
+
+  /** After a miss or a timeout: is the lease still ours? */
+  async #reread(): Promise<boolean> {
+    const { version, value } = await readLease(this.#register);
+    if (!value) this.#lose("Its register was wiped.");
+    else if (value.holder !== this.#entry.holder || value.epoch !== this.#entry.epoch) this.#lose("Another has it.");
+    else {
+      this.#version = version;
+      this.#entry.wantedBy = value.wantedBy;
+      if (value.wantedBy) this.leave();
+    }
+    return this.held;
+  }
+
+  #extend(sentAtMs: number): void {
+    if (this.lost.aborted) return;
+    this.#validUntilMs = sentAtMs + this.#entry.leaseMs;
+    clearTimeout(this.#expiry);
+    this.#expiry = setTimeout(
+      () => this.#lose("It could not be renewed in time."),
+      this.#validUntilMs - performance.now(),
+    );
+  }
+
+  #lose(why: string): void {
+    if (this.lost.aborted) return;
+    clearTimeout(this.#expiry);
+    this.#lost.abort(new FeedError("LEASE_LOST", `The lease is gone. ${why}`, "Work resumes from its checkpoint."));
+    this.leave();
+  }
+}

@@ -1,0 +1,22 @@
+import { type LeaseEntry, LeaseEntrySchema, readStored } from "@kova-feed/protocol/internal";
+
+export interface Reading<Value = unknown> {
+  /** Opaque: names this state of the register to `write`. */
+  version: string;
+  /** Undefined while the register is empty. */
+  value: Value | undefined;
+  /** When the store took the value, by its own clock. For display: leases never depend on it. */
+  writtenAtMs?: number;
+}
+
+/** A compare-and-set cell. Every call ends within a bounded time. */
+export interface Register {
+  read(): Promise<Reading>;
+  /** Resolves to the new version, or to undefined if `version` is stale. A rejected write may still have landed. */
+  write(version: string, value: unknown): Promise<string | undefined>;
+}
+
+export async function readLease(register: Register): Promise<Reading<LeaseEntry>> {
+  const { value, ...reading } = await register.read();
+  return { ...reading, value: value === undefined ? undefined : readStored(LeaseEntrySchema, value, "lease") };
+}

@@ -1,0 +1,17 @@
+import type { Sighting } from "./candidate.ts";
+
+/** Which lease, if any, this member should ask for so that shares are even and turns are taken. */
+export function leaseToAskFor(sightings: readonly Sighting[], member: string): number | undefined {
+  const shares = new Map<string | null, number>();
+  for (const { owner, moving } of sightings) {
+    if (owner === null || (owner === member && moving)) return undefined;
+    shares.set(owner, (shares.get(owner) ?? 0) + 1);
+  }
+  const mine = shares.get(member) ?? 0;
+  let best: { index: number; lead: number } | undefined;
+  for (const [index, { owner, moving, overdue }] of sightings.entries()) {
+    const lead = (shares.get(owner) ?? 0) - mine;
+    if (!moving && lead >= (overdue ? 1 : 2) && lead > (best?.lead ?? 0)) best = { index, lead };
+  }
+  return best?.index;
+}
