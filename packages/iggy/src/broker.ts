@@ -1,0 +1,70 @@
+export interface Outgoing {
+  payload: Buffer;
+  /** The value of our one header. */
+  header?: string | undefined;
+}
+
+export interface Message extends Outgoing {
+  offset: number;
+  /** When Iggy took the message, in whole ms: the SDK gives no finer time, and both transports must agree. */
+  stamp: number;
+}
+
+export interface TopicSpec {
+  name: string;
+  partitions: number;
+  /** Kept for ever if absent. */
+  retentionSeconds?: number;
+  /** Trimmed by size, for a log of which only the end matters. */
+  capped?: boolean;
+}
+
+export interface TopicInfo {
+  partitions: { currentOffset: number; messages: number }[];
+  /** Whether a confirmed send survives a crash of the server. */
+  durable: boolean;
+}
+
+export type PollFrom = { offset: number } | { stamp: number } | "last";
+
+export interface CallOptions {
+  signal?: AbortSignal | undefined;
+  timeoutMs?: number | undefined;
+}
+
+export interface PollOptions extends CallOptions {
+  /** How long a server with long polls may wait for a first message. Others answer at once. */
+  waitMs?: number | undefined;
+}
+
+export interface ServerInfo {
+  transport: "http" | "tcp";
+  /** Undefined when this user may not ask. */
+  version: string | undefined;
+}
+
+/**
+ * One stream of an Iggy server. Every call has a timeout and rejects with a `FeedError`:
+ * NOT_FOUND for a missing stream or topic, TOO_LARGE for a request or reply over the limit, UNREACHABLE if worth a retry.
+ */
+export interface Broker {
+  /** Whether `waitMs` has an effect. Known after the first poll. */
+  readonly longPolls: boolean;
+  describe(): Promise<ServerInfo>;
+  listTopics(): Promise<string[]>;
+  getTopic(name: string, options?: CallOptions): Promise<TopicInfo>;
+  /** Creates the stream too. A topic that exists is left as it is. */
+  createTopic(spec: TopicSpec, options?: CallOptions): Promise<void>;
+  deleteTopic(name: string): Promise<void>;
+  /** Resolves once the messages are on disk. After a rejection they may be there all the same. */
+  send(topic: string, partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void>;
+  poll(topic: string, partition: number, from: PollFrom, count: number, options?: PollOptions): Promise<Message[]>;
+  close(): Promise<void>;
+}
+
+export const DEFAULT_TIMEOUT_MS = 10_000;
+
+/** Iggy puts no limit on a poll's reply. One or two messages must always fit, and Iggy caps each at 64 MB. */
+export function maxReplyBytes(count: number): number {
+  return (count <= 2 ? 192 : 16) * 2 ** 20;
+}

@@ -1,0 +1,41 @@
+import { FeedError, type Logger } from "@kova-feed/protocol";
+import type { Settings } from "@kova-feed/protocol/internal";
+import type { Broker } from "./broker.ts";
+import { HttpBroker } from "./http-broker.ts";
+import { HttpClient } from "./http-client.ts";
+import { loadSdk } from "./sdk.ts";
+import { TcpBroker } from "./tcp-broker.ts";
+import { TcpConnections } from "./tcp-connections.ts";
+
+const DEFAULT_TCP_PORT = "8090";
+const DEFAULT_HTTP_PORT = "3000";
+const BOTH_FIXES =
+  'Set feed.address to Iggy\'s HTTP API, as in "http://127.0.0.1:3000", or install the apache-iggy package to use TCP.';
+
+/** An `http:` or `https:` URL, or a `tcp:` one for a bare host and port. */
+export function parseAddress(address: string): URL {
+  const isHttp = /^https?:\/\//i.test(address);
+  const text = isHttp ? address : `tcp://${address}`;
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && !url.username && !url.password && (isHttp || (url.port && !url.pathname))) return url;
+  const fix = 'It must be "http(s)://host:port" or "host:port", with the login in its own keys.';
+  throw new FeedError("BAD_CONFIG", "feed.address is not valid.", fix);
+}
+
+/** Picks the transport. Nothing is contacted until the first call. */
+export async function openBroker({ address, credentials, stream }: Settings, logger: Logger): Promise<Broker> {
+  const url = parseAddress(address);
+  const overHttp = (target: URL, fix: string) => {
+    const notIggy = () => new FeedError("NOT_IGGY", `What answers at ${target.host} is not Iggy's HTTP API.`, fix);
+    return new HttpBroker(new HttpClient(target, credentials, notIggy), stream);
+  };
+  if (url.protocol !== "tcp:") return overHttp(url, "Set feed.address to it; its default port is 3000.");
+  const sdk = await loadSdk();
+  if (sdk) return new TcpBroker(sdk, new TcpConnections(sdk, url, credentials), stream, logger);
+  if (url.port !== DEFAULT_TCP_PORT) {
+    throw new FeedError("BAD_CONFIG", `${url.host} is a TCP address, and Iggy's SDK is not installed.`, BOTH_FIXES);
+  }
+  const standIn = new URL(`http://${url.hostname}:${DEFAULT_HTTP_PORT}`);
+  logger.info({}, `Iggy's SDK is not installed, so ${url.host} is reached over HTTP at ${standIn.host}.`);
+  return overHttp(standIn, BOTH_FIXES);
+}

@@ -1,0 +1,47 @@
+import { HEADER_KEY } from "@kova-feed/protocol";
+import type { Message, Outgoing } from "./broker.ts";
+
+const KEY = btoa(HEADER_KEY);
+const HEADER_START = `","user_headers":[{"key":{"kind":"string","value":"${KEY}"},"value":{"kind":"string","value":"`;
+const MESSAGE_OVERHEAD_BYTES = HEADER_START.length + 32;
+
+/** An upper bound on what a message adds to a request. */
+export function wireBytes({ payload, header = "" }: Outgoing): number {
+  return Math.ceil((payload.length + header.length) / 3) * 4 + MESSAGE_OVERHEAD_BYTES;
+}
+
+/** Written piece by piece: `JSON.stringify` would scan every base64 character for escapes. */
+export function sendBody(partition: number, messages: readonly Outgoing[]): Buffer {
+  const id = Buffer.alloc(4);
+  id.writeUInt32LE(partition);
+  const body = Buffer.allocUnsafe(messages.reduce((sum, message) => sum + wireBytes(message), 100));
+  let at = body.write(`{"partitioning":{"kind":"partition_id","value":"${id.toString("base64")}"},"messages":[`);
+  for (const { payload, header } of messages) {
+    const end =
+      header === undefined ? '"},' : `${HEADER_START}${Buffer.from(header, "latin1").toString("base64")}"}}]},`;
+    at += body.write('{"payload":"', at, "latin1");
+    at += body.write(payload.toString("base64"), at, "latin1");
+    at += body.write(end, at, "latin1");
+  }
+  return body.subarray(0, at - 1 + body.write("]}", at - 1));
+}
+
+export interface PollReply {
+  messages: {
+    header: { offset: number; timestamp: number };
+    payload: string;
+    user_headers?: string | { key: { value: string }; value: { value: string } }[] | null;
+  }[];
+}
+
+export function messagesOf(reply: PollReply): Message[] {
+  return reply.messages.map(({ header, payload, user_headers: headers }) => {
+    const ours = Array.isArray(headers) ? headers.find(({ key }) => key.value === KEY) : undefined;
+    return {
+      offset: header.offset,
+      stamp: Math.floor(header.timestamp / 1000),
+      payload: Buffer.from(payload, "base64"),
+      header: ours && Buffer.from(ours.value.value, "base64").toString("latin1"),
+    };
+  });
+}

@@ -1,0 +1,64 @@
+import { FeedError, isFeedError } from "@kova-feed/protocol";
+
+// Iggy's error ids, which are the same over HTTP and TCP.
+const ALREADY_EXISTS = [1012, 2013];
+const BAD_LOGIN = [42, 43, 44, 45, 53, 54];
+const NO_PERMISSION = 41;
+const MISSING = [20, 1009, 1010, 2010, 2011, 3007];
+const PASSING = [30, 40, 57, 58, 88, 89, 90];
+
+/** Tries the topic first: a user who may manage this stream's topics need not be one who may create streams. */
+export async function createWithStream(topic: () => Promise<unknown>, stream: () => Promise<unknown>): Promise<void> {
+  const unlessPresent = (error: Error) => {
+    if (!ALREADY_EXISTS.includes((error.cause as Refusal | undefined)?.id ?? 0)) throw error;
+  };
+  try {
+    await topic().catch(unlessPresent);
+  } catch (error) {
+    if (!isFeedError(error, "NOT_FOUND")) throw error;
+    await stream().catch(unlessPresent);
+    await topic().catch(unlessPresent);
+  }
+}
+
+interface Refusal {
+  status?: number | undefined;
+  id?: number | undefined;
+  reason: string;
+}
+
+export function unreachable(address: string, why: string): FeedError {
+  const fix = "Check that it is running and that feed.address is right.";
+  return new FeedError("UNREACHABLE", `Iggy at ${address} cannot be reached (${why}).`, fix);
+}
+
+export function loginRefused(address: string): FeedError {
+  const fix = "Check feed.username and feed.password, or feed.token.";
+  return new FeedError("LOGIN_REFUSED", `Iggy at ${address} refused the login.`, fix);
+}
+
+export function replyTooLarge(): FeedError {
+  return new FeedError("TOO_LARGE", "Iggy's reply is over the limit.", "Ask for fewer messages.");
+}
+
+export function errorFor(address: string, action: string, refusal: Refusal): FeedError {
+  const { status = 0, id = 0, reason } = refusal;
+  const cause = { cause: refusal };
+  if (BAD_LOGIN.includes(id)) return loginRefused(address);
+  if (status === 403 || id === NO_PERMISSION) {
+    const fix = "Grant the user the Iggy permissions listed in docs/configuration.md.";
+    return new FeedError("FORBIDDEN", `The Iggy user may not ${action}.`, fix, cause);
+  }
+  if (status === 404 || MISSING.includes(id)) {
+    return new FeedError(
+      "NOT_FOUND",
+      `Iggy could not ${action}: it does not exist.`,
+      "Check feed.stream and feed.topic.",
+    );
+  }
+  if (status === 413) {
+    return new FeedError("TOO_LARGE", "A request is over Iggy's limit.", "Raise its http.max_request_size.", cause);
+  }
+  if (PASSING.includes(id) || [401, 408, 429].includes(status) || status >= 500) return unreachable(address, reason);
+  return new FeedError("REFUSED", `Iggy refused to ${action} (${reason}).`, "See Iggy's log.", cause);
+}

@@ -1,0 +1,91 @@
+import { randomBytes } from "node:crypto";
+import type { Reading, Register } from "@kova-feed/lease";
+import { isObject, parseJson, RegisterEntrySchema, readStored } from "@kova-feed/protocol/internal";
+import type { CallOptions, Message } from "./broker.ts";
+import type { Log, Topic } from "./topic.ts";
+
+const PAGE = 64;
+
+/** The end of the log as last seen, and the last entry that counted. */
+interface View {
+  last: Pick<Message, "offset" | "stamp"> | undefined;
+  value: unknown;
+  writtenAtMs?: number;
+}
+
+const EMPTY: View = { last: undefined, value: undefined };
+
+function versionAfter(last: View["last"]): string {
+  return last ? `${last.offset + 1}:${last.stamp}` : "0:0";
+}
+
+/** An entry counts only where its writer expected it to land. Anything else in the partition is passed over. */
+function viewAfter(view: View, message: Message): View {
+  const last = { offset: message.offset, stamp: message.stamp };
+  const parsed = parseJson(message.payload.toString());
+  if (!isObject(parsed) || !("nonce" in parsed)) return { ...view, last };
+  const { at, after, value } = readStored(RegisterEntrySchema, parsed, "register entry");
+  const counts = at === message.offset && (!view.last || after === view.last.stamp);
+  return counts ? { last, value, writtenAtMs: message.stamp } : { ...view, last };
+}
+
+/** Compare-and-set on one partition of a topic. */
+export class IggyRegister implements Register {
+  readonly #topic: Topic;
+  readonly #partition: number;
+  readonly #log: Log;
+  readonly #options: CallOptions;
+  #view = EMPTY;
+
+  constructor(topic: Topic, partition: number, timeoutMs: number) {
+    this.#topic = topic;
+    this.#partition = partition;
+    this.#log = topic.log(partition);
+    this.#options = { timeoutMs };
+  }
+
+  async read(): Promise<Reading> {
+    this.#view = (await this.#readOn(this.#view)) ?? (await this.#readBack());
+    const { last, value, writtenAtMs } = this.#view;
+    return { version: versionAfter(last), value, writtenAtMs };
+  }
+
+  async write(version: string, value: unknown): Promise<string | undefined> {
+    const [at = 0, after = 0] = version.split(":").map(Number);
+    const nonce = randomBytes(9).toString("base64url");
+    const payload = Buffer.from(JSON.stringify({ v: 1, at, after, nonce, value }));
+    await this.#topic.append(this.#partition, [{ payload }], this.#options);
+    const landed = await this.#log.poll({ offset: Math.max(0, at - 1) }, 2, this.#options);
+    const mine = landed.find((message) => message.offset === at && message.payload.equals(payload));
+    if (!mine || (at > 0 && landed[0]?.stamp !== after)) return undefined;
+    this.#view = viewAfter(EMPTY, mine);
+    return versionAfter(mine);
+  }
+
+  /** Goes on from a known view. Undefined if the log no longer holds it, or has run far ahead. */
+  async #readOn(view: View): Promise<View | undefined> {
+    if (!view.last) return undefined;
+    const [known, ...later] = await this.#log.poll({ offset: view.last.offset }, PAGE, this.#options);
+    if (known?.offset !== view.last.offset || known.stamp !== view.last.stamp) return undefined;
+    return later.length < PAGE / 8 ? later.reduce(viewAfter, view) : undefined;
+  }
+
+  /** Looks ever further back from the end until an entry counts. */
+  async #readBack(): Promise<View> {
+    const end = await this.#log.last(this.#options);
+    if (!end) return EMPTY;
+    for (let depth = 4; ; depth *= 8) {
+      const start = Math.max(0, end.offset - depth);
+      let view = EMPTY;
+      for (let offset = start; offset <= end.offset; ) {
+        const page = await this.#log.poll({ offset }, PAGE, this.#options);
+        for (const message of page) {
+          // The first one only vouches for the second, unless it is the oldest that is left.
+          view = view.last || start === 0 ? viewAfter(view, message) : { ...EMPTY, last: message };
+        }
+        offset = (page.at(-1)?.offset ?? end.offset) + 1;
+      }
+      if (view.value !== undefined || start === 0) return view;
+    }
+  }
+}

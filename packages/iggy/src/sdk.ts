@@ -1,0 +1,66 @@
+import type { EventEmitter } from "node:events";
+import type { Socket } from "node:net";
+
+/** What we use of the official SDK, which is an optional peer and so cannot lend its own types. */
+export interface Sdk {
+  getRawClient(config: object): RawClient;
+  SimpleClient: new (raw: RawClient) => SdkClient;
+  Consumer: { Single: unknown };
+  Partitioning: { PartitionId(id: number): unknown };
+  PollingStrategy: { Offset(offset: bigint): unknown; Timestamp(stamp: bigint): unknown; Last: unknown };
+  HeaderValue: { String(value: string): unknown };
+  HeaderKeyFactory: { String(value: string): unknown };
+}
+
+export interface RawClient {
+  connection: EventEmitter;
+  authenticate(credentials: object): Promise<unknown>;
+  getReadStream(): Socket;
+  destroy(): void;
+}
+
+export interface SdkTopic {
+  name: string;
+  partitions: { id: number; currentOffset: bigint; messagesCount: bigint }[];
+  options?: Record<string, unknown>;
+  derivedOptions?: Record<string, unknown>;
+}
+
+export interface SdkMessage {
+  headers: { offset: bigint; timestamp: Date };
+  payload: Buffer;
+  userHeaders: { key: { value: unknown }; value: { value: unknown } }[];
+}
+
+export interface SdkClient {
+  system: {
+    getStats(): Promise<{ iggyServerVersion?: string }>;
+    /** Absent from the SDK for 0.8, whose topics have no options. */
+    describeOptions?(request: { scope: number }): Promise<{ key: string }[]>;
+  };
+  stream: { create(request: object): Promise<unknown> };
+  topic: {
+    get(request: object): Promise<SdkTopic | null>;
+    list(request: object): Promise<SdkTopic[]>;
+    create(request: object): Promise<unknown>;
+    delete(request: object): Promise<unknown>;
+  };
+  message: {
+    send(request: object): Promise<unknown>;
+    poll(request: object): Promise<{ messages: SdkMessage[] }>;
+    flushUnsavedBuffers(request: object): Promise<unknown>;
+  };
+}
+
+/** Undefined when the SDK is not installed. One that is installed but broken is an error. */
+export async function loadSdk(): Promise<Sdk | undefined> {
+  for (const name of ["apache-iggy", "@iggy.rs/sdk"]) {
+    try {
+      return await import(name);
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      if (code !== "ERR_MODULE_NOT_FOUND" || !message.includes(`'${name}'`)) throw error;
+    }
+  }
+  return undefined;
+}

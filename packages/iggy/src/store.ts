@@ -1,0 +1,86 @@
+import type { Register } from "@kova-feed/lease";
+import { FeedError, type Logger } from "@kova-feed/protocol";
+import type { Settings } from "@kova-feed/protocol/internal";
+import type { Broker, CallOptions, TopicSpec } from "./broker.ts";
+import { openBroker } from "./connect.ts";
+import { IggyRegister } from "./register.ts";
+import { Topic, unlessMissing } from "./topic.ts";
+
+const MAX_NAME_BYTES = 80;
+
+/** A feed's topics in Iggy: the records, and everything that is named after them. */
+export class Store {
+  readonly broker: Broker;
+  readonly records: Topic;
+  readonly notices: Topic;
+  readonly #settings: Settings;
+  readonly #logger: Logger;
+
+  static async open(settings: Settings, logger: Logger): Promise<Store> {
+    return new Store(await openBroker(settings, logger), settings, logger);
+  }
+
+  private constructor(broker: Broker, settings: Settings, logger: Logger) {
+    const { topic: name, partitions, retentionSeconds } = settings;
+    this.broker = broker;
+    this.#settings = settings;
+    this.#logger = logger;
+    this.records = new Topic(broker, { name, partitions, retentionSeconds }, logger);
+    // Notices never expire: they are few, and a trimmed one would have to be reported as a gap.
+    this.notices = this.#topic("notices", { partitions: 1 });
+  }
+
+  /** Creates what is missing of the records and notices. `partitions` is the topic's own count. */
+  async ensure(options?: CallOptions): Promise<{ partitions: number; durable: boolean }> {
+    const records = await this.records.ensure(options);
+    const notices = await this.notices.ensure(options);
+    const partitions = records.partitions.length;
+    if (this.#settings.partitions > 1 && this.#settings.partitions !== partitions) {
+      const fact = `The topic "${this.records.name}" has ${partitions} partition(s), fixed when it was created.`;
+      this.#logger.warn({}, `${fact} feed.partitions is not applied; use a new topic to change the number.`);
+    }
+    return { partitions, durable: records.durable && notices.durable };
+  }
+
+  group(name: string, partitions: number): { leases: Topic; deadLetters: Topic } {
+    checkGroupName(name);
+    return {
+      leases: this.#topic(`group.${name}`, { partitions, capped: true }),
+      deadLetters: this.#topic(`dead.${name}`, { partitions }),
+    };
+  }
+
+  relay(name: string): { lease: Register; backfill: Register } {
+    const topic = this.#topic(`relay.${name}`, { partitions: 2, capped: true });
+    return { lease: this.register(topic, 0), backfill: this.register(topic, 1) };
+  }
+
+  /** Its calls time out well within a lease, so that one lost reply does not cost the lease. */
+  register(topic: Topic, partition: number, leaseMs = 5_000): Register {
+    return new IggyRegister(topic, partition, Math.max(500, leaseMs * 0.3));
+  }
+
+  scratch(name: string): Topic {
+    return this.#topic(`scratch.${name}`, { partitions: 1 });
+  }
+
+  async list(kind: "group" | "relay"): Promise<string[]> {
+    const prefix = `${this.records.name}.${kind}.`;
+    const topics = (await unlessMissing(this.broker.listTopics())) ?? [];
+    return topics.flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : [])).sort();
+  }
+
+  close(): Promise<void> {
+    return this.broker.close();
+  }
+
+  #topic(suffix: string, spec: Omit<TopicSpec, "name">): Topic {
+    return new Topic(this.broker, { ...spec, name: `${this.#settings.topic}.${suffix}` }, this.#logger);
+  }
+}
+
+export function checkGroupName(name: unknown): void {
+  if (typeof name === "string" && /^[^\p{Cc}\p{Cs}]+$/u.test(name) && Buffer.byteLength(name) <= MAX_NAME_BYTES) return;
+  const fix = `Give a name of 1 to ${MAX_NAME_BYTES} bytes, without control characters.`;
+  throw new FeedError("BAD_OPTION", "The group's name is missing or not valid.", fix);
+}

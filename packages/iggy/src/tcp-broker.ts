@@ -1,0 +1,163 @@
+import { HEADER_KEY, isFeedError, type Logger } from "@kova-feed/protocol";
+import {
+  type Broker,
+  type CallOptions,
+  type Message,
+  maxReplyBytes,
+  type Outgoing,
+  type PollFrom,
+  type PollOptions,
+  type ServerInfo,
+  type TopicInfo,
+  type TopicSpec,
+} from "./broker.ts";
+import { createWithStream, errorFor } from "./refusals.ts";
+import type { Sdk, SdkClient } from "./sdk.ts";
+import type { TcpConnections } from "./tcp-connections.ts";
+import { isDurable, limitsOn08, topicOptions } from "./topic-options.ts";
+
+const TOPIC_SCOPE = 1;
+const NO_COMPRESSION = 1;
+
+const isVersion08 = (client: SdkClient) => !client.system.describeOptions;
+
+/** Iggy over TCP, through the official SDK. */
+export class TcpBroker implements Broker {
+  readonly longPolls = false;
+  readonly #sdk: Sdk;
+  readonly #connections: TcpConnections;
+  readonly #streamId: string;
+  readonly #logger: Logger;
+  #warned = false;
+
+  constructor(sdk: Sdk, connections: TcpConnections, stream: string, logger: Logger) {
+    this.#sdk = sdk;
+    this.#connections = connections;
+    this.#streamId = stream;
+    this.#logger = logger;
+  }
+
+  async describe(): Promise<ServerInfo> {
+    try {
+      const stats = await this.#connections.use({ action: "read stats" }, (client) => client.system.getStats());
+      return { transport: "tcp", version: stats.iggyServerVersion };
+    } catch (error) {
+      if (isFeedError(error, "FORBIDDEN")) return { transport: "tcp", version: undefined };
+      throw error;
+    }
+  }
+
+  async listTopics(): Promise<string[]> {
+    const topics = await this.#connections.use({ action: "list topics" }, (client) =>
+      client.topic.list({ streamId: this.#streamId }),
+    );
+    return topics.map(({ name }) => name);
+  }
+
+  async getTopic(name: string, options?: CallOptions): Promise<TopicInfo> {
+    const action = `read the topic "${name}"`;
+    const info = await this.#connections.use({ ...options, action }, async (client) => {
+      const topic = await client.topic.get(this.#address(name));
+      if (!topic) return undefined;
+      return {
+        partitions: topic.partitions
+          .sort((a, b) => a.id - b.id)
+          .map((each) => ({ currentOffset: Number(each.currentOffset), messages: Number(each.messagesCount) })),
+        durable: isVersion08(client) || isDurable({ ...topic.derivedOptions, ...topic.options }),
+      };
+    });
+    if (!info) throw errorFor("", action, { status: 404, reason: "missing" });
+    return info;
+  }
+
+  createTopic(spec: TopicSpec, options?: CallOptions): Promise<void> {
+    const topic = async (client: SdkClient) => {
+      const accepted = (await client.system.describeOptions?.({ scope: TOPIC_SCOPE }))?.map(({ key }) => key);
+      const { expiry, cap } = limitsOn08(spec);
+      const limits = accepted
+        ? {
+            options: Object.entries(topicOptions(spec, accepted)).map(([key, text]) => ({
+              key,
+              value: this.#sdk.HeaderValue.String(text),
+            })),
+          }
+        : { messageExpiry: BigInt(expiry), maxTopicSize: BigInt(cap) };
+      const shape = { name: spec.name, partitionCount: spec.partitions, compressionAlgorithm: NO_COMPRESSION };
+      await client.topic.create({ streamId: this.#streamId, ...shape, ...limits });
+    };
+    const stream = (client: SdkClient) => client.stream.create({ name: this.#streamId });
+    return createWithStream(
+      () => this.#connections.use({ ...options, action: `create the topic "${spec.name}"` }, topic),
+      () => this.#connections.use({ ...options, action: `create the stream "${this.#streamId}"` }, stream),
+    );
+  }
+
+  async deleteTopic(name: string): Promise<void> {
+    const partitionsCount = (await this.getTopic(name)).partitions.length;
+    await this.#connections.use({ action: `delete the topic "${name}"` }, (client) =>
+      client.topic.delete({ ...this.#address(name), partitionsCount }),
+    );
+  }
+
+  send(topic: string, partitionId: number, outgoing: readonly Outgoing[], options?: CallOptions): Promise<void> {
+    const { HeaderKeyFactory, HeaderValue, Partitioning } = this.#sdk;
+    const key = HeaderKeyFactory.String(HEADER_KEY);
+    const messages = outgoing.map(({ payload, header }) => ({
+      payload,
+      headers: header === undefined ? [] : [{ key, value: HeaderValue.String(header) }],
+    }));
+    return this.#connections.use({ ...options, action: `send to the topic "${topic}"` }, async (client) => {
+      await client.message.send({
+        ...this.#address(topic),
+        messages,
+        partition: Partitioning.PartitionId(partitionId),
+      });
+      if (!isVersion08(client)) return;
+      await client.message.flushUnsavedBuffers({ ...this.#address(topic), partitionId });
+      this.#warnOfNoFsync();
+    });
+  }
+
+  async poll(
+    topic: string,
+    partitionId: number,
+    from: PollFrom,
+    count: number,
+    options?: PollOptions,
+  ): Promise<Message[]> {
+    const { Offset, Timestamp, Last } = this.#sdk.PollingStrategy;
+    const pollingStrategy =
+      from === "last" ? Last : "offset" in from ? Offset(BigInt(from.offset)) : Timestamp(BigInt(from.stamp) * 1000n);
+    const request = {
+      ...this.#address(topic),
+      consumer: this.#sdk.Consumer.Single,
+      partitionId,
+      pollingStrategy,
+      count,
+      autocommit: false,
+    };
+    const call = { ...options, action: `read the topic "${topic}"`, maxBytes: maxReplyBytes(count) };
+    const { messages } = await this.#connections.use(call, (client) => client.message.poll(request));
+    return messages.map(({ headers, payload, userHeaders }) => {
+      const header = userHeaders.find(({ key }) => key.value === HEADER_KEY)?.value.value;
+      const place = { offset: Number(headers.offset), stamp: headers.timestamp.getTime() };
+      return { ...place, payload, header: typeof header === "string" ? header : undefined };
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#connections.close();
+  }
+
+  #address(topicId: string): object {
+    return { streamId: this.#streamId, topicId };
+  }
+
+  #warnOfNoFsync(): void {
+    if (this.#warned) return;
+    this.#warned = true;
+    const risk =
+      "The SDK for Iggy 0.8 cannot ask for fsync: confirmed records outlast a crash of Iggy but not a power cut.";
+    this.#logger.warn({}, `${risk} Use Iggy's HTTP API, or turn on enforce_fsync in its configuration.`);
+  }
+}

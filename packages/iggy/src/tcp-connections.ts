@@ -1,0 +1,157 @@
+import { FeedError, isFeedError } from "@kova-feed/protocol";
+import { Bell, type Credentials, messageOf, Scope, sleep } from "@kova-feed/protocol/internal";
+import { type CallOptions, DEFAULT_TIMEOUT_MS, maxReplyBytes } from "./broker.ts";
+import { errorFor, replyTooLarge, unreachable } from "./refusals.ts";
+import type { RawClient, Sdk, SdkClient } from "./sdk.ts";
+
+const MAX_CONNECTIONS = 16;
+const LOGIN_TIMEOUT_MS = 5_000;
+/** A server that is restarting can also accept a connection and then drop it, but not this often in a row. */
+const MUTE_LOGINS_FOR_MISMATCH = 3;
+
+interface Connection {
+  raw: RawClient;
+  client: SdkClient;
+  /** Aborts, with a FeedError, when the connection can no longer be trusted. */
+  broken: AbortController;
+  readBytes: number;
+  maxBytes: number;
+}
+
+export interface Call extends CallOptions {
+  /** Completes "Iggy refused to …". */
+  action: string;
+  maxBytes?: number;
+}
+
+/**
+ * SDK connections, one call at a time on each. The SDK's own reconnection is off: it has no timeouts,
+ * and on 0.8 it would let a flush succeed after the restart that lost the send before it.
+ */
+export class TcpConnections {
+  readonly #sdk: Sdk;
+  readonly #url: URL;
+  readonly #credentials: Credentials;
+  readonly #open = new Set<Connection>();
+  readonly #idle = new Set<Connection>();
+  readonly #bell = new Bell();
+  #muteLogins = 0;
+  #metIggy = false;
+  #closed = false;
+
+  constructor(sdk: Sdk, url: URL, credentials: Credentials) {
+    this.#sdk = sdk;
+    this.#url = url;
+    this.#credentials = credentials;
+  }
+
+  async use<T>(call: Call, work: (client: SdkClient) => Promise<T>): Promise<T> {
+    const connection = await this.#lend(call);
+    try {
+      return await this.#bounded(connection, call, () => work(connection.client));
+    } finally {
+      if (this.#open.has(connection)) this.#idle.add(connection);
+      this.#bell.ring();
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const connection of this.#open) this.#drop(connection, unreachable(this.#url.host, "the client is closed"));
+  }
+
+  async #lend({ signal, timeoutMs = DEFAULT_TIMEOUT_MS }: Call): Promise<Connection> {
+    const deadlineMs = performance.now() + timeoutMs;
+    while (!this.#closed && !signal?.aborted && performance.now() < deadlineMs) {
+      const [idle] = this.#idle;
+      if (idle && this.#idle.delete(idle)) return idle;
+      if (this.#open.size < MAX_CONNECTIONS) return this.#logIn(this.#connect(), signal);
+      await this.#bell.wait(signal, deadlineMs - performance.now());
+    }
+    throw unreachable(this.#url.host, "no connection was free");
+  }
+
+  #connect(): Connection {
+    const raw = this.#sdk.getRawClient({
+      transport: "TCP",
+      options: {
+        host: this.#url.hostname.replace(/^\[|\]$/g, ""),
+        port: Number(this.#url.port),
+        noDelay: true,
+        // The SDK for 0.8 takes a full write buffer for a failure.
+        writableHighWaterMark: 2 ** 30,
+      },
+      credentials: this.#credentials,
+      reconnect: { enabled: false, interval: 0, maxRetries: 0 },
+      maxResponseFrameSize: maxReplyBytes(1),
+    });
+    const client = new this.#sdk.SimpleClient(raw);
+    const connection = { raw, client, broken: new AbortController(), readBytes: 0, maxBytes: Infinity };
+    const drop = (why: string) => this.#drop(connection, unreachable(this.#url.host, why));
+    const socket = raw.getReadStream();
+    socket.on("error", (error) => drop(messageOf(error)));
+    socket.on("close", () => drop("the connection was closed"));
+    socket.prependListener("data", (chunk) => {
+      connection.readBytes += chunk.length;
+      if (connection.readBytes > connection.maxBytes) this.#drop(connection, replyTooLarge());
+    });
+    // Without a listener the SDK's error event would end the process.
+    raw.connection.on("error", () => drop("the connection failed"));
+    this.#open.add(connection);
+    return connection;
+  }
+
+  async #logIn(connection: Connection, signal: AbortSignal | undefined): Promise<Connection> {
+    let accepted = false;
+    connection.raw.getReadStream().once("connect", () => {
+      accepted = true;
+    });
+    try {
+      const call = { action: "log in", signal, timeoutMs: LOGIN_TIMEOUT_MS };
+      await this.#bounded(connection, call, () => connection.raw.authenticate(this.#credentials));
+      this.#metIggy = true;
+      return connection;
+    } catch (error) {
+      this.#drop(connection, error);
+      if (this.#metIggy || signal?.aborted || isFeedError(error, "LOGIN_REFUSED")) throw error;
+      this.#muteLogins = accepted ? this.#muteLogins + 1 : 0;
+      if (this.#muteLogins < MUTE_LOGINS_FOR_MISMATCH && isFeedError(error, "UNREACHABLE")) throw error;
+      throw new FeedError(
+        "SDK_MISMATCH",
+        `${this.#url.host} accepts connections but does not understand the installed Iggy SDK.`,
+        "If it is Iggy's TCP port, install the SDK made for that server's version, or set feed.address to its HTTP API.",
+      );
+    }
+  }
+
+  async #bounded<T>(connection: Connection, call: Call, work: () => Promise<T>): Promise<T> {
+    const { signal, timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes = maxReplyBytes(Infinity) } = call;
+    connection.readBytes = 0;
+    connection.maxBytes = maxBytes;
+    using scope = new Scope(signal, connection.broken.signal);
+    const cutOff = sleep(timeoutMs, scope.signal).then(() => {
+      throw connection.broken.signal.reason ?? unreachable(this.#url.host, `no answer in ${timeoutMs} ms`);
+    });
+    try {
+      return await Promise.race([cutOff, work()]);
+    } catch (error) {
+      const refusal = /error: \{code: (\d+), message: (.*) \}/.exec(messageOf(error));
+      const failure = refusal
+        ? errorFor(this.#url.host, call.action, { id: Number(refusal[1]), reason: refusal[2] ?? "" })
+        : isFeedError(error)
+          ? error
+          : (connection.broken.signal.reason ?? unreachable(this.#url.host, messageOf(error)));
+      // A reply may still come, and would be taken for the next call's.
+      if (!refusal || failure.retriable) this.#drop(connection, failure);
+      throw failure;
+    }
+  }
+
+  #drop(connection: Connection, reason: unknown): void {
+    if (!this.#open.delete(connection)) return;
+    this.#idle.delete(connection);
+    connection.broken.abort(reason);
+    connection.raw.destroy();
+    this.#bell.ring();
+  }
+}

@@ -1,0 +1,34 @@
+import type { TopicSpec } from "./broker.ts";
+
+const CAP_PER_PARTITION_MIB = 128;
+/** 0.8 refuses a cap below one segment, which is 1 GiB there unless the operator changed it. */
+const CAP_PER_PARTITION_ON_08_BYTES = 2 * 2 ** 30;
+
+/** Expiry in µs and cap in bytes, for a server that has no topic options. 0 is its default. */
+export function limitsOn08({ retentionSeconds = 0, capped, partitions }: TopicSpec): { expiry: number; cap: number } {
+  return { expiry: retentionSeconds * 1e6, cap: capped ? CAP_PER_PARTITION_ON_08_BYTES * partitions : 0 };
+}
+
+/** The options that make a topic durable and bounded, out of those that the server lists. */
+export function topicOptions(spec: TopicSpec, accepted: readonly string[]): Record<string, string> {
+  const wanted = {
+    ...(accepted.includes("durability")
+      ? { durability: "persisted" }
+      : { enforce_fsync: "true", messages_required_to_save: "1" }),
+    ...(spec.retentionSeconds && { message_expiry: `${spec.retentionSeconds}s` }),
+    ...(spec.capped && {
+      max_topic_size: `${CAP_PER_PARTITION_MIB * spec.partitions} MiB`,
+      segment_size: "1 MiB",
+    }),
+  };
+  return Object.fromEntries(Object.entries(wanted).filter(([key]) => accepted.includes(key)));
+}
+
+/** `options` as a server after 0.8 reports them: bare values over TCP, `{value}` over HTTP. */
+export function isDurable(options: Record<string, unknown> = {}): boolean {
+  const text = (key: string) => String((options[key] as { value?: unknown } | undefined)?.value ?? options[key]);
+  return (
+    text("durability") === "persisted" ||
+    (text("enforce_fsync") === "true" && text("messages_required_to_save") === "1")
+  );
+}

@@ -1,0 +1,137 @@
+import { isFeedError, type Logger } from "@kova-feed/protocol";
+import type { Broker, CallOptions, Message, Outgoing, PollFrom, PollOptions, TopicInfo, TopicSpec } from "./broker.ts";
+
+/** One partition, to read. A topic that is missing reads as empty. */
+export interface Log {
+  readonly longPolls: boolean;
+  /** Up to `count` messages: fewer if they are large. */
+  poll(from: Exclude<PollFrom, "last">, count: number, options?: PollOptions): Promise<Message[]>;
+  last(options?: CallOptions): Promise<Message | undefined>;
+  /** The offset last given out, which outlasts trimming, and whether confirmed messages outlast a crash. */
+  describe(options?: CallOptions): Promise<{ currentOffset: number; durable: boolean }>;
+}
+
+export class Topic {
+  readonly name: string;
+  readonly #broker: Broker;
+  readonly #spec: TopicSpec;
+  readonly #logger: Logger;
+  #warned = false;
+
+  constructor(broker: Broker, spec: TopicSpec, logger: Logger) {
+    this.name = spec.name;
+    this.#broker = broker;
+    this.#spec = spec;
+    this.#logger = logger;
+  }
+
+  /** Undefined when the topic does not exist. */
+  info(options?: CallOptions): Promise<TopicInfo | undefined> {
+    return unlessMissing(this.#broker.getTopic(this.name, options));
+  }
+
+  /** Creates the topic if it is missing. */
+  async ensure(options?: CallOptions): Promise<TopicInfo> {
+    let info = await this.info(options);
+    if (!info) {
+      await this.#broker.createTopic(this.#spec, options);
+      info = await this.#broker.getTopic(this.name, options);
+    }
+    if (!info.durable && !this.#warned) {
+      this.#warned = true;
+      const risk = `The topic "${this.name}" is not durable: a crash of Iggy can lose what it has confirmed.`;
+      this.#logger.warn({ topic: this.name }, `${risk} Delete it, and Kova Feed creates a durable one.`);
+    }
+    return info;
+  }
+
+  send(partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void> {
+    return this.#broker.send(this.name, partition, messages, options);
+  }
+
+  /** Like `send`, but creates the topic if it is missing. */
+  async append(partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void> {
+    try {
+      await this.send(partition, messages, options);
+    } catch (error) {
+      if (!isFeedError(error, "NOT_FOUND")) throw error;
+      await this.ensure(options);
+      await this.send(partition, messages, options);
+    }
+  }
+
+  async delete(): Promise<void> {
+    await unlessMissing(this.#broker.deleteTopic(this.name));
+  }
+
+  log(partition: number): Log {
+    return new PartitionLog(this.#broker, this, partition);
+  }
+}
+
+export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isFeedError(error, "NOT_FOUND")) return undefined;
+    throw error;
+  }
+}
+
+const REPLY_GOAL_BYTES = 2 * 2 ** 20;
+
+class PartitionLog implements Log {
+  readonly #broker: Broker;
+  readonly #topic: Topic;
+  readonly #partition: number;
+  /** How many messages are likely to fit a reply. It starts low, since nothing is known of their size. */
+  #fitting = 16;
+
+  constructor(broker: Broker, topic: Topic, partition: number) {
+    this.#broker = broker;
+    this.#topic = topic;
+    this.#partition = partition;
+  }
+
+  get longPolls(): boolean {
+    return this.#broker.longPolls;
+  }
+
+  async poll(from: PollFrom, count: number, options?: PollOptions): Promise<Message[]> {
+    for (;;) {
+      const asked = Math.min(count, this.#fitting);
+      try {
+        const polled = this.#broker.poll(this.#topic.name, this.#partition, from, asked, options);
+        const messages = (await unlessMissing(polled)) ?? [];
+        if (messages.length > 1) {
+          const meanBytes = messages.reduce((sum, { payload }) => sum + payload.length, 0) / messages.length;
+          this.#fitting = Math.max(2, Math.min(this.#fitting * 4, Math.floor(REPLY_GOAL_BYTES / meanBytes)));
+        }
+        return messages;
+      } catch (error) {
+        if (!isFeedError(error, "TOO_LARGE") || asked <= 2) throw error;
+        this.#fitting = Math.max(2, asked >> 4);
+      }
+    }
+  }
+
+  async last(options?: CallOptions): Promise<Message | undefined> {
+    const [last] = await this.poll("last", 1, options);
+    if (last) return last;
+    // After a crash 0.9 skips offsets, and "last" then looks only into the hole.
+    let [found] = await this.poll({ offset: 0 }, 1, options);
+    if (!found) return undefined;
+    for (let high = (await this.describe(options)).currentOffset; found.offset < high; ) {
+      const middle = Math.ceil((found.offset + high) / 2);
+      const [next] = await this.poll({ offset: middle }, 1, options);
+      if (next) found = next;
+      else high = middle - 1;
+    }
+    return found;
+  }
+
+  async describe(options?: CallOptions): Promise<{ currentOffset: number; durable: boolean }> {
+    const info = await this.#topic.info(options);
+    return { currentOffset: info?.partitions[this.#partition]?.currentOffset ?? 0, durable: info?.durable ?? false };
+  }
+}
