@@ -1,0 +1,155 @@
+import { BSON_TYPE, int32At, nameEnd, stringAt, valueAt, valueEnd } from "./bson.ts";
+import type { JsonWriter } from "./json-writer.ts";
+import { type Hidden, hiddenInElement, hiddenInField, REMOVED } from "./redaction.ts";
+import {
+  writeBinary,
+  writeDate,
+  writeDecimal,
+  writeDouble,
+  writeInt64,
+  writeObjectId,
+  writeRegex,
+  writeTimestamp,
+} from "./spelling.ts";
+
+const COMMA = 0x2c;
+const OLD_BINARY = 2;
+
+export function writeBsonDocument(out: JsonWriter, bytes: Buffer, start: number, hidden: Hidden): void {
+  out.byte(0x7b);
+  let first = true;
+  for (let at = start + 4; bytes[at]; ) {
+    const type = bytes[at] as number;
+    const end = nameEnd(bytes, at + 1);
+    const inner = hidden && hiddenInField(hidden, bytes.toString("utf8", at + 1, end));
+    if (inner !== REMOVED) {
+      if (!first) out.byte(COMMA);
+      first = false;
+      out.utf8(bytes, at + 1, end);
+      out.byte(0x3a);
+      writeValue(out, bytes, type, end + 1, inner);
+    }
+    at = valueEnd(bytes, type, end + 1);
+  }
+  out.byte(0x7d);
+}
+
+/** A record's `id`, from the `_id` element. */
+export function writeBsonId(out: JsonWriter, bytes: Buffer, elementAt: number): void {
+  const type = bytes[elementAt] as number;
+  const at = valueAt(bytes, elementAt);
+  if (type === BSON_TYPE.objectId) {
+    out.byte(0x22);
+    out.hex(bytes, at, at + 12);
+    out.byte(0x22);
+  } else writeValue(out, bytes, type, at, undefined);
+}
+
+function writeArray(out: JsonWriter, bytes: Buffer, start: number, hidden: Hidden): void {
+  out.byte(0x5b);
+  for (let at = start + 4, index = 0; bytes[at]; index++) {
+    const type = bytes[at] as number;
+    const value = valueAt(bytes, at);
+    const inner = hidden && hiddenInElement(hidden, index);
+    if (index > 0) out.byte(COMMA);
+    if (inner === REMOVED) out.ascii("null");
+    else writeValue(out, bytes, type, value, inner);
+    at = valueEnd(bytes, type, value);
+  }
+  out.byte(0x5d);
+}
+
+function writeValue(out: JsonWriter, bytes: Buffer, type: number, at: number, hidden: Hidden): void {
+  switch (type) {
+    case BSON_TYPE.string:
+      out.utf8(bytes, at + 4, at + 3 + int32At(bytes, at));
+      break;
+    case BSON_TYPE.int32:
+      out.int32(int32At(bytes, at));
+      break;
+    case BSON_TYPE.double:
+      writeDouble(out, bytes.readDoubleLE(at));
+      break;
+    case BSON_TYPE.document:
+      writeBsonDocument(out, bytes, at, hidden);
+      break;
+    case BSON_TYPE.array:
+      writeArray(out, bytes, at, hidden);
+      break;
+    case BSON_TYPE.objectId:
+      writeObjectId(out, bytes, at);
+      break;
+    case BSON_TYPE.boolean:
+      out.ascii(bytes[at] ? "true" : "false");
+      break;
+    case BSON_TYPE.date:
+      writeDate(out, int64At(bytes, at));
+      break;
+    case BSON_TYPE.null:
+      out.ascii("null");
+      break;
+    case BSON_TYPE.int64: {
+      const value = int64At(bytes, at);
+      if (typeof value === "number") writeDouble(out, value);
+      else writeInt64(out, value);
+      break;
+    }
+    default:
+      writeRareValue(out, bytes, type, at, hidden);
+  }
+}
+
+/** A number where that is exact, since a bigint has to be allocated. */
+function int64At(bytes: Buffer, at: number): number | bigint {
+  const value = int32At(bytes, at + 4) * 2 ** 32 + (int32At(bytes, at) >>> 0);
+  return Number.isSafeInteger(value) ? value : bytes.readBigInt64LE(at);
+}
+
+function writeRareValue(out: JsonWriter, bytes: Buffer, type: number, at: number, hidden: Hidden): void {
+  switch (type) {
+    case BSON_TYPE.decimal:
+      writeDecimal(out, bytes, at);
+      break;
+    case BSON_TYPE.binary: {
+      const [length, subtype] = [int32At(bytes, at), bytes[at + 4] as number];
+      const repeatsLength = subtype === OLD_BINARY && length >= 4 && int32At(bytes, at + 5) === length - 4;
+      writeBinary(out, bytes.subarray(at + (repeatsLength ? 9 : 5), at + 5 + length), subtype);
+      break;
+    }
+    case BSON_TYPE.timestamp:
+      writeTimestamp(out, bytes.readUInt32LE(at + 4), bytes.readUInt32LE(at));
+      break;
+    case BSON_TYPE.regex: {
+      const end = nameEnd(bytes, at);
+      writeRegex(out, bytes.toString("utf8", at, end), bytes.toString("utf8", end + 1, nameEnd(bytes, end + 1)));
+      break;
+    }
+    case BSON_TYPE.code:
+      out.json(JSON.stringify({ $code: stringAt(bytes, at) }));
+      break;
+    case BSON_TYPE.symbol:
+      out.json(JSON.stringify({ $symbol: stringAt(bytes, at) }));
+      break;
+    case BSON_TYPE.codeWithScope:
+      out.json(`{"$code":${JSON.stringify(stringAt(bytes, at + 4))},"$scope":`);
+      writeBsonDocument(out, bytes, valueEnd(bytes, BSON_TYPE.string, at + 4), hidden);
+      out.ascii("}");
+      break;
+    case BSON_TYPE.dbPointer:
+      out.json(`{"$dbPointer":{"$ref":${JSON.stringify(stringAt(bytes, at))},"$id":`);
+      writeObjectId(out, bytes, valueEnd(bytes, BSON_TYPE.string, at));
+      out.ascii("}}");
+      break;
+    case BSON_TYPE.undefined:
+      out.ascii('{"$undefined":true}');
+      break;
+    case BSON_TYPE.minKey:
+      out.ascii('{"$minKey":1}');
+      break;
+    case BSON_TYPE.maxKey:
+      out.ascii('{"$maxKey":1}');
+      break;
+    default:
+      throw new TypeError(`BSON type ${type} is unknown`);
+  }
+}

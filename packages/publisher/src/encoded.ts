@@ -1,0 +1,78 @@
+import { crc32 } from "node:zlib";
+import type { Op } from "@kova-feed/protocol";
+import type { JsonWriter } from "./json-writer.ts";
+
+/** A record as bytes, with the places at which it can be cut. */
+export interface Encoded {
+  op: Op;
+  payload: Buffer;
+  /** Where `,"before":` starts. */
+  beforeAt: number;
+  /** Where `,"after":` starts. */
+  afterAt: number;
+}
+
+/** Every op has six letters, so `"ns"` always starts here. */
+const NS_AT = '{"op":"update",'.length;
+const OPENINGS = { insert: '{"op":"insert","ns":', update: '{"op":"update","ns":', delete: '{"op":"delete","ns":' };
+
+/** How one kind of input writes a record's three values. */
+export interface RecordParts<Input> {
+  id(out: JsonWriter, input: Input): void;
+  before(out: JsonWriter, input: Input): void;
+  after(out: JsonWriter, input: Input): void;
+}
+
+/** `ending` is what follows the `after` image; see `endingOf`. */
+export function encodeRecord<Input extends { op: Op; ns: string }>(
+  out: JsonWriter,
+  parts: RecordParts<Input>,
+  input: Input,
+  ending: string,
+): Encoded {
+  const { op } = input;
+  out.discard();
+  out.ascii(OPENINGS[op]);
+  out.string(input.ns);
+  out.ascii(',"id":');
+  parts.id(out, input);
+  const beforeAt = out.length;
+  out.ascii(',"before":');
+  if (op === "insert") out.ascii("{}");
+  else parts.before(out, input);
+  const afterAt = out.length;
+  out.ascii(',"after":');
+  if (op === "delete") out.ascii("{}");
+  else parts.after(out, input);
+  out.ascii(ending);
+  return { op, payload: out.take(), beforeAt, afterAt };
+}
+
+export function endingOf(lsn: number, snapshot = false): string {
+  return snapshot ? `,"lsn":${lsn},"snapshot":true}` : `,"lsn":${lsn}}`;
+}
+
+/** What a transaction's first and last write to one document come to. Undefined if it never existed outside. */
+export function foldedOp(first: Op, last: Op): Op | undefined {
+  if (first === "insert") return last === "delete" ? undefined : "insert";
+  return last === "delete" ? "delete" : "update";
+}
+
+/** The first write's `before` with the last write's `after`. */
+export function fold(first: Encoded, last: Encoded): Encoded | undefined {
+  if (first === last) return first;
+  const op = foldedOp(first.op, last.op);
+  if (!op) return undefined;
+  const payload = Buffer.concat([first.payload.subarray(0, first.afterAt), last.payload.subarray(last.afterAt)]);
+  payload.write(OPENINGS[op]);
+  return { op, payload, beforeAt: first.beforeAt, afterAt: first.afterAt };
+}
+
+/** The text `"ns":…,"id":…`, which names the document. */
+export function documentBytes({ payload, beforeAt }: Pick<Encoded, "payload" | "beforeAt">): Buffer {
+  return payload.subarray(NS_AT, beforeAt);
+}
+
+export function partitionOf(record: Pick<Encoded, "payload" | "beforeAt">, partitions: number): number {
+  return partitions === 1 ? 0 : crc32(documentBytes(record)) % partitions;
+}

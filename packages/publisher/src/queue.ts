@@ -1,0 +1,46 @@
+import { type Item, sizeOf } from "./item.ts";
+
+/** About as much as one request to Iggy takes. */
+export const BATCH_BYTES = 1_450_000;
+
+/** Records up to a batch's size, or one notice. */
+export function batchFrom(items: readonly Item[], start: number, maxBytes = BATCH_BYTES): Item[] {
+  let end = start;
+  for (let sizeBytes = 0; end < items.length; end++) {
+    const item = items[end] as Item;
+    sizeBytes += sizeOf(item);
+    if (end > start && (sizeBytes > maxBytes || item.beforeAt === 0 || items[start]?.beforeAt === 0)) break;
+  }
+  return items.slice(start, end);
+}
+
+/** Items in memory, oldest first. */
+export class Queue {
+  sizeBytes = 0;
+  #items: Item[] = [];
+  #head = 0;
+
+  get length(): number {
+    return this.#items.length - this.#head;
+  }
+
+  push(item: Item): void {
+    this.#items.push(item);
+    this.sizeBytes += sizeOf(item);
+  }
+
+  peek(maxBytes?: number): Item[] {
+    return batchFrom(this.#items, this.#head, maxBytes);
+  }
+
+  remove(count: number): void {
+    const end = this.#head + count;
+    for (; this.#head < end; this.#head++) {
+      this.sizeBytes -= sizeOf(this.#items[this.#head] as Item);
+      this.#items[this.#head] = undefined as never;
+    }
+    if (this.#head < this.length) return;
+    this.#items = this.#items.slice(this.#head);
+    this.#head = 0;
+  }
+}

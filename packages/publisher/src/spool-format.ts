@@ -1,0 +1,48 @@
+import { crc32 } from "node:zlib";
+import { FeedError } from "@kova-feed/protocol";
+import type { Item } from "./item.ts";
+
+export const SEGMENT_START = Buffer.from("kova-spool 1\n");
+/** A frame: its body's length and CRC-32. The body: `beforeAt`, the header's length, the header, the payload. */
+const FRAME_BYTES = 8;
+const BODY_START_BYTES = 5;
+
+export function framesOf(items: readonly Item[]): Buffer {
+  const bodyBytes = ({ header, payload }: Item) => BODY_START_BYTES + header.length + payload.length;
+  const bytes = Buffer.allocUnsafe(items.reduce((sum, item) => sum + FRAME_BYTES + bodyBytes(item), 0));
+  let at = 0;
+  for (const item of items) {
+    const body = bytes.subarray(at + FRAME_BYTES, at + FRAME_BYTES + bodyBytes(item));
+    body.writeUInt32LE(item.beforeAt);
+    body[4] = item.header.length;
+    item.payload.copy(body, BODY_START_BYTES + body.write(item.header, BODY_START_BYTES, "latin1"));
+    bytes.writeUInt32LE(body.length, at);
+    bytes.writeUInt32LE(crc32(body), at + 4);
+    at += FRAME_BYTES + body.length;
+  }
+  return bytes;
+}
+
+/** Refuses a segment from a later version, which must be kept for that version to send. */
+export function checkSegmentVersion(start: Buffer, path: string): void {
+  const version = /^kova-spool (\d+)\n/.exec(start.toString("latin1", 0, 32))?.[1];
+  if (version === undefined || version === "1") return;
+  throw new FeedError("UNKNOWN_FORMAT", `${path} has spool format ${version}.`, "Upgrade kova-feed to read it.");
+}
+
+/** The items before the first frame that is torn or damaged, and whether there was none. */
+export function readSegment(bytes: Buffer): { items: Item[]; whole: boolean } {
+  const items: Item[] = [];
+  let at = SEGMENT_START.length;
+  if (!bytes.subarray(0, at).equals(SEGMENT_START)) return { items, whole: false };
+  while (at + FRAME_BYTES <= bytes.length) {
+    const length = bytes.readUInt32LE(at);
+    const body = bytes.subarray(at + FRAME_BYTES, at + FRAME_BYTES + length);
+    if (length < BODY_START_BYTES || body.length < length || crc32(body) !== bytes.readUInt32LE(at + 4)) break;
+    const payloadAt = BODY_START_BYTES + (body[4] as number);
+    const header = body.toString("latin1", BODY_START_BYTES, payloadAt);
+    items.push({ beforeAt: body.readUInt32LE(0), header, payload: body.subarray(payloadAt) });
+    at += FRAME_BYTES + length;
+  }
+  return { items, whole: at === bytes.length };
+}
