@@ -1,0 +1,88 @@
+import type { Store, Topic } from "@kova-feed/iggy";
+import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
+import { FeedError, type Logger } from "@kova-feed/protocol";
+import { type GroupCheckpoint, type StoredDeadLetter, Trouble } from "@kova-feed/protocol/internal";
+import { readDeadLetters } from "../group/dead-letters.ts";
+import { checkpointAt, readCheckpoint } from "../group/partition-work.ts";
+import { cursorAt, type From, logsOf } from "../reading/cursor.ts";
+import { liveHolder } from "./health.ts";
+
+export interface ListedDeadLetter extends StoredDeadLetter {
+  partition: number;
+  /** Whether a redrive has been asked for and not yet done. */
+  redriving: boolean;
+}
+
+/** What an operator can do to one group. */
+export class GroupAdmin {
+  readonly #store: Store;
+  readonly #name: string;
+  readonly #topics: { leases: Topic; deadLetters: Topic };
+  readonly #registers: Register[];
+  readonly #trouble: Trouble;
+
+  static async open(store: Store, name: string, logger: Logger): Promise<GroupAdmin> {
+    const info = await store.group(name, 1).leases.info();
+    if (info) return new GroupAdmin(store, name, info.partitions.length, logger);
+    throw new FeedError("NOT_FOUND", `There is no group ${JSON.stringify(name)}.`, "`kova-feed groups` lists them.");
+  }
+
+  private constructor(store: Store, name: string, partitions: number, logger: Logger) {
+    this.#store = store;
+    this.#name = name;
+    this.#topics = store.group(name, partitions);
+    this.#registers = Array.from({ length: partitions }, (_, partition) =>
+      store.register(this.#topics.leases, partition),
+    );
+    this.#trouble = new Trouble(logger, "Iggy answers again.");
+  }
+
+  seek(to: From): Promise<void> {
+    return this.#amend(async ({ redrive }, partition) =>
+      checkpointAt(await cursorAt(logsOf(this.#store, partition), to), redrive),
+    );
+  }
+
+  /** Has the group's members handle its present dead letters again, before any newer change. */
+  redrive(): Promise<void> {
+    return this.#amend(async (checkpoint, partition) => {
+      const last = await this.#topics.deadLetters.log(partition).last();
+      return { ...checkpoint, redrive: { from: checkpoint.redrive.from, until: last ? last.offset + 1 : 0 } };
+    });
+  }
+
+  /** Deletes its dead letters too. */
+  async delete(): Promise<void> {
+    for (const register of this.#registers) {
+      const holder = liveHolder(await readLease(register), Date.now());
+      if (holder)
+        throw new FeedError(
+          "BUSY",
+          `The group ${JSON.stringify(this.#name)} has a running member, ${holder}.`,
+          "Stop its members first.",
+        );
+    }
+    await this.#topics.deadLetters.delete();
+    await this.#topics.leases.delete();
+  }
+
+  /** Oldest first within each partition. */
+  async *deadLetters(): AsyncGenerator<ListedDeadLetter> {
+    for (const [partition, register] of this.#registers.entries()) {
+      const { value } = await readLease(register);
+      if (!value) continue;
+      const { from, until } = readCheckpoint(value.checkpoint).redrive;
+      for await (const { letter, next } of readDeadLetters(this.#topics.deadLetters.log(partition), from, Infinity)) {
+        yield { ...letter, partition, redriving: next <= until };
+      }
+    }
+  }
+
+  async #amend(change: (checkpoint: GroupCheckpoint, partition: number) => Promise<GroupCheckpoint>): Promise<void> {
+    await Promise.all(
+      this.#registers.map((register, partition) =>
+        amendCheckpoint(register, this.#trouble, (checkpoint) => change(readCheckpoint(checkpoint), partition)),
+      ),
+    );
+  }
+}

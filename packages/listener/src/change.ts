@@ -1,0 +1,61 @@
+import { type FeedRecord, idempotencyKeyOf, type Json, type JsonObject } from "@kova-feed/protocol";
+import { keyOf } from "@kova-feed/protocol/internal";
+
+type Long = number | { $numberLong: string };
+
+/** A stored type as a record spells it: a `Date` is `{ $date }`, an ObjectId is `{ $oid }`, and so on. */
+export type AsJson<Stored> = Json extends Stored
+  ? Stored
+  : Stored extends Date
+    ? { $date: string | { $numberLong: string } }
+    : Stored extends bigint | { _bsontype: "Long" }
+      ? Long
+      : Stored extends { _bsontype: "ObjectId" }
+        ? { $oid: string }
+        : Stored extends { _bsontype: "Decimal128" }
+          ? { $numberDecimal: string }
+          : Stored extends { _bsontype: "Int32" | "Double" }
+            ? number
+            : Stored extends Uint8Array | { _bsontype: "Binary" }
+              ? { $binary: { base64: string; subType: string } }
+              : Stored extends RegExp | { _bsontype: string }
+                ? JsonObject
+                : Stored extends object
+                  ? { [Key in keyof Stored]: AsJson<Stored[Key]> }
+                  : Stored;
+
+type Nothing = Record<string, never>;
+
+/** A record with its images typed by `op`. An image is null where the database did not keep it. */
+export type Change<Image = JsonObject> = {
+  ns: string;
+  id: Json;
+  lsn: number;
+  /** True on a backfilled document. */
+  snapshot?: boolean;
+  /** The id as a string. */
+  key: string;
+  /** When the write was committed; for another publisher's record, when Iggy took it. */
+  time: Date;
+  /** The same each time that this change is delivered, and different for every other. */
+  idempotencyKey: string;
+} & (
+  | { op: "insert"; before: Nothing; after: Image }
+  | { op: "update"; before: Image | null; after: Image | null }
+  | { op: "delete"; before: Image | null; after: Nothing }
+);
+
+export function changeOf(record: FeedRecord, timeMs: number, decode?: (image: JsonObject) => unknown): Change<unknown> {
+  const change = record as Change<unknown>;
+  change.key = keyOf(record.id);
+  change.time = new Date(timeMs);
+  change.idempotencyKey = idempotencyKeyOf(record);
+  if (decode && change.op !== "insert" && record.before) change.before = decode(record.before);
+  if (decode && change.op !== "delete" && record.after) change.after = decode(record.after);
+  return change;
+}
+
+/** Throw it from a handler to make a dead letter of the change without further attempts. */
+export class UnrecoverableError extends Error {
+  override readonly name = "UnrecoverableError";
+}

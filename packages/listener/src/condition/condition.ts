@@ -1,0 +1,122 @@
+import { FeedError, type FeedRecord, isFeedError, type Op } from "@kova-feed/protocol";
+import { isNamespacePattern, matchesNamespace, messageOf, refuseUnknownKeys } from "@kova-feed/protocol/internal";
+import { compileFilter } from "./filter.ts";
+import { asRecorded, isPlain, revive, same, valueAt } from "./values.ts";
+
+/** Every key that is given must hold. */
+export interface Condition {
+  /** `"db.orders"`, `"db.*"`, or a list of them. */
+  ns?: string | readonly string[];
+  op?: Op | readonly Op[];
+  /** A MongoDB filter. It never holds before an insert, where there is no document. */
+  before?: object;
+  /** A MongoDB filter. It never holds after a delete. */
+  after?: object;
+  /** Paths whose value must really differ. Absence is a value, written `undefined`. */
+  changed?: Record<string, true | { from?: unknown; to?: unknown }>;
+}
+
+/** Undefined where a null image leaves the answer open. */
+export type Verdict = boolean | undefined;
+export type Test = (record: FeedRecord) => Verdict;
+
+const OPS = ["insert", "update", "delete"];
+
+function refuse(what: string, fix: string): never {
+  throw new FeedError("BAD_CONDITION", `The condition is not valid: ${what}.`, fix);
+}
+
+/** `safeOnly` is for a condition from a request: it refuses the operators that could run code or hang. */
+export function compileCondition(when: unknown, { safeOnly = false } = {}): Test {
+  if (when === undefined) return () => true;
+  try {
+    return combine(
+      listOf(when, "the list of conditions").map((each) => compileOne(each, safeOnly)),
+      true,
+    );
+  } catch (error) {
+    if (isFeedError(error)) throw error;
+    return refuse(messageOf(error).slice(0, 300), "Write before and after as MongoDB filters.");
+  }
+}
+
+/** `decisive` settles the answer whatever the others say: true for any, false for all. */
+function combine(tests: readonly Test[], decisive: boolean): Test {
+  return (record) => {
+    let verdict: Verdict = !decisive;
+    for (const test of tests) {
+      const answer = test(record);
+      if (answer === decisive) return decisive;
+      if (answer === undefined) verdict = undefined;
+    }
+    return verdict;
+  };
+}
+
+function listOf(value: unknown, what: string): unknown[] {
+  if (!Array.isArray(value)) return [value];
+  return value.length > 0
+    ? value
+    : refuse(`${what} is empty and would match nothing`, "Leave it out to match everything.");
+}
+
+function compileOne(condition: unknown, safeOnly: boolean): Test {
+  if (!isPlain(condition)) refuse("it is not an object", 'Write it like {"ns": "db.orders"}.');
+  refuseUnknownKeys(condition, ["ns", "op", "before", "after", "changed"], "the condition", "BAD_CONDITION");
+  const { ns, op, before, after, changed } = condition;
+  const tests: Test[] = [];
+  if (ns !== undefined) {
+    const patterns = listOf(ns, "ns");
+    if (!patterns.every(isNamespacePattern)) refuse("ns is no namespace", 'Write it like "db.orders" or "db.*".');
+    tests.push((record) => patterns.some((pattern) => matchesNamespace(pattern, record.ns)));
+  }
+  if (op !== undefined) {
+    const ops = listOf(op, "op");
+    if (!ops.every((each) => OPS.includes(each as string)))
+      refuse("op is unknown", `Use ${OPS.join(", ")}; a replace is an update.`);
+    tests.push((record) => ops.includes(record.op));
+  }
+  if (before !== undefined) tests.push(imageTest("before", "insert", before, safeOnly));
+  if (after !== undefined) tests.push(imageTest("after", "delete", after, safeOnly));
+  if (changed !== undefined) {
+    if (!isPlain(changed)) refuse("changed is not an object", 'Write it like {"qty": true}.');
+    tests.push(...Object.entries(changed).map(([path, rule]) => changedTest(path, rule)));
+  }
+  return combine(tests, false);
+}
+
+function imageTest(side: "before" | "after", absentOn: Op, filter: unknown, safeOnly: boolean): Test {
+  if (!isPlain(filter)) refuse(`${side} is not an object`, 'Write it as a MongoDB filter, like {"qty": {"$gt": 1}}.');
+  const matches = compileFilter(filter, safeOnly);
+  return (record) => {
+    const image = record[side];
+    return record.op === absentOn ? false : image === null ? undefined : matches(image);
+  };
+}
+
+function changedTest(path: string, rule: unknown): Test {
+  const ends = rule === true ? {} : rule;
+  const steps = path.split(".");
+  if (steps.includes("") || steps.length > 200) refuse("a path in changed is malformed", 'Write it like "card.brand".');
+  if (!isPlain(ends)) refuse("a rule in changed is neither true nor an object", 'Write true or {"from": 1, "to": 2}.');
+  refuseUnknownKeys(ends, ["from", "to"], "the condition's changed", "BAD_CONDITION");
+  const [allowsFrom, allowsTo] = [endTest(ends, "from"), endTest(ends, "to")];
+  return ({ before, after }) => {
+    const [from, to] = [valueAt(before, steps), valueAt(after, steps)];
+    if ((before && !allowsFrom(from)) || (after && !allowsTo(to))) return false;
+    // Compared as spelt, where no decimal or int64 has been rounded.
+    return before && after ? !same(from, to) : undefined;
+  };
+}
+
+function endTest(ends: Record<string, unknown>, end: "from" | "to"): (value: unknown) => boolean {
+  if (!(end in ends)) return () => true;
+  const wanted = revive(asRecorded(ends[end]));
+  if (
+    wanted instanceof RegExp ||
+    (isPlain(wanted) && Object.keys(wanted).some((key) => /^\$(?!ref$|id$|db$)/.test(key)))
+  ) {
+    refuse(`${end} takes a value, not an operator`, "Put operators in before or after.");
+  }
+  return (value) => same(revive(value), wanted);
+}

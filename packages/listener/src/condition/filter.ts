@@ -1,0 +1,90 @@
+import type { JsonObject } from "@kova-feed/protocol";
+import { Context } from "mingo/core";
+import * as expression from "mingo/operators/expression";
+import * as query from "mingo/operators/query";
+import { Query } from "mingo/query";
+import type { AnyObject } from "mingo/types";
+import { resolve } from "mingo/util";
+import { asRecorded, isPlain, revive } from "./values.ts";
+
+type Numeric = number | bigint;
+const isNumeric = (value: unknown): value is Numeric => typeof value === "number" || typeof value === "bigint";
+
+/** mingo compares only values of one JavaScript type, and so would miss every int64 past 2^53. */
+function acrossNumbers(
+  builtIn: typeof query.$gt,
+  holds: (value: Numeric, bound: Numeric) => boolean,
+): typeof query.$gt {
+  return (selector, bound, options) => {
+    if (!isNumeric(bound)) return builtIn(selector, bound, options);
+    return (document) =>
+      [resolve(document, selector, { unwrapArray: true })]
+        .flat(2)
+        .some((value) => isNumeric(value) && holds(value, bound));
+  };
+}
+
+const context = Context.init({
+  expression,
+  query: {
+    ...query,
+    $gt: acrossNumbers(query.$gt, (value, bound) => value > bound),
+    $gte: acrossNumbers(query.$gte, (value, bound) => value >= bound),
+    $lt: acrossNumbers(query.$lt, (value, bound) => value < bound),
+    $lte: acrossNumbers(query.$lte, (value, bound) => value <= bound),
+  },
+});
+
+/** The operators that can neither run code nor take long. */
+const SAFE_OPERATORS = [
+  "$eq",
+  "$ne",
+  "$gt",
+  "$gte",
+  "$lt",
+  "$lte",
+  "$in",
+  "$nin",
+  "$exists",
+  "$size",
+  "$all",
+  "$elemMatch",
+  "$mod",
+  "$and",
+  "$or",
+  "$nor",
+  "$not",
+];
+const TAKES_A_LIST = new Set(["$in", "$nin", "$all", "$mod", "$and", "$or", "$nor"]);
+const MAX_DEPTH = 32;
+
+/** Throws a plain Error that says what is wrong with the filter. */
+export function compileFilter(filter: object, safeOnly: boolean): (image: JsonObject) => boolean {
+  const revived = revive(asRecorded(filter)) as AnyObject;
+  checkOperators(revived, safeOnly, 0);
+  const compiled = new Query(revived, { context, scriptEnabled: false });
+  // Reviving copies what it walks, so only the fields that the filter names are walked.
+  const fields = Object.keys(revived).some((key) => key.startsWith("$"))
+    ? undefined
+    : Object.keys(revived).map((path) => path.split(".")[0] as string);
+  const test = (image: JsonObject) => {
+    const named = (fields ?? Object.keys(image)).filter((field) => Object.hasOwn(image, field));
+    return compiled.test(Object.fromEntries(named.map((field) => [field, revive(image[field])])));
+  };
+  test({});
+  return test;
+}
+
+function checkOperators(value: unknown, safeOnly: boolean, depth: number): void {
+  if (depth > MAX_DEPTH) throw new Error(`it is nested more than ${MAX_DEPTH} deep`);
+  if (value === undefined) throw new Error("it holds undefined");
+  if (!Array.isArray(value) && !isPlain(value)) return;
+  for (const [key, inner] of Object.entries(value)) {
+    if (key === "$where" || (safeOnly && key.startsWith("$") && !SAFE_OPERATORS.includes(key))) {
+      throw new Error(`${key.slice(0, 40)} is not allowed${safeOnly ? `, only ${SAFE_OPERATORS.join(" ")}` : ""}`);
+    }
+    if (key === "$expr") continue;
+    if (TAKES_A_LIST.has(key) && !Array.isArray(inner)) throw new Error(`${key} takes a list`);
+    checkOperators(inner, safeOnly, depth + 1);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Json } from "@kova-feed/protocol";
+import { isObject } from "@kova-feed/protocol/internal";
+import { spell } from "@kova-feed/publisher/internal";
+
+/** A BSON value that a filter treats as one opaque thing. Two are equal, and ordered, by their text. */
+class Opaque {
+  readonly #text: string;
+  constructor(text: string) {
+    this.#text = text;
+  }
+  toString(): string {
+    return this.#text;
+  }
+}
+// A class of its own, since a range only compares values of one class.
+class ObjectIdValue extends Opaque {}
+
+const OPAQUE = new Set(["$binary", "$timestamp", "$regularExpression", "$minKey", "$maxKey", "$symbol", "$undefined"]);
+
+/** Turns Extended JSON into values that compare as they would in MongoDB. Anything else is left as it is. */
+export function revive(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(revive);
+  if (!isPlain(value)) return value;
+  const entries = Object.entries(value);
+  const [key, inner] = entries.length === 1 ? (entries[0] as [string, unknown]) : [""];
+  return scalarOf(key, inner) ?? Object.fromEntries(entries.map(([name, each]) => [name, revive(each)]));
+}
+
+function scalarOf(key: string, inner: unknown): unknown {
+  if (OPAQUE.has(key)) return new Opaque(key + JSON.stringify(inner));
+  if (key === "$date") {
+    const date = new Date(isObject(inner) ? Number(inner.$numberLong) : (inner as string));
+    return Number.isNaN(date.getTime()) ? new Opaque(key + JSON.stringify(inner)) : date;
+  }
+  if (typeof inner !== "string") return undefined;
+  if (key === "$oid") return new ObjectIdValue(inner.toLowerCase());
+  if (key === "$numberDouble" || key === "$numberDecimal" || key === "$numberInt") return Number(inner);
+  if (key !== "$numberLong" || !/^-?\d{1,19}$/.test(inner)) return undefined;
+  return Number.isSafeInteger(Number(inner)) ? Number(inner) : BigInt(inner);
+}
+
+/** A condition's value in a record's spelling. A RegExp stays one, since a filter runs it. */
+export function asRecorded(value: unknown): unknown {
+  if (value instanceof RegExp) return new RegExp(value.source, value.flags.replace(/[gy]/g, ""));
+  if (Array.isArray(value)) return value.map(asRecorded);
+  if (isPlain(value)) return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, asRecorded(each)]));
+  return typeof value === "object" || typeof value === "bigint" ? JSON.parse(spell(value)) : value;
+}
+
+export function isPlain(value: unknown): value is Record<string, unknown> {
+  return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
+
+/** The value at a dotted path; undefined if absent. A step that meets an array and is no index goes into each element. */
+export function valueAt(value: Json | undefined, steps: readonly string[]): Json | undefined {
+  const [step, ...rest] = steps;
+  if (step === undefined) return value;
+  if (typeof value !== "object" || value === null) return undefined;
+  if (!Array.isArray(value)) return Object.hasOwn(value, step) ? valueAt(value[step], rest) : undefined;
+  if (/^\d+$/.test(step)) return valueAt(value[Number(step)], rest);
+  const found = value.map((element) => valueAt(element, steps)).filter((each) => each !== undefined);
+  return found.length > 0 ? found : undefined;
+}
+
+/** Equality of revived values. The order of fields is not a difference. */
+export function same(a: unknown, b: unknown): boolean {
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return a === b || Object.is(a, b);
+  if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
+  if (a instanceof Date) return a.getTime() === (b as Date).getTime();
+  if (a instanceof Opaque) return String(a) === String(b);
+  const entries = Object.entries(a);
+  return (
+    entries.length === Object.keys(b).length &&
+    entries.every(([key, each]) => Object.hasOwn(b, key) && same(each, (b as Record<string, unknown>)[key]))
+  );
+}

@@ -1,0 +1,31 @@
+/** Work in arrival order, handed out so that one key is never with two takers at once. */
+export class Lanes<Job> {
+  readonly #keyOf: (job: Job) => string;
+  readonly #busy = new Set<string>();
+  readonly #waiting: Job[] = [];
+
+  constructor(keyOf: (job: Job) => string) {
+    this.#keyOf = keyOf;
+  }
+
+  push(job: Job): void {
+    this.#waiting.push(job);
+  }
+
+  /** The oldest jobs whose keys are free. Their keys are busy until `release`. */
+  take(most: number): Job[] {
+    const taken: Job[] = [];
+    for (let index = 0; index < this.#waiting.length && taken.length < most; ) {
+      const job = this.#waiting[index] as Job;
+      if (this.#busy.size > 0 && this.#busy.has(this.#keyOf(job))) index++;
+      else if (index === 0) taken.push(this.#waiting.shift() as Job);
+      else taken.push(...this.#waiting.splice(index, 1));
+    }
+    for (const job of taken) this.#busy.add(this.#keyOf(job));
+    return taken;
+  }
+
+  release(jobs: readonly Job[]): void {
+    for (const job of jobs) this.#busy.delete(this.#keyOf(job));
+  }
+}

@@ -1,0 +1,102 @@
+import { FeedError, type JsonObject, type Logger } from "@kova-feed/protocol";
+import { refuseUnknownKeys, stderrLogger } from "@kova-feed/protocol/internal";
+import type { Change } from "../change.ts";
+import { type Condition, compileCondition, type Test } from "../condition/condition.ts";
+import type { PlacedNotice } from "../reading/reader.ts";
+
+export interface Context {
+  /** Aborts when the lease is lost or a stop times out. Another member may then be handling the same change. */
+  signal: AbortSignal;
+  /** 1 for the first call. The count survives a takeover. */
+  attempt: number;
+}
+
+/** The options that `listen` and `watch` share. `Extra` is what each adds to a change's context. */
+export interface DeliveryOptions<Image, Extra> {
+  /** A condition, a list of them (any may hold), or a function. Default: everything. */
+  when?: Condition | readonly Condition[] | ((change: Change<Image>) => boolean);
+  onChange?(change: Change<Image>, context: Context & Extra): unknown;
+  /** As many changes as are at hand, in order. `each` has what `onChange` would get beside each of them. */
+  onBatch?(changes: Change<Image>[], context: Context & { each: Extra[] }): unknown;
+  /** Default 100. */
+  batchSize?: number;
+  /** Handlers at once; default 1. One document's changes never overlap. */
+  concurrency?: number;
+  /** Calls in all before a dead letter. Default Infinity: nothing is skipped, but the document waits until it succeeds. */
+  attempts?: number;
+  /** Called alone, in its place among the changes, and retried until it succeeds. Without it a gap stops the work. */
+  onNotice?(notice: PlacedNotice, context: Context): unknown;
+  /** Hand over to a waiting member this often. Default never. */
+  switchAfterMs?: number;
+  /** How long a dead member holds on; default 5,000. A pause longer than this also costs a live one its lease. */
+  leaseMs?: number;
+  /** How long a stop or handover waits for running handlers before it aborts their signal. Default 30,000. */
+  stopTimeoutMs?: number;
+  /** Aborting it stops the work, or a start that is still waiting for a server. */
+  signal?: AbortSignal;
+  logger?: Logger;
+}
+
+export interface Decoding<Image> {
+  /** Applied to each image before `when` as a function and the handler. If it throws, the change is dead-lettered. */
+  decode(image: JsonObject): Image;
+}
+
+export type AnyOptions<Extra> = DeliveryOptions<unknown, Extra> & Partial<Decoding<unknown>>;
+
+/** The options, checked and with their defaults. */
+export interface Policy<Extra>
+  extends Pick<AnyOptions<Extra>, "onChange" | "onBatch" | "onNotice" | "decode" | "switchAfterMs"> {
+  test: Test;
+  accepts: ((change: Change<unknown>) => boolean) | undefined;
+  batchSize: number;
+  concurrency: number;
+  attempts: number;
+  leaseMs: number;
+  stopTimeoutMs: number;
+  logger: Logger;
+}
+
+const FUNCTIONS = ["onChange", "onBatch", "onNotice", "decode"] as const;
+const KEYS = [
+  ...FUNCTIONS,
+  "when",
+  "batchSize",
+  "concurrency",
+  "attempts",
+  "switchAfterMs",
+  "leaseMs",
+  "stopTimeoutMs",
+  "signal",
+  "logger",
+];
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function wholeNumber(name: string, value: number, least: number, most: number): number {
+  if (value >= least && value <= most && (Number.isInteger(value) || value === Infinity)) return value;
+  throw new FeedError("BAD_OPTION", `${name} is not valid.`, `It must be a whole number from ${least} to ${most}.`);
+}
+
+export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly string[]): Policy<Extra> {
+  refuseUnknownKeys(options, [...KEYS, ...ownKeys], "the options", "BAD_OPTION");
+  const { when, onChange, onBatch, onNotice, decode, switchAfterMs = Infinity } = options;
+  const wrong = FUNCTIONS.find((name) => options[name] !== undefined && typeof options[name] !== "function");
+  if (wrong) throw new FeedError("BAD_OPTION", `${wrong} is not a function.`, "Pass one, or leave it out.");
+  if (!onChange === !onBatch)
+    throw new FeedError("BAD_OPTION", "There must be exactly one handler.", "Give onChange or onBatch.");
+  return {
+    onChange,
+    onBatch,
+    onNotice,
+    decode,
+    test: compileCondition(typeof when === "function" ? undefined : when),
+    accepts: typeof when === "function" ? when : undefined,
+    batchSize: onBatch ? wholeNumber("batchSize", options.batchSize ?? 100, 1, 10_000) : 1,
+    concurrency: wholeNumber("concurrency", options.concurrency ?? 1, 1, 1_000),
+    attempts: wholeNumber("attempts", options.attempts ?? Infinity, 1, Infinity),
+    switchAfterMs: switchAfterMs === Infinity ? undefined : wholeNumber("switchAfterMs", switchAfterMs, 1, 2 ** 50),
+    leaseMs: wholeNumber("leaseMs", options.leaseMs ?? 5_000, 200, LONGEST_TIMER_MS),
+    stopTimeoutMs: wholeNumber("stopTimeoutMs", options.stopTimeoutMs ?? 30_000, 0, LONGEST_TIMER_MS),
+    logger: options.logger ?? stderrLogger,
+  };
+}

@@ -1,0 +1,11 @@
+export { readConfig } from "@kova-feed/iggy";
+export type { FeedConfig, Logger } from "@kova-feed/protocol";
+export { FeedError, isFeedError } from "@kova-feed/protocol";
+export type { AsJson, Change } from "./change.ts";
+export { UnrecoverableError } from "./change.ts";
+export type { Condition } from "./condition/condition.ts";
+export type { Context } from "./delivery/options.ts";
+export type { Listener, ListenerStatus } from "./delivery/running.ts";
+export type { ListenOptions } from "./listen.ts";
+export { listen } from "./listen.ts";
+export type { PlacedNotice } from "./reading/reader.ts";

@@ -1,0 +1,44 @@
+import { comparePositions, type Position } from "@kova-feed/protocol";
+import type { LogPlace } from "@kova-feed/protocol/internal";
+
+/** A hook begins a source with every term, so only the most recently heard are remembered. Relays are few. */
+const MAX_HOOK_SOURCES = 32;
+const MAX_RELAY_SOURCES = 256;
+
+/** The highest position seen from each publisher. Immutable, and cheap to advance while one publisher is heard. */
+export class Marks {
+  readonly #others: ReadonlyMap<string, Position>;
+  readonly #latest: Position | undefined;
+
+  static from(stored: LogPlace["marks"]): Marks {
+    return new Marks(
+      new Map(stored.map(([origin, generation, major, minor]) => [origin, { origin, generation, major, minor }])),
+    );
+  }
+
+  private constructor(others: ReadonlyMap<string, Position>, latest?: Position) {
+    this.#others = others;
+    this.#latest = latest;
+  }
+
+  covers(position: Position): boolean {
+    const mark = this.#latest?.origin === position.origin ? this.#latest : this.#others.get(position.origin);
+    return mark !== undefined && comparePositions(position, mark) <= 0;
+  }
+
+  with(position: Position): Marks {
+    if (this.#latest?.origin === position.origin) return new Marks(this.#others, position);
+    const others = this.#all().filter(({ origin }) => origin !== position.origin);
+    const relays = others.filter(({ origin }) => origin.startsWith("r")).slice(-MAX_RELAY_SOURCES);
+    const hooks = others.filter(({ origin }) => !origin.startsWith("r")).slice(-MAX_HOOK_SOURCES);
+    return new Marks(new Map([...relays, ...hooks].map((mark) => [mark.origin, mark])), position);
+  }
+
+  stored(): LogPlace["marks"] {
+    return this.#all().map(({ origin, generation, major, minor }) => [origin, generation, major, minor]);
+  }
+
+  #all(): Position[] {
+    return [...this.#others.values(), ...(this.#latest ? [this.#latest] : [])];
+  }
+}
