@@ -1,0 +1,16 @@
+export { Child } from "./child.ts";
+export { hasDockerEngine } from "./container.ts";
+export type { Iggy } from "./iggy.ts";
+export { hasRealIggy, overTcp, startIggy } from "./iggy.ts";
+export { scratchDirectory } from "./machine.ts";
+export { memoryLogger } from "./memory-logger.ts";
+export type { Mongo, MongoMember, ReplicaSet } from "./mongo.ts";
+export { adminCommand, hasMongos, startCluster, startMongo } from "./mongo.ts";
+export { freePort } from "./ports.ts";
+export { mongoPrograms, onPath, redisProgram } from "./programs.ts";
+export type { ProxyFault } from "./proxy.ts";
+export { FaultProxy } from "./proxy.ts";
+export { pick, seededRandom } from "./random.ts";
+export type { Redis } from "./redis.ts";
+export { startRedis } from "./redis.ts";
+export { until } from "./waiting.ts";

@@ -1,0 +1,136 @@
+import { type Document, MongoClient } from "mongodb";
+import { containerMachine, hasDockerEngine } from "./container.ts";
+import { localMachine, type Machine } from "./machine.ts";
+import { freePorts } from "./ports.ts";
+import { defaultMongoVersion, mongoPrograms } from "./programs.ts";
+import { Server, settingUp } from "./server.ts";
+import { until } from "./waiting.ts";
+
+export interface MongoOptions {
+  /** Default 1. 0 starts a standalone server. */
+  members?: number;
+  /** A series such as "7.0". Default: `KOVA_TEST_MONGO_VERSION`, else "8.0". */
+  version?: string;
+  /** Turns access control on, with the user root:root. */
+  auth?: boolean;
+  cacheGb?: number;
+  args?: string[];
+}
+
+export interface MongoMember {
+  host: string;
+  /** Reaches this member alone. */
+  uri: string;
+  server: Server;
+}
+
+export interface ReplicaSet {
+  name: string;
+  uri: string;
+  members: MongoMember[];
+  primary(): Promise<MongoMember>;
+}
+
+export interface Mongo extends AsyncDisposable {
+  uri: string;
+  /** Connected to `uri`, with majority writes. */
+  client: MongoClient;
+}
+
+async function machineFor(ports: number[], version: string | undefined): Promise<Machine> {
+  if (!(await hasDockerEngine())) return localMachine(await mongoPrograms(version));
+  const image = process.env.KOVA_TEST_MONGO_IMAGE || "mongo:{version}";
+  return containerMachine(image.replace("{version}", version ?? defaultMongoVersion()), ports);
+}
+
+/** Runs one admin command on a connection of its own. */
+export async function adminCommand(uri: string, command: Document): Promise<Document> {
+  await using client = new MongoClient(uri, { serverSelectionTimeoutMS: 500, minHeartbeatFrequencyMS: 20 });
+  return await client.db("admin").command(command);
+}
+
+const directUri = (host: string, login = "") => `mongodb://${login}${host}/?directConnection=true`;
+
+function memberOn(machine: Machine, port: number, program: string, args: string[], auth = false): MongoMember {
+  const host = `127.0.0.1:${port}`;
+  const common = ["--port", `${port}`, "--bind_ip", machine.bindHost, "--nounixsocket"];
+  const command = {
+    name: `${program}-${port}`,
+    program,
+    args: [...common, "--setParameter", "enableTestCommands=1", ...args, ...(auth ? ["--keyFile", "key"] : [])],
+    files: auth ? { key: "keyOfTheTestSet" } : undefined,
+  };
+  const server = new Server(machine, command, () => adminCommand(directUri(host), { hello: 1 }));
+  return { host, uri: directUri(host, auth ? "root:root@" : ""), server };
+}
+
+function mongodArgs({ cacheGb = 0.5, args = [] }: MongoOptions): string[] {
+  return ["--dbpath", ".", "--wiredTigerCacheSizeGB", `${cacheGb}`, ...args];
+}
+
+async function startSet(machine: Machine, name: string, ports: number[], options: MongoOptions): Promise<ReplicaSet> {
+  const args = [...mongodArgs(options), "--replSet", name, "--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0"];
+  const members = ports.map((port) => memberOn(machine, port, "mongod", args, options.auth));
+  await Promise.all(members.map(({ server }) => server.start()));
+  const replSetInitiate = {
+    _id: name,
+    configsvr: args.includes("--configsvr"),
+    members: members.map(({ host }, _id) => ({ _id, host })),
+    settings: { electionTimeoutMillis: 2_000, heartbeatIntervalMillis: 250 },
+  };
+  const hosts = members.map(({ host }) => host);
+  await adminCommand(directUri(hosts[0] as string), { replSetInitiate });
+  const leads = async (member: MongoMember) =>
+    (await adminCommand(directUri(member.host), { hello: 1 })).isWritablePrimary ? member : Promise.reject();
+  const primary = () => until(`${name} has a primary`, () => Promise.any(members.map(leads)));
+  const { host } = await primary();
+  if (options.auth) await adminCommand(directUri(host), { createUser: "root", pwd: "root", roles: ["root"] });
+  return { name, members, primary, uri: `mongodb://${options.auth ? "root:root@" : ""}${hosts}/?replicaSet=${name}` };
+}
+
+function connected(machine: Machine, uri: string): Mongo {
+  const client = new MongoClient(uri, { w: "majority", minHeartbeatFrequencyMS: 50 });
+  // The servers go second: closing a client ends its sessions, which waits for a server.
+  return { uri, client, [Symbol.asyncDispose]: () => client.close().finally(machine.close) };
+}
+
+export async function startMongo(options: MongoOptions = {}): Promise<Mongo & ReplicaSet> {
+  const ports = await freePorts(options.members || 1);
+  const machine = await machineFor(ports, options.version);
+  return settingUp(machine, async () => {
+    if (options.members !== 0) {
+      const set = await startSet(machine, "rs0", ports, options);
+      return { ...set, ...connected(machine, set.uri) };
+    }
+    const member = memberOn(machine, ports[0] as number, "mongod", mongodArgs(options));
+    await member.server.start();
+    return { name: "", members: [member], primary: async () => member, ...connected(machine, member.uri) };
+  });
+}
+
+/** Whether `startCluster` can work: the official download has no mongos. */
+export async function hasMongos(): Promise<boolean> {
+  return (await hasDockerEngine()) || (await mongoPrograms()).mongos !== undefined;
+}
+
+/** Two shards of one member each, named s0 and s1. `uri` is the router's. */
+export async function startCluster(options: MongoOptions = {}): Promise<Mongo & { shards: ReplicaSet[] }> {
+  const ports = await freePorts(4);
+  const machine = await machineFor(ports, options.version);
+  // An idle shard holds a router's stream back until its next no-op write.
+  const noOps = ["--setParameter", "periodicNoopIntervalSecs=1"];
+  const set = (name: string, index: number, role: string) =>
+    startSet(machine, name, ports.slice(index, index + 1), { ...options, args: [role, ...noOps] });
+  return settingUp(machine, async () => {
+    const [config, ...shards] = await Promise.all([
+      set("config", 0, "--configsvr"),
+      set("s0", 1, "--shardsvr"),
+      set("s1", 2, "--shardsvr"),
+    ]);
+    const seedOf = ({ name, members }: ReplicaSet) => `${name}/${members[0]?.host}`;
+    const router = memberOn(machine, ports[3] as number, "mongos", ["--configdb", seedOf(config)], options.auth);
+    await router.server.start();
+    for (const shard of shards) await adminCommand(router.uri, { addShard: seedOf(shard), name: shard.name });
+    return { shards, ...connected(machine, router.uri.replace("?directConnection=true", "")) };
+  });
+}

@@ -1,0 +1,78 @@
+import { once } from "node:events";
+import { connect, createServer, type Server, type Socket } from "node:net";
+import { freePort } from "./ports.ts";
+
+/**
+ * - `lose_replies`: a request gets through, and the connection is cut in place of its reply.
+ * - `hold_replies`, `hold_requests`: they wait until `heal`, even after their sender has given up.
+ * - `refuse`: every connection is cut.
+ */
+export type ProxyFault = "lose_replies" | "hold_replies" | "hold_requests" | "refuse";
+
+/** A TCP proxy on loopback that breaks in chosen ways. */
+export class FaultProxy implements AsyncDisposable {
+  /** How many requests or replies a fault has met. */
+  interrupted = 0;
+  readonly port: number;
+  readonly #server: Server;
+  readonly #sockets = new Set<Socket>();
+  readonly #stalled = new WeakSet<Socket>();
+  #held: (() => void)[] = [];
+  #fault: ProxyFault | undefined;
+
+  static async start(targetPort: number): Promise<FaultProxy> {
+    const proxy = new FaultProxy(await freePort(), targetPort);
+    await once(proxy.#server.listen(proxy.port, "127.0.0.1"), "listening");
+    return proxy;
+  }
+
+  private constructor(port: number, targetPort: number) {
+    this.port = port;
+    this.#server = createServer({ noDelay: true }, (client) => {
+      const upstream = connect({ port: targetPort, host: "127.0.0.1", noDelay: true });
+      this.#forward(client, upstream, "hold_requests");
+      this.#forward(upstream, client, "hold_replies");
+    });
+  }
+
+  /** The same address, through this proxy. */
+  inFrontOf(address: string): string {
+    return address.replace(/127\.0\.0\.1:\d+/, `127.0.0.1:${this.port}`);
+  }
+
+  break(fault: ProxyFault): void {
+    this.#fault = fault;
+    if (fault === "refuse") for (const socket of this.#sockets) socket.destroy();
+  }
+
+  /** The connections that are open now stay open and never carry another byte. New ones work. */
+  stall(): void {
+    for (const socket of this.#sockets) this.#stalled.add(socket);
+  }
+
+  heal(): void {
+    this.#fault = undefined;
+    for (const release of this.#held.splice(0)) release();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.break("refuse");
+    await once(this.#server.close(), "close");
+  }
+
+  #forward(from: Socket, to: Socket, heldBy: ProxyFault): void {
+    const pass = (step: () => void) => (this.#fault === heldBy ? this.#held.push(step) : step());
+    this.#sockets.add(from);
+    from.on("error", () => {});
+    from.on("close", () => {
+      this.#sockets.delete(from);
+      pass(() => to.end());
+    });
+    from.on("data", (chunk) => {
+      const cut = this.#fault === "refuse" || (this.#fault === "lose_replies" && heldBy === "hold_replies");
+      if (cut || this.#fault === heldBy || this.#stalled.has(from)) this.interrupted++;
+      if (cut) from.destroy();
+      else if (!this.#stalled.has(from)) pass(() => to.write(chunk));
+    });
+  }
+}

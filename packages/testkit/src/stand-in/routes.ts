@@ -1,0 +1,177 @@
+import { randomUUID } from "node:crypto";
+import { Bell } from "@kova-feed/protocol/internal";
+import { acceptedOptions, type Dialect, Partition, type StoredTopic, savesEachSend } from "./topics.ts";
+
+export interface Call {
+  method: string;
+  url: URL;
+  token: string;
+  // biome-ignore lint/suspicious/noExplicitAny: each route reads its own shape
+  body: any;
+}
+
+export type Reply = [status: number, body?: unknown];
+
+interface User {
+  password: string;
+  /** Global permissions. Undefined for root. */
+  allowed?: Record<string, boolean>;
+}
+
+class Refusal extends Error {
+  readonly reply: Reply;
+  constructor(status: number, id: number, code: string) {
+    super(code);
+    this.reply = [status, { id, code, reason: code.replaceAll("_", " ") }];
+  }
+}
+
+/** The routes of Iggy's HTTP API that the feed and its tests use. */
+export class Routes {
+  readonly streams = new Map<string, Map<string, StoredTopic>>();
+  readonly sessions = new Map<string, User>();
+  readonly #dialect: Dialect;
+  readonly #users = new Map<string, User>([["iggy", { password: "iggy" }]]);
+  readonly #accessTokens = new Map<string, User>();
+  readonly #appended = new Bell();
+
+  constructor(dialect: Dialect) {
+    this.#dialect = dialect;
+  }
+
+  async answer(call: Call): Promise<Reply> {
+    try {
+      return await this.#route(call);
+    } catch (error) {
+      return error instanceof Refusal ? error.reply : [422];
+    }
+  }
+
+  #route(call: Call): Reply | Promise<Reply> {
+    const { method, url, token, body } = call;
+    const route = `${method} ${url.pathname}`;
+    if (route === "GET /ping") return [200, "pong"];
+    if (route === "POST /personal-access-tokens/login") return this.#logIn(this.#accessTokens.get(body.token));
+    if (route === "POST /users/login") {
+      const user = this.#users.get(body.username);
+      return this.#logIn(user?.password === body.password ? user : undefined);
+    }
+    const user = this.sessions.get(token);
+    if (!user) return [401];
+    if (route === "GET /options/topic" && this.#dialect !== "0.8") {
+      return [200, acceptedOptions(this.#dialect).map((key) => ({ key }))];
+    }
+    if (route === "GET /stats") {
+      need(user, "read_servers");
+      return [200, { iggy_server_version: `${this.#dialect} (stand-in)` }];
+    }
+    if (route === "POST /users") {
+      this.#users.set(body.username, { password: body.password, allowed: body.permissions?.global ?? {} });
+      return [200, {}];
+    }
+    if (route === "POST /personal-access-tokens") {
+      const accessToken = randomUUID();
+      this.#accessTokens.set(accessToken, user);
+      return [200, { token: accessToken }];
+    }
+    if (route === "POST /streams") {
+      need(user, "manage_streams");
+      if (this.streams.has(body.name)) throw new Refusal(400, 1012, "stream_name_already_exists");
+      this.streams.set(body.name, new Map());
+      return [200, {}];
+    }
+    const [, root, stream = "", topics, ...rest] = url.pathname.split("/").map(decodeURIComponent);
+    return root === "streams" && topics === "topics" ? this.#inStream(call, user, stream, rest) : [404];
+  }
+
+  #logIn(user: User | undefined): Reply {
+    if (!user) throw new Refusal(400, 42, "invalid_credentials");
+    const token = randomUUID();
+    this.sessions.set(token, user);
+    return [200, { access_token: { token, expiry: Math.floor(Date.now() / 1000) + 3_600 } }];
+  }
+
+  #inStream(call: Call, user: User, stream: string, [name, ...rest]: string[]): Reply | Promise<Reply> {
+    const topics = this.streams.get(stream);
+    if (!topics) throw new Refusal(404, 1009, "stream_id_not_found");
+    if (name === undefined && call.method === "GET") return [200, [...topics.keys()].map((each) => ({ name: each }))];
+    if (name === undefined) return this.#createTopic(call, user, topics);
+    const topic = topics.get(name);
+    if (!topic) throw new Refusal(404, 2010, "topic_id_not_found");
+    const route = [call.method, ...rest.slice(0, 2)].join(" ");
+    if (route === "GET") return [200, this.#describe(topic)];
+    if (route === "DELETE") {
+      need(user, "manage_topics");
+      topics.delete(name);
+      return [204];
+    }
+    if (route === "POST messages") return this.#send(call, user, topic);
+    if (route === "GET messages") return this.#poll(call, topic);
+    if (route === "GET messages deferred" && this.#dialect === "0.10") return this.#poll(call, topic);
+    if (route !== "GET messages flush" || this.#dialect !== "0.8") return [404];
+    partitionOf(topic, Number(rest[2])).flush();
+    return [200];
+  }
+
+  #createTopic({ body }: Call, user: User, topics: Map<string, StoredTopic>): Reply {
+    need(user, "manage_topics");
+    const options = this.#dialect === "0.8" ? {} : (body.options ?? {});
+    if (Object.keys(options).some((key) => !acceptedOptions(this.#dialect).includes(key))) {
+      throw new Refusal(400, 4, "unsupported_option_key");
+    }
+    if (topics.has(body.name)) throw new Refusal(400, 2013, "topic_name_already_exists");
+    const partitions = Array.from({ length: body.partitions_count }, () => new Partition());
+    topics.set(body.name, { name: body.name, options, partitions });
+    return [200, {}];
+  }
+
+  #describe({ name, options, partitions }: StoredTopic): object {
+    const reported = Object.entries(options).map(([key, value]) => [key, { value }]);
+    return {
+      name,
+      partitions: partitions.map((each, id) => ({
+        id,
+        current_offset: each.currentOffset,
+        messages_count: each.messages.length,
+      })),
+      ...(this.#dialect !== "0.8" && { options: Object.fromEntries(reported) }),
+    };
+  }
+
+  #send({ body }: Call, user: User, topic: StoredTopic): Reply {
+    need(user, "send_messages");
+    const partition = partitionOf(topic, Buffer.from(body.partitioning.value, "base64").readUInt32LE());
+    if (body.messages.some(({ payload }: { payload: string }) => !payload)) return [422];
+    const confirmations = [{ base_offset: partition.nextOffset }];
+    partition.append(body.messages);
+    if (savesEachSend(topic)) partition.flush();
+    this.#appended.ring();
+    return [201, this.#dialect === "0.8" ? undefined : { confirmations }];
+  }
+
+  async #poll({ url: { searchParams: query } }: Call, topic: StoredTopic): Promise<Reply> {
+    const number = (key: string) => Number(query.get(key));
+    const partition = partitionOf(topic, number("partition_id"));
+    const poll = () => partition.poll(query.get("kind"), number("value"), number("count"));
+    if (number("wait_us") > 0) {
+      await this.#appended.until(() => poll().length > 0, AbortSignal.timeout(Math.ceil(number("wait_us") / 1000)));
+    }
+    let roomBytes = number("max_bytes") || Infinity;
+    const messages = poll().filter(({ payload }, index) => {
+      roomBytes -= payload.length;
+      return index === 0 || roomBytes >= 0;
+    });
+    const currentOffset = this.#dialect === "0.8" && messages.length === 0 ? 0 : partition.currentOffset;
+    return [200, { current_offset: currentOffset, messages }];
+  }
+}
+
+function need({ allowed }: User, permission: string): void {
+  if (allowed && !allowed[permission]) throw new Refusal(403, 41, "unauthorized");
+}
+
+function partitionOf(topic: StoredTopic, id: number): Partition {
+  const partition = topic.partitions[id];
+  if (!partition) throw new Refusal(404, 3007, "partition_not_found");
+  return partition;
+}

@@ -1,0 +1,75 @@
+/** The versions that the stand-in can imitate. "edge" is the prerelease between 0.8 and 0.9. */
+export type Dialect = "0.8" | "edge" | "0.9" | "0.10";
+
+export interface StoredMessage {
+  header: { offset: number; timestamp: number };
+  payload: string;
+  user_headers: unknown;
+}
+
+/** How far 0.9 and later reserve offsets ahead. */
+const RESERVED_OFFSETS = 65_536;
+
+export class Partition {
+  messages: StoredMessage[] = [];
+  nextOffset = 0;
+  #savedOffset = 0;
+  #lastTimestamp = 0;
+
+  get currentOffset(): number {
+    return Math.max(0, this.nextOffset - 1);
+  }
+
+  append(messages: Omit<StoredMessage, "header">[]): void {
+    this.#lastTimestamp = Math.max(this.#lastTimestamp + 1, Date.now() * 1000);
+    for (const { payload, user_headers } of messages) {
+      const header = { offset: this.nextOffset++, timestamp: this.#lastTimestamp };
+      this.messages.push({ header, payload, user_headers });
+    }
+  }
+
+  flush(): void {
+    this.#savedOffset = this.nextOffset;
+  }
+
+  crash(dialect: Dialect): void {
+    this.messages = this.messages.filter(({ header }) => header.offset < this.#savedOffset);
+    const skips = (dialect === "0.9" || dialect === "0.10") && this.nextOffset > 0;
+    this.nextOffset = this.#savedOffset + (skips ? RESERVED_OFFSETS : 0);
+    this.flush();
+  }
+
+  trimBefore(offset: number): void {
+    this.messages = this.messages.filter(({ header }) => header.offset >= offset);
+  }
+
+  poll(kind: string | null, value: number, count: number): StoredMessage[] {
+    const key = kind === "timestamp" ? "timestamp" : "offset";
+    const least = kind === "last" ? this.nextOffset - count : value;
+    let [low, high] = [0, this.messages.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.messages[middle] as StoredMessage).header[key] < least) low = middle + 1;
+      else high = middle;
+    }
+    return this.messages.slice(low, low + count);
+  }
+}
+
+export interface StoredTopic {
+  name: string;
+  options: Record<string, string>;
+  partitions: Partition[];
+}
+
+export function acceptedOptions(dialect: Dialect): string[] {
+  const durability = dialect === "edge" ? ["enforce_fsync", "messages_required_to_save"] : ["durability"];
+  return [...durability, "message_expiry", "max_topic_size", "segment_size"];
+}
+
+export function savesEachSend({ options }: StoredTopic): boolean {
+  return (
+    options.durability === "persisted" ||
+    (options.enforce_fsync === "true" && options.messages_required_to_save === "1")
+  );
+}

@@ -1,0 +1,9 @@
+import { hasDockerEngine, hasRealIggy, mongoPrograms, redisProgram } from "../src/index.ts";
+
+/** Installs the servers once, before two test files could both try. */
+export default async function installServers() {
+  if (!(await hasRealIggy())) console.warn("There is no real Iggy here: these tests run against a STAND-IN.");
+  if (await hasDockerEngine()) return;
+  for (const version of [undefined, "6.0", "7.0", "8.0"]) await mongoPrograms(version);
+  await redisProgram();
+}
