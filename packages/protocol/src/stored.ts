@@ -121,8 +121,8 @@ export const RelayCheckpointSchema = Type.Object({
   generation: Count,
   /** A digest of the settings that decide which events the stream holds. */
   filter: Type.String(),
-  /** Positions used so far for messages that no event stands behind. */
-  extras: Count,
+  /** How many snapshot records all backfills have published. It numbers the next one. */
+  snapshots: Count,
   /** A gap that is owed to readers but not yet confirmed by Iggy. */
   owedGap: Type.Optional(Type.Object({ reason: Type.String(), message: Type.String(), fromLsn: Count })),
   backfill: Type.Optional(BackfillProgressSchema),

@@ -41,8 +41,13 @@ export class Scope extends AbortController {
     }
   }
 
-  [Symbol.dispose](): void {
+  /** Stops following the parents, without aborting. */
+  detach(): void {
     for (const parent of this.#parents) parent?.removeEventListener("abort", this.#follow);
+  }
+
+  [Symbol.dispose](): void {
+    this.detach();
     this.abort("finished");
   }
 }

@@ -13,20 +13,30 @@ export class Trouble {
   problem: Problem | undefined;
   readonly #logger: Logger;
   readonly #recovered: string;
+  #troubled = new Set<Trouble>();
 
   constructor(logger: Logger, recovered: string) {
     this.#logger = logger;
     this.#recovered = recovered;
   }
 
+  /** For another user of the same server: it has a problem of its own, but one outage is still logged once. */
+  sibling(): Trouble {
+    const sibling = new Trouble(this.#logger, this.#recovered);
+    sibling.#troubled = this.#troubled;
+    return sibling;
+  }
+
   failed(error: unknown): void {
     const problem = problemOf(error);
-    if (problem.code !== this.problem?.code) this.#logger.warn({ code: problem.code }, messageOf(error));
+    const known = [...this.#troubled].some((each) => each.problem?.code === problem.code);
+    if (!known) this.#logger.warn({ code: problem.code }, messageOf(error));
     this.problem = problem;
+    this.#troubled.add(this);
   }
 
   cleared(): void {
-    if (this.problem) this.#logger.info({}, this.#recovered);
+    if (this.#troubled.delete(this) && this.#troubled.size === 0) this.#logger.info({}, this.#recovered);
     this.problem = undefined;
   }
 

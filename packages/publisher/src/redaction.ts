@@ -21,6 +21,11 @@ export function hiddenInElement(paths: readonly string[], index: number): Hidden
 
 const TEMPORARY_COLLECTION = /^tmp\.agg_out\.|^tmp.{5}\.(renameCollection|convertToCapped)/;
 
+/** `$out` and rename fill a temporary collection first. */
+export function isTemporary(ns: string): boolean {
+  return TEMPORARY_COLLECTION.test(splitNamespace(ns).coll);
+}
+
 export class Redaction {
   readonly #rules: [pattern: string, paths: string[]][];
 
@@ -34,8 +39,8 @@ export class Redaction {
     return paths.length > 0 ? paths : undefined;
   }
 
-  /** `$out` and rename fill a temporary collection first, under a name that no rule can know. */
+  /** No rule can know the name of a temporary collection. */
   withholds(ns: string): boolean {
-    return this.#rules.length > 0 && TEMPORARY_COLLECTION.test(splitNamespace(ns).coll);
+    return this.#rules.length > 0 && isTemporary(ns);
   }
 }

@@ -9,9 +9,10 @@ import { type Item, noticeItem } from "./item.ts";
 const FIRST_REQUEST_LIMIT_BYTES = 1_950_000;
 const LEAST_REQUEST_LIMIT_BYTES = 4_096;
 
-/** A notice that belongs to no publisher's history, with a source of its own. */
-export function loneNotice(notice: Notice): Item {
-  return noticeItem(notice, formatHeader(sourcePrefix(newHookOrigin(), 0), 0, 0, Date.now()));
+/** A notice that belongs to no publisher's history, with a source of its own. Two of one `name` are repeats. */
+export function loneNotice(notice: Notice, name?: string): Item {
+  const origin = name === undefined ? newHookOrigin() : `h${digestOf(name).slice(0, 16)}`;
+  return noticeItem(notice, formatHeader(sourcePrefix(origin, 0), 0, 0, Date.now()));
 }
 
 export function newHookOrigin(): string {

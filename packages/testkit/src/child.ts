@@ -46,7 +46,8 @@ export class Child implements AsyncDisposable {
 
   /** Waits for the text on either stream. */
   async prints(text: string | RegExp): Promise<void> {
-    const found = () => [this.stdout, this.stderr].some((out) => (typeof text === "string" ? out.includes(text) : text.test(out)));
+    const found = () =>
+      [this.stdout, this.stderr].some((out) => (typeof text === "string" ? out.includes(text) : text.test(out)));
     let over = false;
     this.ended.then(() => {
       over = true;

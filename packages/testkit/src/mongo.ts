@@ -69,7 +69,13 @@ function mongodArgs({ cacheGb = 0.5, args = [] }: MongoOptions): string[] {
 }
 
 async function startSet(machine: Machine, name: string, ports: number[], options: MongoOptions): Promise<ReplicaSet> {
-  const args = [...mongodArgs(options), "--replSet", name, "--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0"];
+  const args = [
+    ...mongodArgs(options),
+    "--replSet",
+    name,
+    "--setParameter",
+    "shutdownTimeoutMillisForSignaledShutdown=0",
+  ];
   const members = ports.map((port) => memberOn(machine, port, "mongod", args, options.auth));
   await Promise.all(members.map(({ server }) => server.start()));
   const replSetInitiate = {

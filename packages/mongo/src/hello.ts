@@ -1,0 +1,34 @@
+import type { MongoClient } from "mongodb";
+import { type ClusterTime, timeOf } from "./cluster-time.ts";
+import { run } from "./command.ts";
+import { standalone, unreachable } from "./refusals.ts";
+
+/** What a server says of itself. Asking needs no privilege. */
+export interface Hello {
+  router: boolean;
+  shard: boolean;
+  setName: string | undefined;
+  primary: boolean;
+  /** At or after every write that has been acknowledged. */
+  now: ClusterTime;
+  /** Every write up to here has reached a majority. */
+  committed: ClusterTime;
+}
+
+export async function hello(client: MongoClient, signal?: AbortSignal): Promise<Hello> {
+  const reply = await run(client.db("admin"), { hello: 1 }, { action: "answer", signal, limitMs: 4_000 });
+  const router = reply.msg === "isdbgrid";
+  if (!router && !reply.setName && !reply.isreplicaset) throw standalone();
+  const now = router ? reply.operationTime : reply.lastWrite?.opTime.ts;
+  const committed = router ? now : reply.lastWrite?.majorityOpTime?.ts;
+  if (!now || !committed?.t) throw unreachable("the replica set is not initiated, or is still starting");
+  return {
+    router,
+    // Only a member of a sharded cluster adds this to its replies.
+    shard: "lastCommittedOpTime" in reply,
+    setName: reply.setName,
+    primary: reply.isWritablePrimary,
+    now: timeOf(now),
+    committed: timeOf(committed),
+  };
+}

@@ -1,0 +1,34 @@
+import { FeedError, type RelayConfig } from "@kova-feed/protocol";
+import { MongoClient } from "mongodb";
+import type { Hello } from "../hello.ts";
+
+const DEFAULT_URI = "mongodb://127.0.0.1:27017";
+
+/** One host and no `replicaSet` means that member alone. Nothing is contacted until the first command. */
+export function clientFor({ uri = DEFAULT_URI }: RelayConfig): MongoClient {
+  const options = { readPreference: "primary", serverSelectionTimeoutMS: 3_000, minHeartbeatFrequencyMS: 100 } as const;
+  try {
+    const { hosts, replicaSet, srvHost, loadBalanced } = new MongoClient(uri).options;
+    const alone = hosts.length === 1 && !replicaSet && !srvHost && !loadBalanced && !/directConnection=/i.test(uri);
+    return new MongoClient(uri, { ...options, ...(alone && { directConnection: true }) });
+  } catch {
+    // The driver's own message may quote the password.
+    const fix =
+      'Write it like "mongodb://user:password@host:27017/?replicaSet=rs0", with the password percent-encoded.';
+    throw new FeedError("BAD_CONFIG", "feed.relay.uri is not a valid MongoDB connection string.", fix);
+  }
+}
+
+/** The name of the lease that a relay for this server competes for. Throws if it must not publish at all. */
+export function leaseNameFor(server: Hello, { name, via_router: viaRouter }: RelayConfig): string {
+  if (server.router && !viaRouter) {
+    const fix =
+      "Run a relay for each shard, with that shard's address; if they cannot be reached, set via_router = true.";
+    throw new FeedError("WRONG_TOPOLOGY", "This is a router (mongos), and a router does not publish.", fix);
+  }
+  if (!server.router && viaRouter) {
+    const fix = "Give a router's address, or remove via_router.";
+    throw new FeedError("WRONG_TOPOLOGY", "via_router is set, but this is a member of a replica set.", fix);
+  }
+  return name ?? server.setName ?? "router";
+}

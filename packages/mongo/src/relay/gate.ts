@@ -1,0 +1,77 @@
+import { isFeedError, type Problem } from "@kova-feed/protocol";
+import { Bell, type Trouble } from "@kova-feed/protocol/internal";
+import type { MongoClient } from "mongodb";
+import { type Hello, hello } from "../hello.ts";
+
+const ASK_EVERY_MS = 1_000;
+const NO_MAJORITY_AFTER_MS = 10_000;
+
+const NO_MAJORITY = {
+  code: "NO_MAJORITY",
+  reason: "Writes are not reaching a majority of the replica set, and only those that do are published.",
+  fix: "Bring back the members that are down.",
+};
+const NO_PRIMARY = {
+  code: "NO_PRIMARY",
+  reason: "The last relay's MongoDB member is not primary, and no other relay has taken over.",
+  fix: "Check that the replica set has a majority and a primary, and that a relay runs for that member.",
+};
+
+/** Whether this relay's server is primary. A stream goes on after a step-down, so it has to be asked. */
+export class Gate {
+  /** Rings after each answer. */
+  readonly changed = new Bell();
+  readonly #client: MongoClient;
+  readonly #trouble: Trouble;
+  #last: Hello | undefined;
+  #committedAtMs = performance.now();
+
+  constructor(client: MongoClient, first: Hello, trouble: Trouble) {
+    this.#client = client;
+    this.#last = first;
+    this.#trouble = trouble;
+  }
+
+  get open(): boolean {
+    return this.#last?.primary === true;
+  }
+
+  get problem(): Problem | undefined {
+    if (!this.open) return this.#trouble.problem ?? NO_PRIMARY;
+    return performance.now() - this.#committedAtMs > NO_MAJORITY_AFTER_MS ? NO_MAJORITY : undefined;
+  }
+
+  /** Asks until the signal aborts, and at once when the driver sees the set change. Rejects if asking cannot work. */
+  async watch(signal: AbortSignal): Promise<void> {
+    const due = new Bell();
+    let stale = false;
+    this.#client.on("topologyDescriptionChanged", () => {
+      stale = true;
+      due.ring();
+    });
+    while (!signal.aborted) {
+      stale = false;
+      const answer = await this.#ask(signal);
+      if (signal.aborted) return;
+      if (!answer || answer.committed >= answer.now || answer.committed !== this.#last?.committed) {
+        this.#committedAtMs = performance.now();
+      }
+      this.#last = answer;
+      this.changed.ring();
+      await due.wait(signal, stale || !answer ? 50 : ASK_EVERY_MS);
+    }
+  }
+
+  async #ask(signal: AbortSignal): Promise<Hello | undefined> {
+    try {
+      const answer = await hello(this.#client, signal);
+      this.#trouble.cleared();
+      return answer;
+    } catch (error) {
+      if (signal.aborted) return undefined;
+      if (!isFeedError(error) || !error.retriable) throw error;
+      this.#trouble.failed(error);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import type { Store } from "@kova-feed/iggy";
+import { Scope, type Trouble } from "@kova-feed/protocol/internal";
+import { type Item, Outbox, Queue, Sender } from "@kova-feed/publisher/internal";
+
+/** Reading waits above this: the oplog is the relay's spool. */
+const FULL_AT_BYTES = 4 * 2 ** 20;
+
+export interface PipeOptions {
+  store: Store;
+  trouble: Trouble;
+  /** Runs before each request, and throws to forbid it. */
+  permitted(): void;
+  onConfirmed(count: number): void;
+  signal: AbortSignal;
+}
+
+/** The relay's queue to Iggy, with steps that run once everything before them is confirmed. */
+export class Pipe implements Disposable {
+  readonly #queue = new Queue();
+  readonly #outbox: Outbox;
+  readonly #scope: Scope;
+  readonly #trouble: Trouble;
+  readonly #steps: { after: number; step: () => void }[] = [];
+  #pushed = 0;
+
+  constructor({ store, trouble, permitted, onConfirmed, signal }: PipeOptions) {
+    const sender = new Sender(store, trouble, permitted);
+    this.#trouble = trouble;
+    this.#scope = new Scope(signal);
+    this.#outbox = new Outbox({
+      backlog: this.#queue,
+      signal: this.#scope.signal,
+      send: (items, sending) => sender.send(items, sending),
+      onError: (error) => this.#scope.abort(error),
+      onConfirmed: (items) => {
+        onConfirmed(items.length);
+        this.#runSteps();
+      },
+    });
+  }
+
+  /** Aborts, with the cause, when nothing more will be sent. */
+  get broken(): AbortSignal {
+    return this.#scope.signal;
+  }
+
+  get length(): number {
+    return this.#queue.length;
+  }
+
+  get full(): boolean {
+    return this.#queue.sizeBytes >= FULL_AT_BYTES;
+  }
+
+  readonly push = (item: Item): void => {
+    this.#pushed++;
+    this.#outbox.push(item);
+  };
+
+  /** It replaces a step that waits for the same items. */
+  afterConfirmation(step: () => void): void {
+    if (this.#steps.at(-1)?.after === this.#pushed) this.#steps.pop();
+    this.#steps.push({ after: this.#pushed, step });
+    this.#runSteps();
+  }
+
+  room(): Promise<void> {
+    return this.#until(() => !this.full);
+  }
+
+  flushed(): Promise<void> {
+    return this.#until(() => this.length === 0);
+  }
+
+  [Symbol.dispose](): void {
+    this.#scope[Symbol.dispose]();
+    this.#trouble.cleared();
+  }
+
+  async #until(holds: () => boolean): Promise<void> {
+    await this.#outbox.until(holds);
+    this.broken.throwIfAborted();
+  }
+
+  #runSteps(): void {
+    while (this.#steps[0] && this.#steps[0].after <= this.#pushed - this.length) this.#steps.shift()?.step();
+  }
+}

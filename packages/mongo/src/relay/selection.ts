@@ -1,0 +1,60 @@
+import type { RelayConfig } from "@kova-feed/protocol";
+import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/protocol/internal";
+import type { Document } from "mongodb";
+import type { StreamTarget } from "../stream/stream.ts";
+
+const INTERNAL = /^(admin|config|local)\.|^[^.]+\.system\./;
+
+/** Which collections a relay publishes. */
+export class Selection {
+  /** Empty for everything. */
+  readonly include: readonly string[];
+  readonly #exclude: readonly string[];
+
+  constructor({ include = [], exclude = [] }: RelayConfig) {
+    this.include = [...new Set(include)].sort();
+    this.#exclude = [...new Set(exclude)].sort();
+  }
+
+  /** Empty for every database. */
+  get databases(): string[] {
+    return [...new Set(this.include.map((pattern) => splitNamespace(pattern).db))];
+  }
+
+  get digest(): string {
+    return digestOf(JSON.stringify([this.include, this.#exclude])).slice(0, 16);
+  }
+
+  /** As narrow a stream as will do, so that a role for one database is enough. */
+  get target(): StreamTarget {
+    const { databases } = this;
+    const dropsDatabase = {
+      operationType: "dropDatabase",
+      ...(databases.length > 0 && { "ns.db": { $in: databases } }),
+    };
+    const $or = [this.#matching("ns"), { operationType: "rename", ...this.#matching("to") }, dropsDatabase];
+    const selects = this.include.length + this.#exclude.length > 0;
+    return { db: databases.length === 1 ? databases[0] : undefined, stages: selects ? [{ $match: { $or } }] : [] };
+  }
+
+  has(ns: string): boolean {
+    const matches = (pattern: string) => matchesNamespace(pattern, ns);
+    return !isInternal(ns) && (this.include.length === 0 || this.include.some(matches)) && !this.#exclude.some(matches);
+  }
+
+  #matching(field: string): Document {
+    const one = (pattern: string) => {
+      const { db, coll } = splitNamespace(pattern);
+      return { [`${field}.db`]: db, ...(coll !== "*" && { [`${field}.coll`]: coll }) };
+    };
+    return {
+      ...(this.include.length > 0 && { $or: this.include.map(one) }),
+      ...(this.#exclude.length > 0 && { $nor: this.#exclude.map(one) }),
+    };
+  }
+}
+
+/** MongoDB puts no write to these on a change stream. */
+export function isInternal(ns: string): boolean {
+  return INTERNAL.test(ns);
+}

@@ -1,0 +1,96 @@
+import { FeedError } from "@kova-feed/protocol";
+import { splitNamespace } from "@kova-feed/protocol/internal";
+import { BSON_TYPE, findField, nameEnd, valueAt, valueEnd } from "@kova-feed/publisher/internal";
+import { BSON, type MongoClient } from "mongodb";
+import { type ClusterTime, timestampOf } from "../cluster-time.ts";
+import { RawCursor } from "../raw-cursor.ts";
+
+export interface ChunkRequest {
+  ns: string;
+  at: ClusterTime;
+  /** The BSON document `{_id}` that the chunk follows. */
+  after: Buffer | undefined;
+  count: number;
+  viaRouter: boolean;
+  signal: AbortSignal;
+}
+
+export interface Chunk {
+  documents: Buffer[];
+  /** Where the next chunk follows; undefined after the last. */
+  lastId: Buffer | undefined;
+}
+
+export const CHUNK_BYTES = 2 * 2 ** 20;
+const MAX_CHUNK_BYTES = 64 * 2 ** 20;
+
+/** The next documents in `_id` order, as they were at one moment. */
+export async function readChunk(client: MongoClient, request: ChunkRequest): Promise<Chunk> {
+  const { ns, at, after, count, viaRouter, signal } = request;
+  const { db, coll } = splitNamespace(ns);
+  const cursor = new RawCursor(client, db, `read ${ns}`, viaRouter);
+  const limits = { signal, limitMs: 60_000 };
+  const find = {
+    find: coll,
+    // A plain $gt only matches ids of the same type.
+    filter: after ? { $expr: { $gt: ["$_id", { $literal: exactValue(after, 4) }] } } : {},
+    sort: { _id: 1 },
+    batchSize: count + 1,
+    readConcern: { level: "snapshot", atClusterTime: timestampOf(at) },
+  };
+  const documents: Buffer[] = [];
+  let sizeBytes = 0;
+  try {
+    for (let batch = await cursor.first(find, limits); ; batch = await cursor.more({ batchSize: count }, limits)) {
+      for (const document of batch.documents) {
+        const enough = documents.length >= count || sizeBytes >= CHUNK_BYTES;
+        const lastId = enough && boundaryBetween(documents.at(-1) as Buffer, document);
+        if (lastId) return { documents, lastId };
+        documents.push(document);
+        sizeBytes += document.length;
+      }
+      if (batch.last) return { documents, lastId: undefined };
+      if (sizeBytes > MAX_CHUNK_BYTES) {
+        const reason = `${ns} has 64 MB of documents in a row whose _id is not valid UTF-8.`;
+        throw new FeedError("BACKFILL_FAILED", reason, "Give them other ids.");
+      }
+    }
+  } finally {
+    cursor.close();
+  }
+}
+
+/** A chunk cannot end at an id that the driver would alter, nor between two shards' documents of one id. */
+function boundaryBetween(last: Buffer, next: Buffer): Buffer | undefined {
+  const id = idOf(last);
+  return !id.equals(idOf(next)) && id.equals(BSON.serialize({ _id: exactValue(id, 4) })) ? id : undefined;
+}
+
+function idOf(document: Buffer): Buffer {
+  return documentOfElement(document, findField(document, 0, "_id"));
+}
+
+function documentOfElement(bytes: Buffer, at: number): Buffer {
+  const element = bytes.subarray(at, valueEnd(bytes, bytes[at] as number, valueAt(bytes, at)));
+  const document = Buffer.concat([Buffer.alloc(4), element, Buffer.alloc(1)]);
+  document.writeInt32LE(document.length);
+  return document;
+}
+
+/** A document becomes a Map, since an object would reorder integer-like keys. */
+function exactValue(bytes: Buffer, elementAt: number): unknown {
+  const type = bytes[elementAt];
+  if (type !== BSON_TYPE.document && type !== BSON_TYPE.array) {
+    const options = { promoteValues: false, bsonRegExp: true, validation: { utf8: false } };
+    return Object.values(BSON.deserialize(documentOfElement(bytes, elementAt), options))[0];
+  }
+  const fields = new Map<string, unknown>();
+  for (
+    let at = valueAt(bytes, elementAt) + 4;
+    bytes[at];
+    at = valueEnd(bytes, bytes[at] as number, valueAt(bytes, at))
+  ) {
+    fields.set(bytes.toString("utf8", at + 1, nameEnd(bytes, at + 1)), exactValue(bytes, at));
+  }
+  return type === BSON_TYPE.array ? [...fields.values()] : fields;
+}

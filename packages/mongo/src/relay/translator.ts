@@ -1,0 +1,68 @@
+import type { Notice } from "@kova-feed/protocol";
+import { formatHeader } from "@kova-feed/protocol/internal";
+import { type Encoded, fold, type Item, noticeItem, type Redaction } from "@kova-feed/publisher/internal";
+import type { ChangeEvent } from "../stream/event.ts";
+import type { Unit } from "../stream/transaction.ts";
+import { isWrite, lacksImage, noticeOf, RawEncoder } from "../stream/translation.ts";
+import { collModFor } from "./images.ts";
+
+export type Translated = (Encoded & { imagesOffIn?: string }) | { payload: Buffer; op?: undefined };
+
+export interface TranslatorOptions {
+  source: string;
+  redaction: Redaction;
+  /** Called for a collection that is new, or that turns out to keep no images. */
+  mayLackImages(ns: string): void;
+  onNotice(notice: Notice): void;
+}
+
+/** From events to the messages that are published for them. */
+export class Translator {
+  readonly #options: TranslatorOptions;
+  readonly #encoder = new RawEncoder();
+  readonly #withoutImages = new Set<string>();
+
+  constructor(options: TranslatorOptions) {
+    this.#options = options;
+  }
+
+  /** Redacts here, before a large transaction can reach a temporary file. */
+  valueOf(event: ChangeEvent, lsn: number): Translated | undefined {
+    const { redaction, mayLackImages, onNotice } = this.#options;
+    const { ns } = event;
+    if (isWrite(event)) {
+      if (redaction.withholds(ns)) return undefined;
+      const record: Translated = this.#encoder.encode(event, lsn, redaction.hiddenIn(ns));
+      if (lacksImage(event)) record.imagesOffIn = ns;
+      else if (event.op !== "insert") this.#withoutImages.delete(ns);
+      return record;
+    }
+    if (event.type === "create") mayLackImages(ns);
+    const notice = noticeOf(event, lsn);
+    if (!notice) return undefined;
+    this.#withoutImages.delete(ns);
+    if (notice.to) mayLackImages(notice.to);
+    onNotice(notice);
+    return { payload: Buffer.from(JSON.stringify(notice)) };
+  }
+
+  publish({ values, lsn, ordinal, timeMs }: Unit<Translated>, push: (item: Item) => void): void {
+    const header = formatHeader(this.#options.source, lsn, ordinal, timeMs);
+    const [first, last = first] = values as [Translated, Translated?];
+    if (!first.op || !last.op) return push({ payload: first.payload, header, beforeAt: 0 });
+    const record = fold(first, last);
+    if (!record) return;
+    const ns = first.imagesOffIn ?? last.imagesOffIn;
+    if (ns !== undefined && !this.#withoutImages.has(ns)) push(noticeItem(this.#imagesOff(ns, lsn), header));
+    push({ payload: record.payload, header, beforeAt: record.beforeAt });
+  }
+
+  #imagesOff(ns: string, lsn: number): Notice {
+    const message = `MongoDB kept no images for a write to ${ns}, so they are null. If they are off, run: ${collModFor(ns)}`;
+    const notice: Notice = { kind: "images_off", ns, lsn, message };
+    this.#withoutImages.add(ns);
+    this.#options.mayLackImages(ns);
+    this.#options.onNotice(notice);
+    return notice;
+  }
+}

@@ -1,0 +1,123 @@
+import type { StreamPlace } from "@kova-feed/protocol/internal";
+import { findField, int32At, valueAt, valueEnd } from "@kova-feed/publisher/internal";
+import { type ClusterTime, nextLsn, timeOfToken } from "../cluster-time.ts";
+import type { RawBatch } from "../raw-cursor.ts";
+import { type ChangeEvent, isLastFragment, joinFragments, readEvent, tokenOf } from "./event.ts";
+import { type Bytes, Transaction, type Unit } from "./transaction.ts";
+
+export interface AssemblerOptions<Value> {
+  viaRouter: boolean;
+  /** Whether a unit has every event of its document, not just the first and the last. */
+  keepsAll: boolean;
+  /** Undefined for an event that is of no interest. */
+  valueOf(event: ChangeEvent, lsn: number): Value | undefined;
+}
+
+/**
+ * Turns a stream's batches into units, numbered alike on every replay, and tracks the place to resume from.
+ * A write outside a transaction is handed on at once. No I/O, but for a large transaction's temporary file.
+ */
+export class Assembler<Value extends Bytes> {
+  readonly #options: AssemblerOptions<Value>;
+  #place: StreamPlace | { last: ChangeEvent; seen: number; lsn: number };
+  /** The latest cluster time seen, its lsn, and how many events it has had. */
+  #time: ClusterTime;
+  #lsn: number;
+  #seen: number;
+  /** The last event, while more of its time may follow. */
+  #open: ChangeEvent | undefined;
+  #transaction: Transaction<Value> | undefined;
+  #fragments: Buffer[] = [];
+
+  constructor(place: StreamPlace, options: AssemblerOptions<Value>) {
+    this.#options = options;
+    this.#place = place;
+    this.#time = BigInt(place.through);
+    this.#lsn = place.lsn;
+    this.#seen = place.seen;
+  }
+
+  /** Always between two cluster times, and every unit before it has been handed on. */
+  get place(): StreamPlace {
+    // Made on demand: most places are passed before anyone asks.
+    if ("last" in this.#place) {
+      const { last, seen, lsn } = this.#place;
+      this.#place = { through: String(last.time), token: tokenOf(last), seen, lsn };
+    }
+    return this.#place;
+  }
+
+  /** Whether events have been read beyond `place`. */
+  get unsettled(): boolean {
+    return this.#open !== undefined;
+  }
+
+  *accept({ documents, token, last }: RawBatch): Generator<Unit<Value>> {
+    for (const bytes of documents) {
+      const event = this.#whole(readEvent(bytes));
+      if (!event) continue;
+      if (event.time !== this.#time) {
+        if (this.#transaction) yield* this.#transaction.units();
+        this.#settle();
+        this.#time = event.time;
+        this.#seen = 0;
+      }
+      if (this.#seen === 0) this.#lsn = nextLsn(event.time, this.#lsn);
+      this.#open = event;
+      const unit = this.#unitOf(event, this.#seen++);
+      if (unit) yield unit;
+    }
+    if (this.#fragments.length > 0) return;
+    const scanned = token === undefined ? 0n : timeOfToken(token);
+    // A mongod scans on to the next match, so an empty batch means that there is none. A router promises less.
+    const drained = last || (documents.length === 0 && !this.#options.viaRouter);
+    if (!drained && scanned <= this.#time) return;
+    if (this.#transaction) yield* this.#transaction.units();
+    this.#settle();
+    // The token of a stream that was just opened names its start, one past our time, with nothing scanned.
+    if (last) this.#moveTo(scanned > this.#time ? scanned : this.#time, undefined);
+    else if (scanned > this.#time + 1n) this.#moveTo(drained ? scanned : scanned - 1n, token);
+  }
+
+  close(): void {
+    this.#transaction?.close();
+  }
+
+  #whole(event: ChangeEvent): ChangeEvent | undefined {
+    if (!event.splitAt) return event;
+    this.#fragments.push(event.bytes);
+    return isLastFragment(event) ? joinFragments(this.#fragments.splice(0)) : undefined;
+  }
+
+  /** Undefined if there is nothing to hand on yet. */
+  #unitOf(event: ChangeEvent, ordinal: number): Unit<Value> | undefined {
+    const value = this.#options.valueOf(event, this.#lsn);
+    if (!value) return undefined;
+    const unit = { values: [value], lsn: this.#lsn, ordinal, timeMs: event.timeMs };
+    if (!event.inTransaction && !this.#transaction) return unit;
+    // Other events of the same time wait too, so that positions stay in order.
+    this.#transaction ??= new Transaction(this.#options.keepsAll);
+    this.#transaction.add(event.op && this.#documentOf(event), unit);
+    return undefined;
+  }
+
+  /** Through a router the shard key counts too: a document that moves is a delete and an insert, in either order. */
+  #documentOf({ bytes, ns, keyAt }: ChangeEvent): string {
+    const id = this.#options.viaRouter ? 0 : findField(bytes, keyAt, "_id");
+    const end = id ? valueEnd(bytes, bytes[id] as number, valueAt(bytes, id)) : keyAt + int32At(bytes, keyAt);
+    return `${ns}\0${bytes.toString("latin1", id || keyAt, end)}`;
+  }
+
+  #settle(): void {
+    if (this.#open) this.#place = { last: this.#open, seen: this.#seen, lsn: this.#lsn };
+    this.#transaction?.close();
+    this.#transaction = undefined;
+    this.#open = undefined;
+  }
+
+  #moveTo(through: ClusterTime, token: string | undefined): void {
+    this.#time = through;
+    this.#seen = 0;
+    this.#place = { through: String(through), token, seen: 0, lsn: this.#lsn };
+  }
+}

@@ -1,0 +1,139 @@
+import { isFeedError } from "@kova-feed/protocol";
+import { backoffMs, Scope, type StreamPlace, sleep, type Trouble } from "@kova-feed/protocol/internal";
+import type { Document, MongoClient } from "mongodb";
+import { timestampOf } from "../cluster-time.ts";
+import { STALLED } from "../command.ts";
+import { type RawBatch, RawCursor } from "../raw-cursor.ts";
+import { Assembler, type AssemblerOptions } from "./assembler.ts";
+import { readEvent } from "./event.ts";
+import type { Bytes, Unit } from "./transaction.ts";
+
+export interface StreamTarget {
+  /** Without it, the whole deployment. */
+  db?: string | undefined;
+  collection?: string | undefined;
+  stages: Document[];
+  fullDocument?: "whenAvailable" | "updateLookup";
+}
+
+export interface StreamOptions<Value> extends AssemblerOptions<Value> {
+  client: MongoClient;
+  target: StreamTarget;
+  trouble: Trouble;
+  /** The longest that the next read may wait for an event. */
+  patienceMs?(): number;
+}
+
+const BATCH_SIZE = 1_000;
+const IDLE_WAIT_MS = 1_000;
+const SETTLE_WAIT_MS = 200;
+const FIRST_STALL_LIMIT_MS = 10_000;
+
+export function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSize = BATCH_SIZE): Document {
+  const { db, collection, stages, fullDocument = "whenAvailable" } = target;
+  const $changeStream = {
+    ...(db === undefined && { allChangesForCluster: true }),
+    ...(place.token
+      ? { startAfter: { _data: place.token } }
+      : { startAtOperationTime: timestampOf(BigInt(place.through) + 1n) }),
+    fullDocument,
+    fullDocumentBeforeChange: "whenAvailable",
+    showExpandedEvents: true,
+  };
+  const pipeline = [{ $changeStream }, ...stages, { $changeStreamSplitLargeEvent: {} }];
+  return { aggregate: collection ?? 1, pipeline, cursor: { batchSize } };
+}
+
+/** A change stream as units. It reads ahead by one batch, and reopens itself after a passing failure. */
+export class ChangeStream<Value extends Bytes> {
+  readonly #options: StreamOptions<Value>;
+  #assembler: Assembler<Value>;
+  #last = { lsn: -1, ordinal: -1 };
+  #stallLimitMs = FIRST_STALL_LIMIT_MS;
+
+  constructor(place: StreamPlace, options: StreamOptions<Value>) {
+    this.#options = options;
+    this.#assembler = new Assembler(place, options);
+  }
+
+  get place(): StreamPlace {
+    return this.#assembler.place;
+  }
+
+  /** Whether events have been read beyond `place`. */
+  get unsettled(): boolean {
+    return this.#assembler.unsettled;
+  }
+
+  /** Ends when the signal aborts. Each batch's units must be taken to their end before the next batch is asked for. */
+  async *batches(signal: AbortSignal): AsyncGenerator<{ units: Iterable<Unit<Value>>; empty: boolean }> {
+    const { trouble } = this.#options;
+    for (let failures = 0; !signal.aborted; ) {
+      let opened = false;
+      try {
+        for await (const batch of this.#read(signal)) {
+          if (opened) failures = 0;
+          opened = true;
+          trouble.cleared();
+          yield { units: this.#newUnits(batch), empty: batch.documents.length === 0 };
+        }
+      } catch (error) {
+        if (signal.aborted) return;
+        // An unknown refusal is only final once it also stops a new stream from opening.
+        if (!isFeedError(error) || !(error.retriable || (opened && error.code === "REFUSED"))) throw error;
+        // The server may rightly be slow, scanning a long stretch of oplog without a match.
+        if (error.cause === STALLED) this.#stallLimitMs *= 2;
+        trouble.failed(error);
+        await sleep(backoffMs(++failures, 25, 1_000), signal);
+      } finally {
+        this.#assembler.close();
+      }
+      this.#assembler = new Assembler(this.place, this.#options);
+    }
+  }
+
+  /** A reopened stream starts at `place`, and so repeats what was handed on beyond it. */
+  *#newUnits(batch: RawBatch): Generator<Unit<Value>> {
+    for (const unit of this.#assembler.accept(batch)) {
+      if (unit.lsn === this.#last.lsn && unit.ordinal <= this.#last.ordinal) continue;
+      this.#last = unit;
+      yield unit;
+    }
+  }
+
+  async *#read(signal: AbortSignal): AsyncGenerator<RawBatch> {
+    const { client, target, viaRouter } = this.#options;
+    const cursor = new RawCursor(client, target.db ?? "admin", "read the change stream", viaRouter);
+    const scope = new Scope(signal);
+    const limits = () => ({ signal: scope.signal, limitMs: this.#stallLimitMs });
+    try {
+      let batch = await cursor.first(aggregateFrom(this.place, target), limits());
+      while (!batch.last) {
+        const next = cursor.more({ batchSize: BATCH_SIZE, maxTimeMS: this.#waitAfter(batch) }, limits());
+        next.catch(() => {});
+        // The request must be on the wire before this batch keeps the thread busy.
+        if (batch.documents.length > 50) await new Promise(setImmediate);
+        yield batch;
+        batch = await next;
+        if (batch.documents.length === 0) this.#stallLimitMs = FIRST_STALL_LIMIT_MS;
+      }
+      yield batch;
+    } finally {
+      scope[Symbol.dispose]();
+      cursor.close();
+    }
+  }
+
+  #waitAfter({ documents }: RawBatch): number {
+    const last = documents.at(-1);
+    // Only an empty batch shows that a transaction has ended, so it is asked for at once.
+    const mayEndTransaction = last && !this.#options.viaRouter && mayBeInTransaction(last);
+    const waitMs = mayEndTransaction ? 1 : last || this.unsettled ? SETTLE_WAIT_MS : IDLE_WAIT_MS;
+    return Math.max(1, Math.min(waitMs, Math.ceil(this.#options.patienceMs?.() ?? Infinity)));
+  }
+}
+
+function mayBeInTransaction(bytes: Buffer): boolean {
+  const { inTransaction, splitAt } = readEvent(bytes);
+  return inTransaction || splitAt > 0;
+}

@@ -1,0 +1,26 @@
+import { problemOf } from "./trouble.ts";
+
+/** One line of `doctor`. */
+export interface Finding {
+  check: string;
+  level: "ok" | "warn" | "fail";
+  detail: string;
+  code?: string;
+  fix?: string | undefined;
+}
+
+/** Runs one check. It passes by saying what it found, and fails by throwing. */
+export async function finding(
+  check: string,
+  run: () => Promise<string | { warning: string; fix?: string }>,
+): Promise<Finding> {
+  try {
+    const result = await run();
+    return typeof result === "string"
+      ? { check, level: "ok", detail: result }
+      : { check, level: "warn", detail: result.warning, fix: result.fix };
+  } catch (error) {
+    const { code, reason, fix } = problemOf(error);
+    return { check, level: "fail", detail: reason, code, fix };
+  }
+}
