@@ -384,6 +384,9 @@ importers:
       '@kova-feed/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@kova-feed/publisher':
+        specifier: workspace:*
+        version: link:../publisher
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0

@@ -1,3 +1,4 @@
+import { FeedError } from "@kova-feed/protocol";
 import type { LeaseEntry, Trouble } from "@kova-feed/protocol/internal";
 import { Lease } from "./lease.ts";
 import { type Register, readLease } from "./register.ts";
@@ -21,6 +22,11 @@ export interface Sighting {
   moving: boolean;
   /** Whether the holder's turn is over. */
   overdue: boolean;
+}
+
+function wentBack(): FeedError {
+  const reason = "The store lost a lease's latest state. If a new member then began it anew, changes were skipped.";
+  return new FeedError("GAP", reason, "Make the store durable, and repair what was missed.");
 }
 
 /** Watches one lease that this member does not hold, and takes it when that is safe. */
@@ -73,6 +79,7 @@ export class Candidate {
       this.#beatSeenAtMs = nowMs;
       this.#outage = "no";
     }
+    if (value && last && value.epoch < last.epoch) this.#trouble.failed(wentBack());
     if (value?.epoch !== last?.epoch) this.#epochSeenAtMs = nowMs;
     this.#version = version;
     this.#wiped = !value;

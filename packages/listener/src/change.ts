@@ -46,7 +46,8 @@ export type Change<Image = JsonObject> = {
 );
 
 export function changeOf(record: FeedRecord, timeMs: number, decode?: (image: JsonObject) => unknown): Change<unknown> {
-  const change = record as Change<unknown>;
+  // Copied only where decoding would replace the images, which a dead letter keeps as they were.
+  const change = (decode ? { ...record } : record) as Change<unknown>;
   change.key = keyOf(record.id);
   change.time = new Date(timeMs);
   change.idempotencyKey = idempotencyKeyOf(record);

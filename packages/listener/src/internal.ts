@@ -1,10 +1,12 @@
 // For the other Kova Feed packages. Nothing here is promised to stay.
+export { checkGroupName } from "@kova-feed/iggy";
 export type { ListedDeadLetter } from "./admin/groups.ts";
 export { GroupAdmin } from "./admin/groups.ts";
 export type { FeedStatus, GroupReport, RelayReport } from "./admin/status.ts";
-export { feedStatus, groupReports } from "./admin/status.ts";
+export { feedStatus, groupReports, NO_RELAY } from "./admin/status.ts";
+export { changeOf } from "./change.ts";
 export type { Test } from "./condition/condition.ts";
-export { compileCondition } from "./condition/condition.ts";
+export { compileCondition, parseWhen } from "./condition/condition.ts";
 export type { Failure, Offer } from "./delivery/delivery.ts";
 export { Delivery } from "./delivery/delivery.ts";
 export type { AnyOptions, Decoding, DeliveryOptions, Policy } from "./delivery/options.ts";
@@ -17,4 +19,4 @@ export type { Cursor, From, PartitionLogs } from "./reading/cursor.ts";
 export { cursorAt, logsOf, parseFrom, storedCursor } from "./reading/cursor.ts";
 export { LogWalker, spotAfter } from "./reading/log-walker.ts";
 export type { FeedItem } from "./reading/reader.ts";
-export { idlePauseMs, PartitionReader } from "./reading/reader.ts";
+export { idlePauseMs, oneLine, PartitionReader } from "./reading/reader.ts";

@@ -10,6 +10,6 @@ export type { ChangeEvent } from "./stream/event.ts";
 export { readEvent } from "./stream/event.ts";
 export { checkHistory, placeForNewFilter, placeNow } from "./stream/history.ts";
 export type { StreamTarget } from "./stream/stream.ts";
-export { ChangeStream } from "./stream/stream.ts";
+export { ChangeStream, tryStream } from "./stream/stream.ts";
 export type { Unit } from "./stream/transaction.ts";
 export { isWrite, noticeOf, RawEncoder } from "./stream/translation.ts";

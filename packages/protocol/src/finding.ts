@@ -9,11 +9,11 @@ export interface Finding {
   fix?: string | undefined;
 }
 
-/** Runs one check. It passes by saying what it found, and fails by throwing. */
-export async function finding(
-  check: string,
-  run: () => Promise<string | { warning: string; fix?: string }>,
-): Promise<Finding> {
+/** What a check that does not fail has found. */
+export type Verdict = string | { warning: string; fix?: string };
+
+/** Runs one check. It fails by throwing. */
+export async function finding(check: string, run: () => Promise<Verdict>): Promise<Finding> {
   try {
     const result = await run();
     return typeof result === "string"

@@ -3,7 +3,7 @@ export { isObject, parseJson, refuseUnknownKeys } from "./checks.ts";
 export type { Credentials, Settings } from "./config.ts";
 export { checkConfig, settingsOf, withEnvironment } from "./config.ts";
 export { messageOf } from "./errors.ts";
-export type { Finding } from "./finding.ts";
+export type { Finding, Verdict } from "./finding.ts";
 export { finding } from "./finding.ts";
 export { printable, stderrLogger } from "./logger.ts";
 export { isNamespacePattern, matchesNamespace, splitNamespace } from "./namespace.ts";

@@ -34,7 +34,7 @@ export interface FeedStatus {
   groups: GroupReport[];
 }
 
-const NO_RELAY = {
+export const NO_RELAY = {
   code: "NO_RELAY",
   reason: "No relay holds the lease.",
   fix: "Start `kova-feed relay`; if one is running, see its log and check that the set has a primary.",

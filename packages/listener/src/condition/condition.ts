@@ -1,5 +1,11 @@
 import { FeedError, type FeedRecord, isFeedError, type Op } from "@kova-feed/protocol";
-import { isNamespacePattern, matchesNamespace, messageOf, refuseUnknownKeys } from "@kova-feed/protocol/internal";
+import {
+  isNamespacePattern,
+  matchesNamespace,
+  messageOf,
+  parseJson,
+  refuseUnknownKeys,
+} from "@kova-feed/protocol/internal";
 import { compileFilter } from "./filter.ts";
 import { asRecorded, isPlain, revive, same, valueAt } from "./values.ts";
 
@@ -24,6 +30,11 @@ const OPS = ["insert", "update", "delete"];
 
 function refuse(what: string, fix: string): never {
   throw new FeedError("BAD_CONDITION", `The condition is not valid: ${what}.`, fix);
+}
+
+/** From text that a person typed. */
+export function parseWhen(text: string): unknown {
+  return parseJson(text) ?? refuse("it is not JSON", 'Write it like {"ns": "db.orders"}, with double quotes.');
 }
 
 /** `safeOnly` is for a condition from a request: it refuses the operators that could run code or hang. */

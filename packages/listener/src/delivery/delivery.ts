@@ -151,7 +151,7 @@ export class Delivery<Place, Extra> {
     const { onNotice, logger } = this.#policy;
     if (!(await this.drain())) return false;
     if (!onNotice && notice.kind === "gap") {
-      const fix = "Repair what was missed, then go on by passing onNotice, or with `kova-feed groups seek`.";
+      const fix = "Repair what was missed, then go on by passing onNotice or, on Iggy, with `kova-feed groups seek`.";
       throw new FeedError("GAP", `There is a gap in the feed. ${notice.message ?? ""}`.trim(), fix, { cause: notice });
     }
     if (!onNotice)

@@ -42,7 +42,12 @@ export class Crew {
   /** Runs a member that has joined, and gives the handle that its user holds. */
   start(
     member: Member,
-    around: { trouble: Trouble; logger: Logger; signal: AbortSignal | undefined; close(): Promise<void> },
+    around: {
+      trouble: Pick<Trouble, "problem">;
+      logger: Logger;
+      signal: AbortSignal | undefined;
+      close(): Promise<void>;
+    },
   ): Listener {
     const { trouble, logger, signal, close } = around;
     let ended: { problem?: Problem } | undefined;

@@ -215,3 +215,8 @@ export class PartitionReader {
 export function idlePauseMs(idleMs: number): number {
   return Math.min(100, Math.max(1, idleMs / 20));
 }
+
+/** Another publisher's record may be laid out over several lines. In JSON a line break is only ever white space. */
+export function oneLine(json: string): string {
+  return json.replace(/[\r\n]+/g, " ");
+}

@@ -3,9 +3,8 @@ import { type Finding, finding, settlesWithin } from "@kova-feed/protocol/intern
 import type { MongoClient } from "mongodb";
 import { secondsOf } from "../cluster-time.ts";
 import { type Hello, hello } from "../hello.ts";
-import { RawCursor } from "../raw-cursor.ts";
-import { oldestInOplog, placeNow } from "../stream/history.ts";
-import { aggregateFrom } from "../stream/stream.ts";
+import { oldestInOplog } from "../stream/history.ts";
+import { tryStream } from "../stream/stream.ts";
 import { clientFor, leaseNameFor } from "./connect.ts";
 import { requireImages, survey } from "./images.ts";
 import { Selection } from "./selection.ts";
@@ -39,8 +38,7 @@ export async function examineMongo(config: RelayConfig): Promise<Finding[]> {
 
 function checkStream(client: MongoClient, server: Hello, { target }: Selection): Promise<Finding> {
   return finding("MongoDB privileges", async () => {
-    const cursor = new RawCursor(client, target.db ?? "admin", "read the change stream", server.router);
-    await cursor.first(aggregateFrom(placeNow(server), target, 0), {}).finally(() => cursor.close());
+    await tryStream(client, server, target);
     return `may read the change stream of ${target.db ?? "every database"}`;
   });
 }

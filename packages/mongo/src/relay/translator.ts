@@ -49,7 +49,10 @@ export class Translator {
   publish({ values, lsn, ordinal, timeMs }: Unit<Translated>, push: (item: Item) => void): void {
     const header = formatHeader(this.#options.source, lsn, ordinal, timeMs);
     const [first, last = first] = values as [Translated, Translated?];
-    if (!first.op || !last.op) return push({ payload: first.payload, header, beforeAt: 0 });
+    if (!first.op || !last.op) {
+      push({ payload: first.payload, header, beforeAt: 0 });
+      return;
+    }
     const record = fold(first, last);
     if (!record) return;
     const ns = first.imagesOffIn ?? last.imagesOffIn;

@@ -3,9 +3,11 @@ import { backoffMs, Scope, type StreamPlace, sleep, type Trouble } from "@kova-f
 import type { Document, MongoClient } from "mongodb";
 import { timestampOf } from "../cluster-time.ts";
 import { STALLED } from "../command.ts";
+import type { Hello } from "../hello.ts";
 import { type RawBatch, RawCursor } from "../raw-cursor.ts";
 import { Assembler, type AssemblerOptions } from "./assembler.ts";
 import { readEvent } from "./event.ts";
+import { placeNow } from "./history.ts";
 import type { Bytes, Unit } from "./transaction.ts";
 
 export interface StreamTarget {
@@ -29,7 +31,7 @@ const IDLE_WAIT_MS = 1_000;
 const SETTLE_WAIT_MS = 200;
 const FIRST_STALL_LIMIT_MS = 10_000;
 
-export function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSize = BATCH_SIZE): Document {
+function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSize = BATCH_SIZE): Document {
   const { db, collection, stages, fullDocument = "whenAvailable" } = target;
   const $changeStream = {
     ...(db === undefined && { allChangesForCluster: true }),
@@ -42,6 +44,12 @@ export function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSiz
   };
   const pipeline = [{ $changeStream }, ...stages, { $changeStreamSplitLargeEvent: {} }];
   return { aggregate: collection ?? 1, pipeline, cursor: { batchSize } };
+}
+
+/** Opens the stream and closes it again, so that a refusal shows before any work depends on it. */
+export async function tryStream(client: MongoClient, server: Hello, target: StreamTarget): Promise<void> {
+  const cursor = new RawCursor(client, target.db ?? "admin", "read the change stream", server.router);
+  await cursor.first(aggregateFrom(placeNow(server), target, 0), {}).finally(() => cursor.close());
 }
 
 /** A change stream as units. It reads ahead by one batch, and reopens itself after a passing failure. */

@@ -1,0 +1,75 @@
+import type { Change } from "@kova-feed/listener";
+import type { Failure, Offer } from "@kova-feed/listener/internal";
+import { type ChangeEvent, isWrite, RawEncoder, run, type Unit } from "@kova-feed/mongo/internal";
+import { FeedError } from "@kova-feed/protocol";
+import { type Encoded, fold } from "@kova-feed/publisher/internal";
+import { BSON, type ChangeStreamDocument, type Document, type MongoClient } from "mongodb";
+
+export type RawEvent = ChangeStreamDocument & Document;
+
+export interface RawEvents {
+  /** The driver's change event, with its update description. In a transaction, the document's last one. */
+  event: RawEvent;
+  /** All of a transaction's events for the document; otherwise just `event`. */
+  events: RawEvent[];
+}
+
+export interface DeadLetter extends Failure, RawEvents {
+  /** Its images are not decoded. */
+  change: Change;
+}
+
+/** The driver's defaults throw on some documents that the server stores. */
+const LENIENT = { bsonRegExp: true, validation: { utf8: false } };
+
+export function checkKept(event: ChangeEvent): void {
+  if (event.type !== "" && (!event.op || (event.ns !== "" && event.keyAt > 0))) return;
+  const fix = "Have its stages keep _id, operationType, ns and documentKey.";
+  throw new FeedError("BAD_OPTION", "The pipeline removes a field that identifies a change.", fix);
+}
+
+/** Turns one document's events into the change that a listener would get. */
+export class OfferMaker {
+  readonly #encoder = new RawEncoder();
+  readonly #lookedUp: boolean;
+
+  /** With `lookedUp`, an update's `fullDocument` is a later state and must not pass for its image. */
+  constructor(lookedUp: boolean) {
+    this.#lookedUp = lookedUp;
+  }
+
+  /** Undefined for a document that a transaction both inserted and deleted. */
+  offerOf(writes: readonly ChangeEvent[], { lsn, ordinal, timeMs }: Unit<unknown>): Offer<RawEvents> | undefined {
+    const first = this.#encode(writes[0], lsn);
+    const folded = fold(first, writes.length > 1 ? this.#encode(writes.at(-1), lsn) : first);
+    if (!folded) return undefined;
+    // Copied, since a view would keep its whole batch in memory for as long as this change is retried.
+    const copies = writes.map(({ bytes }) => Buffer.from(bytes));
+    let decoded: RawEvent[] | undefined;
+    const extra = {
+      get events() {
+        decoded ??= copies.map((bytes) => BSON.deserialize(bytes, LENIENT) as RawEvent);
+        return decoded;
+      },
+      get event() {
+        return this.events.at(-1) as RawEvent;
+      },
+    };
+    const sizeBytes = copies.reduce((sum, { length }) => sum + length, 0);
+    return { id: [lsn, ordinal], record: JSON.parse(folded.payload.toString()), timeMs, sizeBytes, extra };
+  }
+
+  #encode(event: ChangeEvent | undefined, lsn: number): Encoded {
+    if (!event || !isWrite(event)) throw new TypeError("A unit mixes writes with other events.");
+    return this.#encoder.encode(this.#lookedUp && event.type === "update" ? { ...event, afterAt: 0 } : event, lsn);
+  }
+}
+
+export async function lookUp(client: MongoClient, event: RawEvent, signal: AbortSignal): Promise<void> {
+  if (event.operationType !== "update" || event.fullDocument) return;
+  const { db, coll } = event.ns;
+  const filter = Object.fromEntries(Object.entries(event.documentKey).map(([path, $eq]) => [path, { $eq }]));
+  const find = { find: coll, filter, limit: 1, singleBatch: true };
+  const call = { action: `read ${db}.${coll}`, signal, bsonRegExp: true, enableUtf8Validation: false };
+  event.fullDocument = (await run(client.db(db), find, call)).cursor.firstBatch[0] ?? null;
+}
