@@ -1,0 +1,74 @@
+import { setMaxListeners } from "node:events";
+import { Store } from "@kova-feed/iggy";
+import type { Listener } from "@kova-feed/listener";
+import type { FeedConfig, Logger } from "@kova-feed/protocol";
+import { Scope, settingsOf, stderrLogger, Trouble } from "@kova-feed/protocol/internal";
+import { addAccess } from "./access.ts";
+import { bind, listenAddressOf } from "./address.ts";
+import { createApp } from "./app.ts";
+import { Hub } from "./hub.ts";
+import { addOperatingRoutes } from "./operating-routes.ts";
+import { addReadingRoutes } from "./reading-routes.ts";
+import { startWebhook } from "./webhook.ts";
+
+export interface GatewayOptions {
+  /** The `[feed]` section. `enabled` is ignored. */
+  config: FeedConfig;
+  logger?: Logger;
+  /** Aborting it stops the gateway, or a start that is still waiting for Iggy. */
+  signal?: AbortSignal;
+}
+
+export interface Gateway extends AsyncDisposable {
+  url: string;
+  /** Ends the clients' connections, and lets the webhooks finish and save. Never rejects. */
+  stop(): Promise<void>;
+  /** Resolves after a stop, and rejects with what ended the gateway otherwise. */
+  readonly done: Promise<void>;
+}
+
+/** Resolves once Iggy has answered and the webhooks have joined. Until then the routes answer 503. */
+export async function startGateway({ config, logger = stderrLogger, signal }: GatewayOptions): Promise<Gateway> {
+  const settings = settingsOf(config);
+  const address = listenAddressOf(config);
+  const store = await Store.open(settings, logger);
+  const scope = new Scope(signal);
+  // Each client follows it.
+  setMaxListeners(0, scope.signal);
+  const hub = new Hub(store, new Trouble(logger, "Iggy answers again."));
+  const traffic = { clients: 0, items: 0 };
+  const webhooks: Listener[] = [];
+  const app = await createApp(logger);
+  const close = async () => {
+    scope[Symbol.dispose]();
+    await Promise.all([app.close(), ...webhooks.map((webhook) => webhook.stop())]);
+    await store.close();
+  };
+  try {
+    addAccess(app, config.http?.token);
+    addReadingRoutes(app, hub, traffic, scope.signal);
+    addOperatingRoutes(app, { store, hub, traffic, logger });
+    const url = await bind(app, address, "feed.http.address");
+    await hub.open(scope.signal);
+    for (const webhook of config.webhook ?? [])
+      webhooks.push(await startWebhook(config, webhook, logger, scope.signal));
+    const done = Promise.all([hub.run(scope.signal), ...webhooks.map((webhook) => webhook.done)])
+      .then(
+        () => {},
+        (error) => {
+          if (!scope.signal.aborted) throw error;
+        },
+      )
+      .finally(close);
+    const settled = done.catch(() => {});
+    const stop = () => {
+      scope.abort();
+      return settled;
+    };
+    logger.info({ url }, `Serving on ${url}`);
+    return { url, stop, done, [Symbol.asyncDispose]: stop };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

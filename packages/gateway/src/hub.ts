@@ -1,0 +1,159 @@
+import type { Log, Store } from "@kova-feed/iggy";
+import { idlePauseMs, type PartitionLogs } from "@kova-feed/listener/internal";
+import { FeedError, type Problem } from "@kova-feed/protocol";
+import { Bell, Scope, settlesWithin, type Trouble } from "@kova-feed/protocol/internal";
+import pLimit from "p-limit";
+import { RecentLog } from "./recent-log.ts";
+
+const RECOUNT_EVERY_MS = 10_000;
+const NOTICES_WHEN_IDLE_EVERY_MS = 250;
+const REFRESH_TIMEOUT_MS = 15_000;
+/** Reads by clients that are catching up. The rest wait their turn. */
+const DIRECT_READS_AT_ONCE = 8;
+
+/** The feed's logs as they stood at one moment. It is replaced as a whole when any of them is wiped or trimmed. */
+export interface View {
+  records: RecentLog[];
+  notices: RecentLog;
+}
+
+/** The one reader of Iggy that all clients at the live end share. */
+export class Hub {
+  /** Rises whenever there is something new to read. */
+  version = 0;
+  readonly #store: Store;
+  readonly #trouble: Trouble;
+  readonly #limit = pLimit(DIRECT_READS_AT_ONCE);
+  readonly #changed = new Bell();
+  readonly #roundEnded = new Bell();
+  readonly #wanted = new Bell();
+  #view: View | undefined;
+  #rounds = { begun: 0, ended: 0, wanted: 0 };
+  #topicMissing = false;
+  #countedAtMs = 0;
+  #noticesReadAtMs = 0;
+
+  constructor(store: Store, trouble: Trouble) {
+    this.#store = store;
+    this.#trouble = trouble;
+  }
+
+  get problem(): Problem | undefined {
+    return this.#trouble.problem;
+  }
+
+  /** Resolves once all that Iggy held at the call can be read. Rejects while Iggy is away. */
+  async refresh(signal?: AbortSignal): Promise<View> {
+    using scope = new Scope(signal);
+    const round = this.#rounds.begun + 1;
+    this.#rounds.wanted = round;
+    this.#wanted.ring();
+    const isFresh = () => this.#rounds.ended >= round && this.#view !== undefined;
+    await settlesWithin(
+      this.#roundEnded.until(() => isFresh() || !!this.problem, scope.signal),
+      REFRESH_TIMEOUT_MS,
+    );
+    if (isFresh()) return this.#view as View;
+    const { reason = "Iggy has not answered yet.", fix = "Try again." } = this.problem ?? {};
+    throw new FeedError("UNREACHABLE", reason, fix);
+  }
+
+  /** Waits until there is something newer than `version`. */
+  async changedSince(version: number, signal: AbortSignal, timeoutMs: number): Promise<void> {
+    if (this.version === version) await this.#changed.wait(signal, timeoutMs);
+  }
+
+  /** Bypasses what is shared. */
+  direct(partition: number): PartitionLogs {
+    return {
+      records: this.#limited(this.#store.records.log(partition)),
+      notices: this.#limited(this.#store.notices.log(0)),
+    };
+  }
+
+  /** Resolves once Iggy has answered. */
+  async open(signal: AbortSignal): Promise<void> {
+    await this.#trouble.retry(() => this.#round(signal), signal);
+  }
+
+  /** Reads until the signal aborts. */
+  async run(signal: AbortSignal): Promise<void> {
+    for (let busyAtMs = performance.now(); !signal.aborted; ) {
+      if (await this.#trouble.retry(() => this.#round(signal), signal)) busyAtMs = performance.now();
+      else if (this.#rounds.wanted <= this.#rounds.ended) {
+        await this.#wanted.wait(signal, idlePauseMs(performance.now() - busyAtMs));
+      }
+    }
+  }
+
+  /** Whether anything was new. */
+  async #round(signal: AbortSignal): Promise<boolean> {
+    const round = ++this.#rounds.begun;
+    try {
+      const view = await this.#currentView(signal);
+      const pages = await Promise.all(view.records.map(({ walker }) => walker.read({ signal })));
+      let found = pages.some(({ atEnd }) => !atEnd);
+      let broke = pages.some((page) => page.broke);
+      // Notices after records, and both shown only then, so that no client sees a record before its notice.
+      const isDue = performance.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS;
+      for (let more = found || isDue || this.#rounds.wanted >= round; more && !broke; ) {
+        const page = await view.notices.walker.read({ signal });
+        view.notices.add(page.messages);
+        this.#noticesReadAtMs = performance.now();
+        broke = page.broke !== undefined;
+        more = !page.atEnd;
+        found ||= more;
+      }
+      if (broke) this.#discardView();
+      else {
+        for (const [partition, { messages }] of pages.entries()) view.records[partition]?.add(messages);
+        this.#rounds.ended = round;
+      }
+      if (found) this.#announce();
+      return found;
+    } catch (error) {
+      // A walker may have moved past messages that were never shown.
+      this.#discardView();
+      throw error;
+    } finally {
+      setImmediate(() => this.#roundEnded.ring());
+    }
+  }
+
+  async #currentView(signal: AbortSignal): Promise<View> {
+    if (this.#view && !this.#topicMissing && performance.now() - this.#countedAtMs < RECOUNT_EVERY_MS)
+      return this.#view;
+    const info = await this.#store.records.info({ signal });
+    const partitions = info?.partitions.length ?? 1;
+    this.#topicMissing = !info;
+    this.#countedAtMs = performance.now();
+    if (this.#view?.records.length === partitions) return this.#view;
+    this.#discardView();
+    const recent = async (log: Log) => new RecentLog(log, await log.last({ signal }));
+    const records = await Promise.all(
+      Array.from({ length: partitions }, (_, index) => recent(this.direct(index).records)),
+    );
+    this.#view = { records, notices: await recent(this.direct(0).notices) };
+    this.#announce();
+    return this.#view;
+  }
+
+  #discardView(): void {
+    for (const log of this.#view ? [...this.#view.records, this.#view.notices] : []) log.stale = true;
+    this.#view = undefined;
+  }
+
+  #announce(): void {
+    this.version++;
+    this.#changed.ring();
+  }
+
+  #limited(log: Log): Log {
+    return {
+      longPolls: false,
+      poll: (from, count, options) => this.#limit(() => log.poll(from, count, options)),
+      last: (options) => this.#limit(() => log.last(options)),
+      describe: (options) => this.#limit(() => log.describe(options)),
+    };
+  }
+}

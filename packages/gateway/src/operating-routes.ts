@@ -1,0 +1,108 @@
+import { readFileSync } from "node:fs";
+import type { Store } from "@kova-feed/iggy";
+import { type FeedStatus, feedStatus, GroupAdmin, type ListedDeadLetter } from "@kova-feed/listener/internal";
+import type { Logger } from "@kova-feed/protocol";
+import { Type } from "@sinclair/typebox";
+import pLimit from "p-limit";
+import type { App } from "./app.ts";
+import type { Hub } from "./hub.ts";
+import { METRICS_TYPE, metricsText, type Sample } from "./metrics.ts";
+import type { Traffic } from "./reading-routes.ts";
+import { DeadLetters, DeadLettersQuery, Health, REFUSALS, Status } from "./schemas.ts";
+
+const STATUS_KEPT_MS = 1_000;
+const SHOWN_PAYLOAD_LENGTH = 2_000;
+const PAGE_FILES = [
+  ["/", "index.html", "text/html"],
+  ["/page.js", "page.js", "text/javascript"],
+  ["/page.css", "page.css", "text/css"],
+] as const;
+
+/** Health, status, metrics, dead letters, and the page that shows them. */
+export function addOperatingRoutes(
+  app: App,
+  around: { store: Store; hub: Hub; traffic: Traffic; logger: Logger },
+): void {
+  const { store, hub, traffic, logger } = around;
+  const oneAtATime = pLimit(1);
+  let kept: Promise<FeedStatus> | undefined;
+  const status = () => {
+    const forget = () => {
+      kept = undefined;
+    };
+    kept ??= feedStatus(store).finally(() => setTimeout(forget, STATUS_KEPT_MS).unref());
+    return kept;
+  };
+
+  const health = {
+    summary: "Whether this gateway can read Iggy",
+    security: [],
+    response: { 200: Health, 503: Health },
+  };
+  app.get("/healthz", { schema: health }, async (_, reply) => {
+    const healthy = await hub.refresh().then(
+      () => true,
+      () => false,
+    );
+    return reply.code(healthy ? 200 : 503).send({ healthy, problem: hub.problem });
+  });
+
+  app.get("/v1/status", { schema: { summary: "Relays and groups", response: { 200: Status, ...REFUSALS } } }, status);
+
+  const text = { content: { "text/plain": { schema: Type.String() } }, description: "Prometheus text." };
+  app.get("/metrics", { schema: { summary: "Metrics", response: { 200: text, ...REFUSALS } } }, async (_, reply) =>
+    reply.type(METRICS_TYPE).send(await metricsText(samplesOf(await status(), traffic))),
+  );
+
+  const letters = {
+    summary: "A group's oldest dead letters",
+    querystring: DeadLettersQuery,
+    response: { 200: DeadLetters, ...REFUSALS },
+  };
+  app.get("/v1/dead-letters", { schema: letters }, ({ query: { group, limit = 20 } }) =>
+    oneAtATime(async () => {
+      const items: ListedDeadLetter[] = [];
+      for await (const letter of (await GroupAdmin.open(store, group, logger)).deadLetters()) {
+        if (items.push({ ...letter, payload: letter.payload.slice(0, SHOWN_PAYLOAD_LENGTH) }) >= limit) break;
+      }
+      return { items };
+    }),
+  );
+
+  for (const [path, file, type] of PAGE_FILES) {
+    const content = readFileSync(new URL(`../page/${file}`, import.meta.url));
+    const headers = {
+      "content-type": `${type}; charset=utf-8`,
+      "content-security-policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
+    };
+    app.get(path, { schema: { hide: true, security: [] } }, (_, reply) => reply.headers(headers).send(content));
+  }
+}
+
+function samplesOf({ healthy, relays, groups }: FeedStatus, { clients, items }: Traffic): Sample[] {
+  const common = (kind: string, reports: FeedStatus["relays" | "groups"]): Sample[] => [
+    [
+      `${kind}_healthy`,
+      `1 if the ${kind} can make progress.`,
+      reports.map((each) => [each.name, Number(each.healthy)]),
+    ],
+    [
+      `${kind}_lag_records`,
+      `Messages that the ${kind} has yet to finish.`,
+      reports.map((each) => [each.name, each.lagRecords]),
+    ],
+    [`${kind}_lag_seconds`, `How far the ${kind} is behind.`, reports.map((each) => [each.name, each.lagSeconds])],
+  ];
+  return [
+    ["healthy", "1 if Iggy answers and every relay and group is healthy.", Number(healthy)],
+    ["gateway_clients", "Open long polls and event streams.", clients],
+    ["gateway_items_total", "Records and notices given to them.", items],
+    ...common("relay", relays),
+    [
+      "relay_oplog_left_seconds",
+      "From the oplog's oldest entry to the checkpoint.",
+      relays.map((each) => [each.name, each.oplogLeftSeconds]),
+    ],
+    ...common("group", groups),
+  ];
+}
