@@ -1,0 +1,37 @@
+import { readConfig, Store } from "@kova-feed/iggy";
+import type { FeedConfig, Logger } from "@kova-feed/protocol";
+import { printable, settingsOf } from "@kova-feed/protocol/internal";
+import { pino } from "pino";
+
+/** What every command is given. */
+export interface Call {
+  configPath: string;
+  readConfig(): FeedConfig;
+  json: boolean;
+  logger: Logger;
+  /** Aborts on SIGTERM or SIGINT. */
+  signal: AbortSignal;
+}
+
+export function callOf(options: { config: string; json?: boolean }, signal: AbortSignal): Call {
+  const { config: configPath, json = false } = options;
+  return { configPath, readConfig: () => readConfig(configPath), json, logger: createLogger(), signal };
+}
+
+/** Plain lines for a person, JSON lines for a collector. Both go to stderr. */
+function createLogger(): Logger {
+  if (!process.stderr.isTTY) {
+    return pino(
+      { base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+      process.stderr,
+    );
+  }
+  const at = (level: string) => (_: object, message: string) =>
+    console.error("%s %s %s", new Date().toTimeString().slice(0, 8), level, printable(message));
+  return { info: at("info "), warn: at("warn "), error: at("error") };
+}
+
+export async function withStore<T>(call: Call, use: (store: Store) => Promise<T>): Promise<T> {
+  const store = await Store.open(settingsOf(call.readConfig()), call.logger);
+  return use(store).finally(() => store.close());
+}

@@ -1,0 +1,40 @@
+import { requestBackfill } from "@kova-feed/mongo/internal";
+import { type BackfillProgress, printable } from "@kova-feed/protocol/internal";
+import { type Call, withStore } from "../call.ts";
+import { print, printJson } from "../output.ts";
+
+const BAR_WIDTH = 30;
+const LOG_EVERY_MS = 5_000;
+
+function barOf({ published, estimated, state }: BackfillProgress): string {
+  // The total is an estimate, so only the end may say 100%.
+  const share = state === "done" ? 1 : Math.min(0.99, published / Math.max(1, estimated));
+  const bar = "#".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "-");
+  return `[${bar}] ${Math.floor(share * 100)}%  ${published} of about ${estimated}`;
+}
+
+export function backfill(call: Call, ns: string, options: { rate?: number; relay?: string }): Promise<void> {
+  const { logger, signal, json } = call;
+  return withStore(call, async (store) => {
+    let loggedAtMs = -Infinity;
+    try {
+      for await (const progress of requestBackfill(store, { ns, ...options, logger, signal })) {
+        const { state, published, estimated } = progress;
+        if (process.stderr.isTTY) process.stderr.write(`\r${barOf(progress)}${state === "done" ? "\n" : ""}`);
+        else if (performance.now() - loggedAtMs >= LOG_EVERY_MS) {
+          loggedAtMs = performance.now();
+          logger.info({ published, estimated }, barOf(progress));
+        }
+        if (state !== "done") continue;
+        await (json
+          ? printJson({ ns, state, published })
+          : print(printable(`Published ${published} documents of ${ns}.`)));
+        return;
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+    logger.warn({}, "The relay goes on with the backfill. Run this command again to follow it.");
+    process.exitCode = 1;
+  });
+}

@@ -1,0 +1,50 @@
+import { GroupAdmin, type ListedDeadLetter, oneLine } from "@kova-feed/listener/internal";
+import { isRecord } from "@kova-feed/protocol";
+import { keyOf, parseJson, printable } from "@kova-feed/protocol/internal";
+import { type Call, withStore } from "../call.ts";
+import { print } from "../output.ts";
+import { administer } from "./groups.ts";
+
+export function listDeadLetters(call: Call, only: string | undefined): Promise<void> {
+  return withStore(call, async (store) => {
+    let count = 0;
+    for (const group of only === undefined ? await store.list("group") : [only]) {
+      for await (const letter of (await GroupAdmin.open(store, group, call.logger)).deadLetters()) {
+        call.signal.throwIfAborted();
+        await print(printable((call.json ? asJson : asText)(group, letter)));
+        count++;
+      }
+    }
+    if (count === 0 && !call.json) await print("There are no dead letters.");
+  });
+}
+
+function asJson(group: string, letter: ListedDeadLetter): string {
+  const { partition, message, reason, error, attempts, failedAtMs, redriving, payload, encoding } = letter;
+  const facts = {
+    group,
+    partition,
+    offset: message[0],
+    reason,
+    error,
+    attempts,
+    failedAt: new Date(failedAtMs),
+    redriving,
+  };
+  if (encoding === "base64") return JSON.stringify({ ...facts, base64: payload });
+  return `${JSON.stringify(facts).slice(0, -1)},"record":${oneLine(payload)}}`;
+}
+
+function asText(
+  group: string,
+  { error, attempts, failedAtMs, redriving, payload, encoding }: ListedDeadLetter,
+): string {
+  const record = encoding === "json" && parseJson(payload);
+  const what = isRecord(record) ? `${record.op} ${record.ns} ${keyOf(record.id).slice(0, 80)}` : "(no record)";
+  const state = `${attempts} attempt(s)${redriving ? ", being redriven" : ""}`;
+  return [group, new Date(failedAtMs).toISOString(), what, state, error.slice(0, 200)].join("  ");
+}
+
+export function redrive(call: Call, group: string): Promise<void> {
+  return administer(call, group, (admin) => admin.redrive(), "handles its dead letters again, before newer changes");
+}

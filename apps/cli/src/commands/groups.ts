@@ -1,0 +1,41 @@
+import { GroupAdmin, type GroupReport, groupReports, parseFrom } from "@kova-feed/listener/internal";
+import { printable } from "@kova-feed/protocol/internal";
+import { type Call, withStore } from "../call.ts";
+import { duration, print, printJson, table } from "../output.ts";
+
+export function groupTable(groups: readonly GroupReport[]): string[] {
+  return table(
+    ["GROUP", "STATE", "LAG", "BEHIND BY", "MEMBERS"],
+    groups.map(({ name, state, lagRecords, lagSeconds, members, problem }) => ({
+      cells: [name, state, lagRecords, duration(lagSeconds), members.join(" ") || "-"],
+      problem,
+    })),
+  );
+}
+
+export async function listGroups(call: Call): Promise<void> {
+  const groups = await withStore(call, groupReports);
+  await (call.json ? printJson(groups) : print(...(groups.length > 0 ? groupTable(groups) : ["There are no groups."])));
+}
+
+/** Changes one group, and then says what was done. */
+export async function administer(
+  call: Call,
+  group: string,
+  change: (admin: GroupAdmin) => Promise<void>,
+  done: string,
+): Promise<void> {
+  await withStore(call, async (store) => change(await GroupAdmin.open(store, group, call.logger)));
+  await (call.json
+    ? printJson({ group, done: true })
+    : print(printable(`The group ${JSON.stringify(group)} ${done}.`)));
+}
+
+export function seekGroup(call: Call, group: string, place: string): Promise<void> {
+  const from = parseFrom(place);
+  return administer(call, group, (admin) => admin.seek(from), `goes on from ${place}`);
+}
+
+export function deleteGroup(call: Call, group: string): Promise<void> {
+  return administer(call, group, (admin) => admin.delete(), "is deleted");
+}

@@ -1,0 +1,36 @@
+import { feedStatus, NO_RELAY, type RelayReport } from "@kova-feed/listener/internal";
+import { type Call, withStore } from "../call.ts";
+import { duration, print, printJson, problemLines, table } from "../output.ts";
+import { groupTable } from "./groups.ts";
+
+export async function status(call: Call): Promise<void> {
+  const { enabled, relay } = call.readConfig();
+  const found = await withStore(call, feedStatus);
+  const neverRelayed = enabled && relay && !found.problem && found.relays.length === 0;
+  const feed = neverRelayed ? { ...found, healthy: false, problem: NO_RELAY } : found;
+  if (!feed.healthy) process.exitCode = 1;
+  if (call.json) return printJson(feed);
+  await print(
+    feed.healthy ? "The feed is healthy." : "The feed is NOT healthy.",
+    ...problemLines(feed.problem),
+    ...(feed.relays.length > 0 ? ["", ...relayTable(feed.relays)] : []),
+    ...(feed.groups.length > 0 ? ["", ...groupTable(feed.groups)] : []),
+  );
+}
+
+function relayTable(relays: readonly RelayReport[]): string[] {
+  return table(
+    ["RELAY", "STATE", "LAG", "BEHIND BY", "OPLOG LEFT", "HOLDER"],
+    relays.map(({ name, state, lagRecords, lagSeconds, oplogLeftSeconds: left, holder, backfill, problem }) => ({
+      cells: [
+        name,
+        backfill?.state === "running" ? `${state}, backfilling ${backfill.ns}` : state,
+        lagRecords,
+        duration(lagSeconds),
+        left === null ? "unknown" : duration(left),
+        holder ?? "-",
+      ],
+      problem,
+    })),
+  );
+}

@@ -1,0 +1,28 @@
+import { isLoopback, listenAddressOf } from "@kova-feed/gateway/internal";
+import { parseAddress } from "@kova-feed/iggy";
+import { compileCondition } from "@kova-feed/listener/internal";
+import type { FeedConfig } from "@kova-feed/protocol";
+import { settingsOf, type Verdict } from "@kova-feed/protocol/internal";
+
+export function checkConfigFile(config: FeedConfig, path: string): Verdict {
+  parseAddress(settingsOf(config).address);
+  listenAddressOf(config);
+  for (const { when } of config.webhook ?? []) compileCondition(when);
+  if (!config.enabled)
+    return { warning: "Nothing is published with this file.", fix: "Set enabled = true under [feed]." };
+  return config.relay ? `${path} is valid` : `${path} is valid; it has no [feed.relay], so MongoDB is not checked`;
+}
+
+export function checkExposure(config: FeedConfig): Verdict {
+  const { hostname, protocol } = parseAddress(settingsOf(config).address);
+  if (isLoopback(hostname)) return "the login stays on this machine";
+  const isSample = !config.token && config.username === "iggy" && config.password === "iggy";
+  const risks = [
+    ...(isSample
+      ? [["It uses the sample login, which anyone can guess.", "Create a user with its own password."]]
+      : []),
+    ...(protocol === "https:" ? [] : [["The login crosses the network unencrypted.", "Use an https:// address."]]),
+  ];
+  if (risks.length === 0) return "the login is sent over TLS";
+  return { warning: risks.map(([risk]) => risk).join(" "), fix: risks.map(([, fix]) => fix).join(" ") };
+}

@@ -1,0 +1,2 @@
+// Written by scripts/sync-root-version.js.
+export const version = "0.0.0";
