@@ -4,6 +4,10 @@ import { defineConfig } from "vitest/config";
 const packages = fileURLToPath(new URL("packages", import.meta.url));
 
 export default defineConfig({
+  // Left to Node, as outside tests. Vite would put a module that throws in the place of a missing optional peer.
+  plugins: [
+    { name: "iggy-sdk", enforce: "pre", resolveId: (id) => (id === "apache-iggy" ? { id, external: true } : null) },
+  ],
   resolve: {
     alias: [
       { find: /^@kova-feed\/(\w+)$/, replacement: `${packages}/$1/src/index.ts` },

@@ -1,7 +1,10 @@
 export { Child } from "./child.ts";
 export { hasDockerEngine } from "./container.ts";
+export type { RawFeed } from "./feed.ts";
+export { configFile, rawFeed, readTopic } from "./feed.ts";
 export type { Iggy } from "./iggy.ts";
 export { hasRealIggy, overTcp, startIggy } from "./iggy.ts";
+export { iggySession, iggyUser } from "./iggy-user.ts";
 export { scratchDirectory } from "./machine.ts";
 export { memoryLogger } from "./memory-logger.ts";
 export type { Mongo, MongoMember, ReplicaSet } from "./mongo.ts";

@@ -5,22 +5,27 @@ import * as query from "mingo/operators/query";
 import { Query } from "mingo/query";
 import type { AnyObject } from "mingo/types";
 import { resolve } from "mingo/util";
-import { asRecorded, isPlain, revive } from "./values.ts";
+import { asRecorded, isPlain, LargeInteger, revive } from "./values.ts";
 
 type Numeric = number | bigint;
-const isNumeric = (value: unknown): value is Numeric => typeof value === "number" || typeof value === "bigint";
+
+function numericOf(value: unknown): Numeric | undefined {
+  return typeof value === "number" ? value : value instanceof LargeInteger ? BigInt(String(value)) : undefined;
+}
 
 /** mingo compares only values of one JavaScript type, and so would miss every int64 past 2^53. */
 function acrossNumbers(
   builtIn: typeof query.$gt,
   holds: (value: Numeric, bound: Numeric) => boolean,
 ): typeof query.$gt {
-  return (selector, bound, options) => {
-    if (!isNumeric(bound)) return builtIn(selector, bound, options);
+  return (selector, operand, options) => {
+    const bound = numericOf(operand);
+    if (bound === undefined) return builtIn(selector, operand, options);
     return (document) =>
       [resolve(document, selector, { unwrapArray: true })]
         .flat(2)
-        .some((value) => isNumeric(value) && holds(value, bound));
+        .map(numericOf)
+        .some((value) => value !== undefined && holds(value, bound));
   };
 }
 

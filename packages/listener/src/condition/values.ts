@@ -14,6 +14,8 @@ class Opaque {
 }
 // A class of its own, since a range only compares values of one class.
 class ObjectIdValue extends Opaque {}
+/** An int64 past 2^53. Not a bigint, on which mingo throws. */
+export class LargeInteger extends Opaque {}
 
 const OPAQUE = new Set(["$binary", "$timestamp", "$regularExpression", "$minKey", "$maxKey", "$symbol", "$undefined"]);
 
@@ -36,7 +38,7 @@ function scalarOf(key: string, inner: unknown): unknown {
   if (key === "$oid") return new ObjectIdValue(inner.toLowerCase());
   if (key === "$numberDouble" || key === "$numberDecimal" || key === "$numberInt") return Number(inner);
   if (key !== "$numberLong" || !/^-?\d{1,19}$/.test(inner)) return undefined;
-  return Number.isSafeInteger(Number(inner)) ? Number(inner) : BigInt(inner);
+  return Number.isSafeInteger(Number(inner)) ? Number(inner) : new LargeInteger(String(BigInt(inner)));
 }
 
 /** A condition's value in a record's spelling. A RegExp stays one, since a filter runs it. */

@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { seededRandom, until } from "@kova-feed/testkit";
+import { FAULTS, type Strike } from "./faults.ts";
+import { type History, tokenOf } from "./history.ts";
+import { buildRig, type RigOptions } from "./rig.ts";
+import { type Violation, violationsIn } from "./rules.ts";
+
+export interface CheckOptions extends RigOptions {
+  faults: number;
+  writes: number;
+  onFault?(name: string, count: number): void;
+}
+
+export interface FaultReport {
+  name: string;
+  count: number;
+  /** How many of them met work in flight. */
+  interrupted: number;
+  takeover?: { medianMs: number; maxMs: number; limitMs: number } | undefined;
+}
+
+export interface CheckReport {
+  iggy: string;
+  writes: number;
+  unknown: number;
+  repeatsInTopic: number;
+  repeatsHandled: Record<string, number>;
+  faults: FaultReport[];
+  violations: Violation[];
+}
+
+/** Every kind once in each round, in an order that the seed decides. */
+function scheduleOf(random: () => number, length: number): string[] {
+  const schedule: string[] = [];
+  while (schedule.length < length) {
+    const drawn = Object.keys(FAULTS).map((name) => ({ name, rank: random() }));
+    schedule.push(...drawn.sort((a, b) => a.rank - b.rank).map(({ name }) => name));
+  }
+  return schedule.slice(0, length);
+}
+
+export async function check(options: CheckOptions): Promise<CheckReport> {
+  const random = seededRandom(options.seed);
+  await using rig = await buildRig(options);
+  const strikes: (Strike & { name: string })[] = [];
+  for (const name of scheduleOf(random, options.faults)) {
+    await rig.flowing();
+    // So that a fault does not always land just after a write has gone through.
+    await sleep(random() * 400);
+    options.onFault?.(name, strikes.length + 1);
+    strikes.push({ name, ...(await (FAULTS[name] as (typeof FAULTS)[string])(rig, random)) });
+  }
+  await rig.flowing();
+  await until("the writes are done", () => rig.workload.acknowledged >= options.writes, options.writes * 100 + 60_000);
+  const history = await rig.finish();
+  const distinct = (tokens: string[]) => new Set(tokens).size;
+  const wasInFlight = inFlightTest(history);
+  return {
+    iggy: rig.iggy.description,
+    writes: rig.workload.acknowledged,
+    unknown: history.operations.filter(({ outcome }) => outcome === "unknown").length,
+    repeatsInTopic: history.topic.length - distinct(history.topic.map(({ record }) => tokenOf(record))),
+    repeatsHandled: Object.fromEntries(
+      history.groups.map(({ name, handlings }) => [
+        name,
+        handlings.length - distinct(handlings.map(({ token }) => token)),
+      ]),
+    ),
+    faults: Object.keys(FAULTS).map((name) => {
+      const own = strikes.filter((strike) => strike.name === name);
+      return { name, count: own.length, interrupted: own.filter(wasInFlight).length, takeover: takeoverOf(own) };
+    }),
+    violations: violationsIn(history),
+  };
+}
+
+function takeoverOf(strikes: readonly Strike[]): FaultReport["takeover"] {
+  const takeovers = strikes.flatMap(({ takeover }) => takeover ?? []).sort((a, b) => a.ms - b.ms);
+  const [median, slowest] = [takeovers[takeovers.length >> 1], takeovers.at(-1)];
+  return (
+    median && slowest && { medianMs: Math.round(median.ms), maxMs: Math.round(slowest.ms), limitMs: slowest.limitMs }
+  );
+}
+
+/** Work was in flight if a write had begun before the strike, and passed the struck stage only after it. */
+function inFlightTest({ operations, topic, groups }: History): (strike: Strike) => boolean {
+  const passedAtMs: Record<string, Map<string, number>> = {
+    writes: new Map(operations.flatMap(({ tokens, endedMs }) => tokens.map((token) => [token, endedMs]))),
+    publishing: new Map(topic.map(({ record, atMs }) => [tokenOf(record), atMs])),
+  };
+  for (const { name, handlings } of groups)
+    passedAtMs[name] = new Map(handlings.map(({ token, endedMs }) => [token, endedMs]));
+  return ({ hit, atMs }) =>
+    typeof hit === "boolean"
+      ? hit
+      : operations.some(({ tokens, beganMs, endedMs }) => {
+          const hadReachedStage = (hit === "writes" ? beganMs : endedMs) < atMs;
+          return hadReachedStage && tokens.some((token) => (passedAtMs[hit]?.get(token) ?? 0) > atMs);
+        });
+}
+
+/** What makes a long run fail. A short one asserts no time, and has too few faults to be sure of each. */
+export function complaintsOf({ violations, faults }: CheckReport): string[] {
+  return [
+    ...violations.map(({ rule, count, examples }) => `"${rule}" is broken ${count} time(s): ${examples.join("; ")}`),
+    ...faults.filter(({ interrupted }) => interrupted === 0).map(({ name }) => `"${name}" never met work in flight`),
+    ...faults.flatMap(({ name, takeover }) =>
+      takeover && takeover.maxMs > takeover.limitMs ? `"${name}" took ${takeover.maxMs} ms to take over` : [],
+    ),
+  ];
+}

@@ -1,0 +1,134 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { adminCommand, type ProxyFault, pick, until } from "@kova-feed/testkit";
+import { termsOf } from "./command.ts";
+import { nowMs } from "./history.ts";
+import type { Member, Members } from "./members.ts";
+import { MEMBER_LEASE_MS, type Rig } from "./rig.ts";
+
+export const RELAY_LEASE_MS = 5_000;
+
+/** What one fault did. It has been healed by the time that this is known. */
+export interface Strike {
+  atMs: number;
+  /** Where to look for work that it interrupted; or, if the fault itself saw, whether there was any. */
+  hit: "writes" | "publishing" | "listen" | "watch" | boolean;
+  takeover?: { ms: number; limitMs: number };
+}
+
+type Fault = (rig: Rig, random: () => number) => Promise<Strike>;
+
+const limitFor = (how: "kill" | "stop", leaseMs: number) => (how === "kill" ? leaseMs + 2_000 : 1_000);
+
+async function strikeRelay(rig: Rig, how: "kill" | "stop" | "freeze"): Promise<Strike> {
+  const victim = await rig.activeRelay();
+  const othersTerms = () => rig.relays.reduce((sum, relay) => sum + (relay === victim ? 0 : termsOf(relay)), 0);
+  const [before, atMs] = [othersTerms(), nowMs()];
+  victim.process.kill(({ kill: "SIGKILL", stop: "SIGTERM", freeze: "SIGSTOP" } as const)[how]);
+  await until("a standby relay publishes", () => othersTerms() > before);
+  const ms = nowMs() - atMs;
+  if (how === "freeze") {
+    victim.process.kill("SIGCONT");
+    return { atMs, hit: "publishing" };
+  }
+  await victim.ended;
+  await rig.restartRelay(victim);
+  return { atMs, hit: "publishing", takeover: { ms, limitMs: limitFor(how, RELAY_LEASE_MS) } };
+}
+
+async function takenOver(group: Members, victim: Member, partitions: number[]): Promise<void> {
+  const heirs = () =>
+    partitions.map((partition) => group.live.find((each) => each !== victim && each.holding?.includes(partition)));
+  await group.until(`${victim.name} is taken over`, () => heirs().every(Boolean));
+  const [found, sinceMs] = [heirs(), nowMs()];
+  await group.until("an heir handles a change", () => found.some((heir) => heir && heir.lastCallMs > sinceMs));
+}
+
+function memberFaults(kind: "listen" | "watch"): Record<string, Fault> {
+  const owner = (group: Members, random: () => number) =>
+    pick(
+      random,
+      group.live.filter(({ holding }) => holding?.length),
+    );
+  const end =
+    (how: "kill" | "stop"): Fault =>
+    async ({ groups: { [kind]: group } }, random) => {
+      const victim = owner(group, random);
+      const [partitions, atMs] = [victim.holding ?? [], nowMs()];
+      await group.remove(victim, how);
+      await takenOver(group, victim, partitions);
+      const ms = nowMs() - atMs;
+      while (group.live.length < 3) await group.add();
+      return { atMs, hit: kind, takeover: { ms, limitMs: limitFor(how, MEMBER_LEASE_MS) } };
+    };
+  return {
+    [`kill -9 a ${kind} member`]: end("kill"),
+    [`remove a ${kind} member`]: end("stop"),
+    [`freeze a ${kind} member`]: async ({ groups: { [kind]: group } }, random) => {
+      const victim = owner(group, random);
+      const fromMs = nowMs();
+      victim.child.process.kill("SIGSTOP");
+      await takenOver(group, victim, victim.holding ?? []);
+      victim.child.process.kill("SIGCONT");
+      group.history.freezes.push({ member: victim.name, fromMs, untilMs: nowMs() });
+      return { atMs: fromMs, hit: kind };
+    },
+    [`add a ${kind} member`]: async ({ groups: { [kind]: group } }) => {
+      if (group.live.length > 3) await group.remove(group.live[0] as Member, "stop");
+      await group.add();
+      return { atMs: nowMs(), hit: kind };
+    },
+  };
+}
+
+/** Some outages are shorter than a lease and some are longer. */
+const outage = (random: () => number) => sleep(random() < 0.75 ? 200 + random() * 1_500 : RELAY_LEASE_MS + 500);
+
+function network(fault: ProxyFault): Fault {
+  return async ({ proxy }, random) => {
+    const [before, atMs] = [proxy.interrupted, nowMs()];
+    proxy.break(fault);
+    await outage(random);
+    proxy.heal();
+    return { atMs, hit: proxy.interrupted > before };
+  };
+}
+
+async function restart(
+  server: { kill(): Promise<void>; start(): Promise<void> },
+  down: () => Promise<unknown>,
+  hit: Strike["hit"],
+) {
+  const atMs = nowMs();
+  await server.kill();
+  await down();
+  await server.start();
+  return { atMs, hit };
+}
+
+export const FAULTS: Record<string, Fault> = {
+  "kill -9 the relay": (rig) => strikeRelay(rig, "kill"),
+  "stop the relay": (rig) => strikeRelay(rig, "stop"),
+  "freeze the relay past its lease": (rig) => strikeRelay(rig, "freeze"),
+  "kill -9 the primary": async ({ mongo }) => restart((await mongo.primary()).server, mongo.primary, "writes"),
+  "step the primary down": async ({ mongo }) => {
+    const atMs = await until("the primary steps down", async () => {
+      const [{ uri }, askedAtMs] = [await mongo.primary(), nowMs()];
+      await adminCommand(uri, { replSetStepDown: 4, secondaryCatchUpPeriodSecs: 3 });
+      return askedAtMs;
+    });
+    return { atMs, hit: "writes" };
+  },
+  "kill -9 Iggy": ({ iggy }, random) => restart(iggy.server, () => outage(random), "publishing"),
+  "kill -9 Redis": ({ redis }, random) => restart(redis.server, () => outage(random), "watch"),
+  "lose replies": network("lose_replies"),
+  "delay replies": network("hold_replies"),
+  "delay requests": network("hold_requests"),
+  "stall connections": async ({ proxy, flowing }) => {
+    const [before, atMs] = [proxy.interrupted, nowMs()];
+    proxy.stall();
+    await flowing();
+    return { atMs, hit: proxy.interrupted > before };
+  },
+  ...memberFaults("listen"),
+  ...memberFaults("watch"),
+};

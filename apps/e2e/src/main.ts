@@ -1,0 +1,21 @@
+import { Command } from "commander";
+import { check, complaintsOf } from "./check.ts";
+
+const options = new Command("faults")
+  .description("Runs numbered writes under a seeded schedule of faults, then checks every guarantee.")
+  .option("--seed <text>", "decides the schedule and the writes", "1")
+  .option("--faults <n>", "how many faults", Number, 209)
+  .option("--writes <n>", "at least this many acknowledged writes", Number, 200_000)
+  .option("--writes-per-second <n>", "the pace that the writers aim for", Number, 300)
+  .option("--partitions <n>", "of the topic and of the watcher", Number, 1)
+  .parse()
+  .opts<{ seed: string; faults: number; writes: number; writesPerSecond: number; partitions: number }>();
+
+const onFault = (name: string, count: number) => console.error(`${count}/${options.faults} ${name}`);
+const report = await check({ ...options, onFault });
+const { faults, violations, ...totals } = report;
+console.log({ ...options, ...totals });
+console.table(faults.map(({ takeover, ...rest }) => ({ ...rest, ...takeover })));
+const complaints = complaintsOf(report);
+console.log(complaints.length > 0 ? `FAILED:\n${complaints.join("\n")}` : "Clean.");
+process.exit(complaints.length > 0 ? 1 : 0);

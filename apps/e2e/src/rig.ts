@@ -1,0 +1,135 @@
+import { Store } from "@kova-feed/iggy";
+import { readLease } from "@kova-feed/lease";
+import type { FeedConfig, JsonObject } from "@kova-feed/protocol";
+import { settingsOf } from "@kova-feed/protocol/internal";
+import {
+  type Child,
+  FaultProxy,
+  type Iggy,
+  type Mongo,
+  memoryLogger,
+  type Redis,
+  type ReplicaSet,
+  readTopic,
+  scratchDirectory,
+  startIggy,
+  startMongo,
+  startRedis,
+  until,
+} from "@kova-feed/testkit";
+import { kovaFeed, termsOf } from "./command.ts";
+import { type History, nowMs } from "./history.ts";
+import { Members } from "./members.ts";
+import { type Numbered, Workload } from "./workload.ts";
+
+export const MEMBER_LEASE_MS = 3_000;
+
+export interface RigOptions {
+  seed: string;
+  partitions: number;
+  writesPerSecond: number;
+}
+
+/** Everything that the fault checker runs: three MongoDB members, four relays, Iggy, Redis and two groups. */
+export interface Rig extends AsyncDisposable {
+  mongo: Mongo & ReplicaSet;
+  iggy: Iggy;
+  redis: Redis;
+  /** Relays and listeners reach Iggy through it. */
+  proxy: FaultProxy;
+  relays: Child[];
+  groups: { listen: Members; watch: Members };
+  activeRelay(): Promise<Child>;
+  restartRelay(relay: Child): Promise<void>;
+  /** Waits until a write made after the call has been handled by both groups. */
+  flowing(): Promise<void>;
+  workload: Workload;
+  /** Stops the writes, waits for the last of them, and gathers what happened. */
+  finish(): Promise<History>;
+}
+
+export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions): Promise<Rig> {
+  const [mongo, iggy, redis] = await Promise.all([startMongo({ members: 3, cacheGb: 1 }), startIggy(), startRedis()]);
+  const proxy = await FaultProxy.start(Number(iggy.config.address.split(":").at(-1)));
+  const config: FeedConfig = { ...iggy.config, partitions, address: proxy.inFrontOf(iggy.config.address) };
+  const store = await Store.open(settingsOf(iggy.config), memoryLogger());
+  const directory = scratchDirectory();
+  const images = { changeStreamPreAndPostImages: { enabled: true } };
+  const collection = await mongo.client.db("check").createCollection<Numbered>("numbers", images);
+
+  // One beside each member, and one pointed at the set, so that there is always a standby for the primary.
+  const uris = [...mongo.members.map(({ uri }) => uri), mongo.uri];
+  const startRelay = (uri: string | undefined) => kovaFeed({ ...config, relay: { uri } }, "relay");
+  const relays = uris.map(startRelay);
+  await until("a relay publishes", () => relays.some(termsOf));
+  const plan = { config, mongoUri: mongo.uri, redisUrl: redis.url, partitions, leaseMs: MEMBER_LEASE_MS };
+  const groups = {
+    listen: new Members({ ...plan, kind: "listen" }, directory.path),
+    watch: new Members({ ...plan, kind: "watch" }, directory.path),
+  };
+  const both = Object.values(groups);
+  await Promise.all(both.flatMap((group) => [group.add(), group.add(), group.add()]));
+  const workload = new Workload(mongo.client, collection, seed, writesPerSecond);
+
+  const handledByBoth = async (token: string) => {
+    const dead = relays.find(({ running }) => !running);
+    if (dead) throw new Error(`A relay ended by itself:\n${dead.stderr.slice(-2_000)}`);
+    for (const group of both)
+      await group.until(`${group.history.name} handled ${token}`, () => group.handled.has(token));
+  };
+
+  return {
+    mongo,
+    iggy,
+    redis,
+    proxy,
+    relays,
+    groups,
+    workload,
+    activeRelay: () =>
+      until("a relay holds the lease", async () => {
+        const holder = (await readLease(store.relay(mongo.name).lease)).value?.holder;
+        return relays.find((relay) => holder?.includes(`:${relay.process.pid}:`));
+      }),
+    async restartRelay(relay) {
+      const index = relays.indexOf(relay);
+      relays[index] = startRelay(uris[index]);
+      await relays[index].prints("Joined");
+    },
+    async flowing() {
+      const earlier = workload.latestToken;
+      await handledByBoth(
+        await until("a write commits", () => workload.latestToken !== earlier && workload.latestToken),
+      );
+      for (const group of both) await group.settled();
+    },
+    async finish() {
+      await workload.stop();
+      // One for every partition, beyond reasonable doubt: when they are handled, so is everything before them.
+      const markers = Array.from({ length: 64 * partitions }, (_, index) => ({ _id: `last-${index}`, n: 0 }));
+      const tokens = markers.map(({ _id }) => `${_id}#0`);
+      await collection.insertMany(markers);
+      workload.operations.push({ tokens, outcome: "done", atomic: false, beganMs: nowMs(), endedMs: nowMs() });
+      for (const token of tokens) await handledByBoth(token);
+      for (const group of both) await Promise.all([...group.live].map((member) => group.remove(member, "stop")));
+      const epochMs = Date.now() - nowMs();
+      const messages = await readTopic(store.records);
+      return {
+        operations: workload.operations,
+        topic: messages.map(({ payload, stamp }) => ({
+          record: JSON.parse(payload.toString()),
+          atMs: stamp - epochMs,
+        })),
+        notices: (await readTopic(store.notices)).map(({ payload }) => JSON.parse(payload.toString())),
+        collection: (await collection.find().toArray()) as unknown as JsonObject[],
+        groups: both.map(({ history }) => history),
+      };
+    },
+    async [Symbol.asyncDispose]() {
+      void workload.stop();
+      await Promise.all([...relays, ...both].map((each) => each[Symbol.asyncDispose]()));
+      await Promise.all([store.close(), ...[proxy, mongo, iggy, redis].map((each) => each[Symbol.asyncDispose]())]);
+      directory[Symbol.dispose]();
+    },
+  };
+}

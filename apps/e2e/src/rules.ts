@@ -1,0 +1,140 @@
+import { isDeepStrictEqual } from "node:util";
+import { type FeedRecord, identityOf, type Json } from "@kova-feed/protocol";
+import { type GroupHistory, type Handling, type History, tokenOf } from "./history.ts";
+
+type Rule = (history: History) => Iterable<string>;
+
+/** Each write's first record, in the topic's order. */
+function firstRecords({ topic }: History): Map<string, FeedRecord> {
+  const records = new Map<string, FeedRecord>();
+  for (const { record } of topic) if (!records.has(tokenOf(record))) records.set(tokenOf(record), record);
+  return records;
+}
+
+const inTimeOrder = ({ handlings }: GroupHistory) => handlings.toSorted((a, b) => a.beganMs - b.beganMs);
+
+/** Each rule yields what breaks it. */
+export const RULES = {
+  *"nothing acknowledged is missing"(history) {
+    const records = firstRecords(history);
+    for (const { tokens, outcome } of history.operations) {
+      if (outcome === "done") yield* tokens.filter((token) => !records.has(token));
+    }
+  },
+
+  *"nothing aborted is present"(history) {
+    const possible = new Set(history.operations.flatMap(({ tokens, outcome }) => (outcome === "failed" ? [] : tokens)));
+    for (const token of firstRecords(history).keys()) if (!possible.has(token)) yield token;
+  },
+
+  *"a transaction is whole or absent"(history) {
+    const records = firstRecords(history);
+    for (const { tokens, atomic } of history.operations) {
+      if (atomic && new Set(tokens.map((token) => records.has(token))).size > 1) yield tokens.join(" ");
+    }
+  },
+
+  *"each before equals the previous after"(history) {
+    const documents = new Map<Json, unknown>();
+    for (const [token, { id, before, after }] of firstRecords(history)) {
+      if (!isDeepStrictEqual(before, documents.get(id) ?? {})) yield token;
+      documents.set(id, after);
+    }
+  },
+
+  *"a repeat has the same identity"(history) {
+    const records = firstRecords(history);
+    const tokens = new Map([...records].map(([token, record]) => [identityOf(record), token]));
+    for (const { record } of history.topic) {
+      const token = tokenOf(record);
+      if (!isDeepStrictEqual(record, records.get(token)) || tokens.get(identityOf(record)) !== token) yield token;
+    }
+  },
+
+  *"replaying the feed rebuilds the collection"(history) {
+    const rebuilt = new Map<Json | undefined, unknown>();
+    for (const { op, id, after } of firstRecords(history).values()) {
+      if (op === "delete") rebuilt.delete(id);
+      else rebuilt.set(id, after);
+    }
+    for (const document of history.collection) {
+      if (!isDeepStrictEqual(rebuilt.get(document._id), document)) yield `${document._id} differs`;
+      rebuilt.delete(document._id);
+    }
+    for (const id of rebuilt.keys()) yield `${id} is left over`;
+  },
+
+  *"there is no notice"({ notices }) {
+    for (const notice of notices) yield JSON.stringify(notice);
+  },
+
+  *"each group handled every write, and no other"(history) {
+    const records = firstRecords(history);
+    for (const { name, handlings } of history.groups) {
+      const handled = new Set(handlings.map(({ token }) => token));
+      for (const token of records.keys()) if (!handled.has(token)) yield `${name} missed ${token}`;
+      for (const token of handled) if (!records.has(token)) yield `${name} made up ${token}`;
+    }
+  },
+
+  *"a write is handled again only after its member died or stalled"({ groups }) {
+    for (const group of groups) {
+      const ordered = inTimeOrder(group);
+      const lastOfTenure = new Map(ordered.map(({ tenure, beganMs }) => [tenure, beganMs]));
+      const earlier = new Map<string, Handling>();
+      for (const handling of ordered) {
+        const first = earlier.get(handling.token);
+        earlier.set(handling.token, handling);
+        if (!first) continue;
+        // A member works for at most one lease time after its last save.
+        const unsaved = (lastOfTenure.get(first.tenure) ?? 0) - first.endedMs <= group.leaseMs;
+        const excused = first.tenure !== handling.tenure && !group.cleanTenures.has(first.tenure) && unsaved;
+        if (!excused) yield `${group.name} repeated ${handling.token}, first handled in ${first.tenure}`;
+      }
+    }
+  },
+
+  *"a document's changes are handled in order"({ groups }) {
+    for (const group of groups) {
+      const seen = new Set<string>();
+      const latest = new Map<string, number>();
+      for (const { token, key, lsn, tenure } of inTimeOrder(group)) {
+        // Within one tenure always; across tenures only a repeat may go back.
+        const scopes = seen.has(token) ? [`${tenure} ${key}`] : [`${tenure} ${key}`, key];
+        if (scopes.some((scope) => lsn <= (latest.get(scope) ?? -1))) yield `${group.name} ${token}`;
+        for (const scope of scopes) latest.set(scope, lsn);
+        seen.add(token);
+      }
+    }
+  },
+
+  *"no two members overlap outside a freeze"({ groups }) {
+    for (const group of groups) {
+      const wasFrozen = ({ member, beganMs, endedMs }: Handling) =>
+        group.freezes.some(
+          (freeze) => freeze.member === member && beganMs <= freeze.untilMs && endedMs >= freeze.fromMs,
+        );
+      const busiest = new Map<string, Handling>();
+      for (const handling of inTimeOrder(group).filter((each) => !wasFrozen(each))) {
+        const other = busiest.get(handling.lane);
+        if (other && other.member !== handling.member && other.endedMs > handling.beganMs) {
+          yield `${group.name}: ${other.member} and ${handling.member} at ${handling.token}`;
+        }
+        if (!other || handling.endedMs > other.endedMs) busiest.set(handling.lane, handling);
+      }
+    }
+  },
+} satisfies Record<string, Rule>;
+
+export interface Violation {
+  rule: string;
+  count: number;
+  examples: string[];
+}
+
+export function violationsIn(history: History): Violation[] {
+  return Object.entries<Rule>(RULES).flatMap(([rule, check]) => {
+    const found = [...check(history)];
+    return found.length > 0 ? [{ rule, count: found.length, examples: found.slice(0, 5) }] : [];
+  });
+}

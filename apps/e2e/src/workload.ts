@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { seededRandom } from "@kova-feed/testkit";
+import type { Collection, MongoClient } from "mongodb";
+import { nowMs, type Operation } from "./history.ts";
+
+export interface Numbered {
+  _id: string;
+  n: number;
+}
+
+const WRITERS = 4;
+const DOCUMENTS_EACH = 40;
+const AT_ONCE = 5;
+
+/** Numbered writes and transactions, each logged as done, failed or unknown. */
+export class Workload {
+  readonly operations: Operation[] = [];
+  acknowledged = 0;
+  readonly #client: MongoClient;
+  readonly #collection: Collection<Numbered>;
+  readonly #writers: Promise<unknown>;
+  #number = 0;
+  #stopping = false;
+
+  constructor(client: MongoClient, collection: Collection<Numbered>, seed: string, writesPerSecond: number) {
+    this.#client = client;
+    this.#collection = collection;
+    const msPerWrite = (1000 * WRITERS) / writesPerSecond;
+    this.#writers = Promise.all(
+      Array.from({ length: WRITERS }, (_, index) => this.#write(seededRandom(`${seed} ${index}`), msPerWrite)),
+    );
+  }
+
+  /** The last write that is known to have committed. */
+  get latestToken(): string | undefined {
+    return this.operations.findLast(({ outcome }) => outcome === "done")?.tokens.at(-1);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping = true;
+    await this.#writers;
+  }
+
+  /** A writer keeps to documents of its own, and drops any whose state it can no longer be sure of. */
+  async #write(random: () => number, msPerWrite: number): Promise<void> {
+    const live: string[] = [];
+    while (!this.#stopping) {
+      const [beganMs, roll, n] = [nowMs(), random(), ++this.#number];
+      const inserting = live.length < DOCUMENTS_EACH;
+      const count = roll < 0.1 && !inserting ? 1 : AT_ONCE;
+      const ids = Array.from({ length: count }, (_, index) =>
+        inserting ? `d${n}-${index}` : (live.splice(Math.floor(random() * live.length), 1)[0] as string),
+      );
+      const kind = inserting
+        ? "insert"
+        : roll < 0.1
+          ? "delete"
+          : roll < 0.6
+            ? "update"
+            : roll < 0.9
+              ? "commit"
+              : "abort";
+      const outcome = await this.#perform(kind, ids, n).catch(() => "unknown" as const);
+      const tokens = ids.map((id) => `${id}#${kind === "delete" ? "gone" : n}`);
+      this.operations.push({ tokens, outcome, atomic: kind === "commit", beganMs, endedMs: nowMs() });
+      if (outcome === "done") this.acknowledged += count;
+      if (outcome !== "unknown" && kind !== "delete") live.push(...ids);
+      await sleep(Math.max(0, beganMs + count * msPerWrite * 2 * random() - nowMs()));
+    }
+  }
+
+  async #perform(kind: string, ids: string[], n: number): Promise<"done" | "failed"> {
+    const collection = this.#collection;
+    const all = { _id: { $in: ids } };
+    if (kind === "insert") await collection.insertMany(ids.map((_id) => ({ _id, n })));
+    else if (kind === "delete") await collection.deleteOne(all);
+    else if (kind === "update") await collection.updateMany(all, { $set: { n } });
+    else {
+      await using session = this.#client.startSession();
+      session.startTransaction();
+      try {
+        // A step that must never show, and a document that must never exist.
+        await collection.updateMany(all, { $set: { n: -n } }, { session });
+        await collection.insertOne({ _id: `passing-${n}`, n }, { session });
+        await collection.updateMany(all, { $set: { n } }, { session });
+        await collection.deleteOne({ _id: `passing-${n}` }, { session });
+      } catch {
+        return "failed";
+      }
+      if (kind === "abort") return "failed";
+      await session.commitTransaction();
+    }
+    return "done";
+  }
+}

@@ -1,0 +1,56 @@
+import { startRelay } from "@kova-feed/mongo";
+import { memoryLogger, rawFeed, startIggy, startMongo, until } from "@kova-feed/testkit";
+import { beforeAll, beforeEach, onTestFinished } from "vitest";
+import { kovaFeed } from "../src/command.ts";
+
+export const IMAGES = { changeStreamPreAndPostImages: { enabled: true } };
+
+/** Disposes of it when the test ends, before whatever was made earlier. */
+export function owned(resource) {
+  onTestFinished(() => resource[Symbol.asyncDispose]());
+  return resource;
+}
+
+export async function publishing(config, logger = memoryLogger()) {
+  const relay = owned(startRelay({ config, logger }));
+  await Promise.race([relay.done, until("the relay publishes", () => relay.status().state === "publishing")]);
+  return relay;
+}
+
+export async function finished(config, ...args) {
+  const child = owned(kovaFeed(config, ...args));
+  return Object.assign(child, { code: await child.ended });
+}
+
+/** Servers for the file; for each test a topic, and a database `db` whose collection `orders` keeps images. */
+export function relayKit(start = () => startMongo(), iggyOptions = {}) {
+  const kit = {};
+  let count = 0;
+  beforeAll(async () => {
+    [kit.mongo, kit.iggy] = await Promise.all([start(), startIggy(iggyOptions)]);
+    return () => Promise.all([kit.mongo[Symbol.asyncDispose](), kit.iggy[Symbol.asyncDispose]()]);
+  });
+  beforeEach(async () => {
+    await kit.iggy.server.start();
+    const name = `db${++count}`;
+    const db = kit.mongo.client.db(name);
+    const feed = owned(await rawFeed(kit.iggy));
+    Object.assign(kit, { name, db, feed, ns: `${name}.orders`, orders: await db.createCollection("orders", IMAGES) });
+    kit.config = (relay, more) => ({
+      ...feed.config,
+      ...more,
+      relay: { uri: kit.mongo.uri, include: [`${name}.*`], ...relay },
+    });
+    /** Everything published so far, proved complete by a later marker. */
+    kit.published = async () => {
+      const marker = `marker ${++count}`;
+      await kit.orders.insertOne({ _id: marker });
+      return (await feed.before(marker)).filter(({ id }) => !String(id).startsWith("marker "));
+    };
+    kit.transaction = (work) =>
+      kit.mongo.client.withSession((session) => session.withTransaction(() => work({ session })));
+  });
+  return kit;
+}
+
+export const brief = (records) => records.map(({ op, id }) => `${op} ${id}`);

@@ -1,0 +1,103 @@
+import { expect, test } from "vitest";
+import { complaintsOf } from "../src/check.ts";
+import { RULES, violationsIn } from "../src/rules.ts";
+
+const image = (n) => ({ _id: "a", n });
+const published = (n, more) => ({
+  atMs: n,
+  record: {
+    op: n > 1 ? "update" : "insert",
+    ns: "db.c",
+    id: "a",
+    before: n > 1 ? image(n - 1) : {},
+    after: image(n),
+    lsn: n,
+    ...more,
+  },
+});
+const operation = (outcome, ...tokens) => ({ tokens, outcome, atomic: tokens.length > 1, beganMs: 0, endedMs: 0 });
+const handling = (n, member, beganMs) => ({
+  token: `a#${n}`,
+  key: "a",
+  lsn: n,
+  lane: "0",
+  member,
+  tenure: member,
+  beganMs,
+  endedMs: beganMs + 5,
+});
+
+/** Three writes, one sent twice; a member that died handles the second without saving. */
+function soundHistory() {
+  const handlings = [handling(1, "died", 0), handling(2, "died", 10), handling(2, "heir", 20), handling(3, "heir", 30)];
+  return {
+    operations: [
+      operation("done", "a#1"),
+      operation("done", "a#2"),
+      operation("unknown", "a#3"),
+      operation("failed", "a#4"),
+    ],
+    topic: [1, 2, 2, 3].map((n) => published(n)),
+    notices: [],
+    collection: [image(3)],
+    groups: [{ name: "g", leaseMs: 100, handlings, cleanTenures: new Set(["heir"]), freezes: [] }],
+  };
+}
+
+const BREAKS = [
+  ["nothing acknowledged is missing", ({ operations }) => operations.push(operation("done", "a#9"))],
+  ["nothing aborted is present", ({ operations }) => operations.splice(2, 1, operation("failed", "a#3"))],
+  ["a transaction is whole or absent", ({ operations }) => operations.push(operation("unknown", "a#3", "b#3"))],
+  ["each before equals the previous after", ({ topic }) => topic.splice(3, 1, published(3, { before: image(1) }))],
+  ["a repeat has the same identity", ({ topic }) => topic.push(published(2, { lsn: 8 }))],
+  ["a repeat has the same identity", ({ topic }) => topic.splice(3, 1, published(3, { lsn: 2 }))],
+  ["replaying the feed rebuilds the collection", ({ collection }) => collection.splice(0, 1, image(2))],
+  ["replaying the feed rebuilds the collection", ({ collection }) => collection.pop()],
+  ["there is no notice", ({ notices }) => notices.push({ kind: "gap", lsn: 1 })],
+  ["each group handled every write, and no other", ({ groups }) => groups[0].handlings.pop()],
+  [
+    "a write is handled again only after its member died or stalled",
+    ({ groups }) => groups[0].cleanTenures.add("died"),
+  ],
+  [
+    "a write is handled again only after its member died or stalled",
+    ({ groups }) => groups[0].handlings.push(handling(1, "died", -500)),
+  ],
+  [
+    "a document's changes are handled in order",
+    ({ groups }) => groups[0].handlings.splice(0, 1, handling(1, "heir", 40)),
+  ],
+  [
+    "no two members overlap outside a freeze",
+    ({ groups }) => groups[0].handlings.splice(2, 1, handling(2, "heir", 12)),
+  ],
+];
+
+test("a sound history passes, and so does an overlap with a frozen member", () => {
+  const history = soundHistory();
+  expect(violationsIn(history)).toEqual([]);
+  BREAKS.at(-1)[1](history);
+  history.groups[0].freezes.push({ member: "died", fromMs: 11, untilMs: 14 });
+  expect(violationsIn(history)).toEqual([]);
+});
+
+test.each(BREAKS)("the rule '%s' catches a history that breaks it", (rule, damage) => {
+  const history = soundHistory();
+  damage(history);
+  expect(violationsIn(history).map((violation) => violation.rule)).toContain(rule);
+});
+
+test("every rule has such a history", () => {
+  expect([...new Set(BREAKS.map(([rule]) => rule))]).toEqual(Object.keys(RULES));
+});
+
+test("a long run fails for a fault that met no work, and for a slow takeover", () => {
+  const faults = [
+    { name: "idle", interrupted: 0 },
+    { name: "slow", interrupted: 1, takeover: { maxMs: 1_001, limitMs: 1_000 } },
+  ];
+  expect(complaintsOf({ violations: [], faults })).toEqual([
+    '"idle" never met work in flight',
+    '"slow" took 1001 ms to take over',
+  ]);
+});

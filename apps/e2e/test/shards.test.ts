@@ -1,0 +1,79 @@
+import { listen } from "@kova-feed/listener";
+import { hasMongos, startCluster } from "@kova-feed/testkit";
+import { beforeEach, describe, expect, test } from "vitest";
+import { brief, finished, owned, publishing, relayKit } from "./kit.ts";
+
+describe.skipIf(!(await hasMongos()))("two shards (skipped where there is no mongos)", () => {
+  const kit = relayKit(() => startCluster());
+  const admin = (command) => kit.mongo.client.db("admin").command(command);
+  const move = (sk, to) => admin({ moveChunk: kit.ns, find: { sk }, to, _waitForDelete: true });
+  beforeEach(async () => {
+    await admin({ shardCollection: kit.ns, key: { sk: 1 } });
+    await admin({ split: kit.ns, middle: { sk: 0 } });
+    await admin({ split: kit.ns, middle: { sk: 100 } });
+    for (const [sk, shard] of [
+      [-1, "s0"],
+      [1, "s1"],
+      [100, "s1"],
+    ])
+      await move(sk, shard);
+  });
+
+  test.each([
+    ["a relay for each shard", () => kit.mongo.shards.map(({ uri }) => ({ uri }))],
+    ["via_router", () => [{ via_router: true }]],
+  ])("G2, G3, G7: %s publishes each write once, and a migration not at all", async (_, relays) => {
+    for (const relay of relays()) await publishing(kit.config(relay));
+    const seen = [];
+    owned(await listen({ config: kit.feed.config, group: "g", onChange: (change) => seen.push(change) }));
+    await kit.orders.insertMany([
+      { _id: "left", sk: -1, n: 0 },
+      { _id: "right", sk: 1, n: 0 },
+      { _id: "migrant", sk: 100 },
+    ]);
+    await move(100, "s0");
+    await kit.transaction(async (options) => {
+      for (const sk of [-1, 1, -1, 1]) await kit.orders.updateOne({ sk }, { $inc: { n: 1 } }, options);
+    });
+    await kit.orders.updateOne({ _id: "left", sk: -1 }, { $set: { sk: 2 } });
+    await kit.orders.insertMany([
+      { _id: "marker 0", sk: -9 },
+      { _id: "marker 1", sk: 9 },
+    ]);
+    await expect.poll(() => seen.filter(({ key }) => key.startsWith("marker"))).toHaveLength(2);
+    const changes = seen.filter(({ key }) => !key.startsWith("marker"));
+    expect(brief(changes).sort()).toEqual([
+      "delete left",
+      "insert left",
+      "insert left",
+      "insert migrant",
+      "insert right",
+      "update left",
+      "update right",
+    ]);
+    expect(changes.filter(({ op }) => op === "update").map(({ before, after }) => [before.n, after.n])).toEqual([
+      [0, 2],
+      [0, 2],
+    ]);
+  });
+
+  test("a backfill reads through a router, and a shard's own relay says so", async () => {
+    await kit.orders.insertMany(Array.from({ length: 60 }, (_, _id) => ({ _id, sk: _id - 30 })));
+    await publishing(kit.config({ uri: kit.mongo.shards[0].uri }));
+    const refused = await finished(kit.feed.config, "backfill", kit.ns);
+    expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining("via_router")]);
+    await publishing(kit.config({ via_router: true }));
+    expect((await finished(kit.feed.config, "backfill", kit.ns, "--relay", "router")).code).toBe(0);
+    expect((await kit.feed.records()).filter(({ snapshot }) => snapshot).map(({ id }) => id)).toEqual([
+      ...Array(60).keys(),
+    ]);
+  });
+
+  test("G2: a router without via_router publishes nothing, and says what to do", async () => {
+    const relay = await finished(kit.config(), "relay");
+    expect([relay.code, relay.stderr]).toEqual([
+      1,
+      expect.stringMatching(/^kova-feed: This is a router.*via_router.*\n$/),
+    ]);
+  });
+});

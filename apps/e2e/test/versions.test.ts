@@ -1,0 +1,70 @@
+import { startMongo } from "@kova-feed/testkit";
+import { describe, expect, test } from "vitest";
+import { finished, publishing, relayKit } from "./kit.ts";
+
+describe.each(["6.0", "7.0", "8.0"])("MongoDB %s with access control", (version) => {
+  const kit = relayKit(() => startMongo({ version, auth: true }));
+
+  async function uriFor(actions) {
+    const { name } = kit;
+    const admin = kit.mongo.client.db("admin");
+    await admin.command({
+      createRole: name,
+      roles: [],
+      privileges: [{ resource: { db: name, collection: "" }, actions }],
+    });
+    await admin.command({ createUser: name, pwd: "s3cret", roles: [name] });
+    return kit.mongo.uri.replace("root:root", `${name}:s3cret`);
+  }
+
+  test("find and changeStream on one database are enough for writes, transactions, notices and backfill", async () => {
+    expect((await kit.db.command({ buildInfo: 1 })).version).toMatch(new RegExp(`^${version}`));
+    await publishing(kit.config({ uri: await uriFor(["find", "changeStream"]) }));
+    await kit.orders.insertMany([
+      { _id: 1, n: 0 },
+      { _id: "2", n: 0 },
+    ]);
+    await kit.transaction(async (options) => {
+      for (const _ of [1, 2]) await kit.orders.updateOne({ _id: 1 }, { $inc: { n: 1 } }, options);
+    });
+    await kit.orders.replaceOne({ _id: "2" }, { n: 9 });
+    expect((await finished(kit.feed.config, "backfill", kit.ns)).code).toBe(0);
+    await kit.db.dropDatabase();
+    expect(
+      (await kit.published()).map(({ op, id, before, after, snapshot }) => [
+        snapshot ? "snapshot" : op,
+        id,
+        before.n,
+        after.n,
+      ]),
+    ).toEqual([
+      ["insert", 1, undefined, 0],
+      ["insert", "2", undefined, 0],
+      ["update", 1, 0, 2],
+      ["update", "2", 0, 9],
+      ["snapshot", 1, undefined, 2],
+      ["snapshot", "2", undefined, 9],
+    ]);
+    expect((await kit.feed.notices()).map(({ kind }) => kind)).toEqual([
+      "backfill_start",
+      "backfill_end",
+      "drop",
+      "drop",
+    ]);
+  });
+
+  test("too few privileges and a wrong password are named, without the password", async () => {
+    const uri = await uriFor(["find"]);
+    for (const [given, code] of [
+      [uri, "FORBIDDEN"],
+      [uri.replace("s3cret", "s3cret2"), "LOGIN_REFUSED"],
+    ]) {
+      await expect(publishing(kit.config({ uri: given }))).rejects.toMatchObject({
+        code,
+        message: expect.not.stringContaining("s3cret"),
+      });
+      if (version === "8.0")
+        expect((await finished(kit.config({ uri: given }), "doctor", "--json")).stdout).toContain(code);
+    }
+  });
+});

@@ -1,0 +1,69 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { settingsOf } from "@kova-feed/protocol/internal";
+import { scratchDirectory } from "@kova-feed/testkit";
+import { afterEach, expect, test, vi } from "vitest";
+import { parseAddress, readConfig } from "../src/index.ts";
+
+const SECTION = `[feed]
+enabled = false
+address = "127.0.0.1:8090"
+username = "iggy"
+password = "s3cret"
+stream = "kova"
+topic = "changes"
+`;
+
+function read(content) {
+  using directory = scratchDirectory();
+  writeFileSync(join(directory.path, "kova.toml"), content);
+  return readConfig(join(directory.path, "kova.toml"));
+}
+
+afterEach(() => void vi.unstubAllEnvs());
+
+test("a file as Windows saves it, or the server's own, reads like a clean one", () => {
+  expect(read(SECTION)).toMatchObject({ enabled: false, address: "127.0.0.1:8090", topic: "changes" });
+  expect(read(`\ufeff${SECTION.replaceAll("\n", "\r\n")}`)).toEqual(read(SECTION));
+  expect(read(`big = 9223372036854775807\n[storage]\nanything = 1\n${SECTION}`)).toEqual(read(SECTION));
+  expect(read("[storage]\n")).toEqual({});
+});
+
+test("the environment wins over the file", () => {
+  vi.stubEnv("KOVA_FEED_PASSWORD", "12345");
+  vi.stubEnv("KOVA_FEED_ENABLED", "true");
+  vi.stubEnv("KOVA_FEED_RELAY_URI", "mongodb://db");
+  vi.stubEnv("KOVA_FEED_RELAY_INCLUDE", "a.b, c.*");
+  expect(read(SECTION)).toMatchObject({
+    password: "12345",
+    enabled: true,
+    relay: { uri: "mongodb://db", include: ["a.b", "c.*"] },
+  });
+});
+
+test.each([
+  ['pasword = "s3cret"', 'Did you mean "password"?'],
+  ["[feed.relay]\nincldue = []", 'Did you mean "include"?'],
+  ["token = s3cret", "line 8"],
+  ["partitions = 0", "from 1 to 64"],
+  ['retention = "7"', '"7d"'],
+  ['[feed.relay]\ninclude = ["orders"]', '"db.orders"'],
+  ['[feed.redact]\n"db.users" = ["_id"]', "not _id"],
+  ['[feed.redact]\n"db.users" = ["card..number"]', "no empty step"],
+  ['[feed.redact]\n"db.users" = "ssn"', "a list of fields"],
+  ['[feed.redact]\ndb.users = ["ssn"]', "quoted namespace"],
+  ['[feed.redact]\nusers = ["ssn"]', "no namespace"],
+])("%j is refused with its fix and without the password", (line, fix) => {
+  expect(() => read(SECTION + line)).toThrow(fix);
+  expect(() => read(SECTION + line)).not.toThrow("s3cret");
+});
+
+test("a file that is missing or not UTF-8, and a missing login, are named", () => {
+  expect(() => readConfig("no-such.toml")).toThrow("no-such.toml does not exist");
+  expect(() => read(Buffer.from(`\ufeff${SECTION}`, "utf16le"))).toThrow("not UTF-8");
+  expect(() => settingsOf({})).toThrow("no login");
+});
+
+test.each(["localhost", "ftp://host:1", "http://user:s3cret@host:1"])("the address %s is refused", (address) => {
+  expect(() => parseAddress(address)).toThrow(/^feed.address is not valid/);
+});

@@ -1,0 +1,173 @@
+import { FeedError } from "@kova-feed/protocol";
+import { sleep, Trouble } from "@kova-feed/protocol/internal";
+import { memoryLogger, seededRandom } from "@kova-feed/testkit";
+import fc from "fast-check";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { amendCheckpoint, Member } from "../src/index.ts";
+
+const LEASE_MS = 2_000;
+const pass = (ms) => vi.advanceTimersByTimeAsync(ms);
+
+beforeEach(() => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "performance"] });
+  vi.spyOn(Math, "random").mockImplementation(seededRandom("jitter"));
+});
+afterEach(() => void vi.useRealTimers());
+
+/** Members that count upward in their checkpoints, each behind a link that can be cut or made to lose things. */
+function world(leases, seed = 0) {
+  const random = seededRandom(seed);
+  const cells = Array.from({ length: leases }, () => ({ version: 0, value: undefined, writes: [] }));
+  const steps = [];
+  const registerFor = (cell, link) => {
+    const travel = async () => {
+      await sleep(1 + random() * link.delayMs);
+      if (link.cut || random() < link.loss) throw new FeedError("UNREACHABLE", "Lost.", "Retry.");
+    };
+    return {
+      async read() {
+        await travel();
+        const reading = { version: String(cell.version), value: structuredClone(cell.value) };
+        await travel();
+        return reading;
+      },
+      async write(version, value) {
+        const copy = structuredClone(value);
+        await travel();
+        const won = version === String(cell.version);
+        if (won) cell.writes.push(Object.assign(cell, { version: cell.version + 1, value: copy }).value);
+        const next = won ? String(cell.version) : undefined;
+        await travel();
+        return next;
+      },
+    };
+  };
+  const logger = memoryLogger();
+  const trouble = () => new Trouble(logger, "Back.");
+  const join = (options = {}) => {
+    const link = { cut: false, loss: 0, delayMs: 5 };
+    const member = new Member({
+      registers: cells.map((cell) => registerFor(cell, link)),
+      leaseMs: LEASE_MS,
+      trouble: trouble(),
+      firstCheckpoint: async () => 0,
+      async work(lease, index) {
+        let count = lease.checkpoint;
+        lease.track(() => ({ checkpoint: count }));
+        while (lease.held && !lease.leaving.aborted) {
+          steps.push({
+            index,
+            epoch: lease.entry.epoch,
+            member: member.name,
+            count: ++count,
+            restored: lease.restored,
+          });
+          lease.touch();
+          await sleep(50, lease.leaving);
+        }
+      },
+      ...options,
+    });
+    return Object.assign(member, { link, done: member.join().then(() => member.run()) });
+  };
+  return { cells, steps, join, logger, trouble, register: registerFor(cells[0], { loss: 0, delayMs: 5 }) };
+}
+
+test("G8: whatever is cut, lost or delayed, a deposed holder neither works nor moves the checkpoint", async () => {
+  const action = fc.record({
+    member: fc.nat(2),
+    link: fc.record({ cut: fc.boolean(), loss: fc.constantFrom(0, 0.3), delayMs: fc.constantFrom(5, 400, 2_500) }),
+    forMs: fc.nat(4_000),
+  });
+  let takeovers = 0;
+  const property = fc.asyncProperty(fc.nat(), fc.array(action, { maxLength: 10 }), async (seed, actions) => {
+    const { cells, steps, join } = world(2, seed);
+    const members = [join(), join(), join()];
+    await pass(500);
+    for (const { member, link, forMs } of actions) {
+      Object.assign(members[member].link, link);
+      await pass(forMs);
+    }
+    for (const { link } of members) Object.assign(link, { cut: false, loss: 0, delayMs: 5 });
+    await pass(LEASE_MS * 6);
+    expect(members.map(({ holding }) => holding.length).sort()).toEqual([0, 1, 1]);
+    for (const [index, { writes }] of cells.entries()) {
+      const rising = (values) => expect(values).toEqual(values.toSorted((a, b) => a - b));
+      const own = steps.filter((step) => step.index === index);
+      rising(own.map(({ epoch }) => epoch));
+      rising(writes.map(({ checkpoint }) => checkpoint));
+      expect(new Set(own.map(({ count }) => count)).size).toBe(Math.max(...own.map(({ count }) => count)));
+      takeovers += own.at(-1).epoch - 1;
+    }
+    for (const member of members) member.stop();
+    await pass(1_000);
+  });
+  await fc.assert(property, { seed: 8, numRuns: 40 });
+  expect(takeovers).toBeGreaterThan(40);
+});
+
+test("a standby takes over one lease time after the holder falls silent, and not before", async () => {
+  const { join } = world(1);
+  const first = join();
+  await pass(500);
+  const second = join();
+  await pass(1_000);
+  first.link.cut = true;
+  await pass(LEASE_MS - 200);
+  expect(second.holding).toEqual([]);
+  await pass(700);
+  expect([first.holding, second.holding]).toEqual([[], [0]]);
+});
+
+test("G7: joining and stopping share leases evenly and repeat nothing", async () => {
+  const { join, steps } = world(6);
+  const members = [];
+  for (const shares of [[6], [3, 3], [2, 2, 2]]) {
+    members.push(join());
+    await pass(5_000);
+    expect(members.map(({ holding }) => holding.length)).toEqual(shares);
+  }
+  members.shift().stop();
+  await pass(400);
+  expect(members.flatMap(({ holding }) => holding).length).toBe(6);
+  expect(new Set(steps.map(({ index, count }) => `${index} ${count}`)).size).toBe(steps.length);
+});
+
+test("switchAfterMs gives every member turns, and never pauses a lone one", async () => {
+  const { join, steps } = world(1);
+  join({ switchAfterMs: 1_000 });
+  await pass(5_000);
+  expect(steps.at(-1).epoch).toBe(1);
+  join({ switchAfterMs: 1_000 });
+  join({ switchAfterMs: 1_000 });
+  await pass(15_000);
+  expect(new Set(steps.slice(-150).map(({ member }) => member)).size).toBe(3);
+});
+
+test("a holder restores a register that was wiped, and is told so", async () => {
+  const { join, cells, steps } = world(1);
+  join();
+  await pass(1_000);
+  const { count } = steps.at(-1);
+  Object.assign(cells[0], { version: 0, value: undefined });
+  await pass(1_000);
+  expect(steps.at(-1).restored).toBe(true);
+  expect(steps.find(({ restored }) => restored).count).toBeGreaterThan(count);
+});
+
+test("a register that another member began anew is reported", async () => {
+  const { join, cells, logger } = world(1);
+  join();
+  await pass(1_000);
+  Object.assign(cells[0], { version: 0, value: cells[0].writes[0] });
+  await pass(1_000);
+  expect(logger.lines.join()).toContain("lost a lease's latest state");
+});
+
+test("a checkpoint can be rewritten under a running holder", async () => {
+  const { join, steps, register, trouble } = world(1);
+  join();
+  await pass(500);
+  await Promise.all([amendCheckpoint(register, trouble(), async () => 1_000), pass(2_000)]);
+  expect(steps.find(({ count }) => count > 900).count).toBe(1_001);
+});

@@ -1,0 +1,69 @@
+import { spell } from "@kova-feed/publisher/internal";
+import { Decimal128, Long, ObjectId } from "bson";
+import { expect, test } from "vitest";
+import { compileCondition } from "../src/internal.ts";
+
+const update = (before, after, op = "update") =>
+  JSON.parse(spell({ op, ns: "db.orders", id: 1, before, after, lsn: 1 }));
+const [id, otherId] = ["674a1c000000000000000001", "674a1c000000000000000002"].map((hex) => new ObjectId(hex));
+const big = 2n ** 60n;
+
+test.each([
+  [{}, update({}, {}), true],
+  [{ ns: "db.*", op: ["update", "delete"] }, update({}, {}), true],
+  [{ ns: "db.order" }, update({}, {}), false],
+  [[{ op: "insert" }, { ns: ["x.y", "db.orders"] }], update({}, {}), true],
+  [{ changed: { qty: { from: 1, to: 2 } } }, update({ qty: 1 }, { qty: 2 }), true],
+  [{ changed: { qty: { from: 1, to: 2 } } }, update({ qty: 1 }, { qty: 3 }), false],
+  [{ changed: { qty: { to: 2 } } }, update({ qty: 2, a: 1 }, { qty: 2, a: 2 }), false],
+  [{ changed: { qty: true } }, update({}, { qty: null }), true],
+  [{ changed: { qty: { from: undefined } } }, update({}, { qty: 1 }, "insert"), true],
+  [{ changed: { "a.b": true } }, update({ a: [{ b: 1, c: 1 }] }, { a: [{ b: 1, c: 2 }] }), false],
+  [{ changed: { a: true } }, update({ a: { x: 1, y: 2 } }, { a: { y: 2, x: 1 } }), false],
+  [{ changed: { constructor: true } }, update({}, { a: 1 }), false],
+  [{ changed: { n: true } }, update({ n: big }, { n: big + 1n }), true],
+  [{ changed: { at: { to: new Date(5) } } }, update({}, { at: new Date(5) }), true],
+  [{ after: { owner: id } }, update({}, { owner: id }), true],
+  [{ after: { owner: id } }, update({}, { owner: otherId }), false],
+  [{ after: { owner: { $in: [otherId, id] } } }, update({}, { owner: id }), true],
+  [{ after: { owner: { $in: [otherId] } } }, update({}, { owner: id }), false],
+  [{ after: { owner: { $gt: id } } }, update({}, { owner: otherId }), true],
+  [{ after: { at: { $gt: new Date(0) } } }, update({}, { at: new Date(5) }), true],
+  [{ after: { at: { $gt: { $date: "2030-01-01T00:00:00Z" } } } }, update({}, { at: new Date(5) }), false],
+  [{ after: { n: { $gt: 5 } } }, update({}, { n: Long.fromBigInt(big) }), true],
+  [{ after: { n: { $in: [big] } } }, update({}, { n: big }), true],
+  [{ after: { n: { $in: [big] } } }, update({}, { n: big + 1n }), false],
+  [{ after: { n: { $lt: 10 } } }, update({}, { n: new Decimal128("9.5") }), true],
+  [{ after: { items: { $elemMatch: { qty: { $gte: 2 } } } } }, update({}, { items: [{ qty: 1 }, { qty: 2 }] }), true],
+  [{ after: { items: { $elemMatch: { $gte: 2 } } } }, update({}, { items: [1, 2] }), true],
+  [{ after: { "items.qty": { $gt: 1 } } }, update({}, { items: [{ qty: 1 }, { qty: 2 }] }), true],
+  [{ after: { $or: [{ sku: /^ket/ }, { a: 1 }] } }, update({}, { sku: "kettle" }), true],
+  [{ before: { qty: { $ne: 1 } } }, update({}, { qty: 1 }, "insert"), false],
+  [{ changed: { qty: true } }, update(null, { qty: 1 }), undefined],
+  [{ before: { qty: 1 } }, update(null, null), undefined],
+  [{ ns: "x.y", before: { qty: 1 } }, update(null, null), false],
+  [{ changed: { qty: { to: 2 } } }, update(null, { qty: 1 }), false],
+  [[{ before: { qty: 1 } }, { op: "update" }], update(null, null), true],
+])("%o on %j is %s", (when, record, verdict) => {
+  expect(compileCondition(when)(record)).toBe(verdict);
+});
+
+test.each([
+  [{ chnaged: {} }, 'Did you mean "changed"?'],
+  [{ changed: { qty: { form: 1 } } }, 'Did you mean "from"?'],
+  [{ changed: { qty: { to: { $gt: 1 } } } }, "not an operator"],
+  [{ op: "replace" }, "a replace is an update"],
+  [{ ns: "orders" }, "db.orders"],
+  [{ after: { qty: { $gtt: 1 } } }, "$gtt"],
+  [{ after: { $where: "true" } }, "$where"],
+  [[], "match nothing"],
+])("%j is refused", (when, hint) => {
+  expect(() => compileCondition(when)).toThrow(hint);
+});
+
+test.each([{ a: { $regex: "x" } }, { $expr: true }, { $or: [{ a: { $not: { $regex: "x" } } }] }, { $jsonSchema: {} }])(
+  "%j is refused from a request",
+  (after) => {
+    expect(() => compileCondition({ after }, { safeOnly: true })).toThrow("is not allowed");
+  },
+);

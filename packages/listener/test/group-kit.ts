@@ -1,0 +1,46 @@
+import { memoryLogger, rawFeed, startIggy } from "@kova-feed/testkit";
+import { beforeAll, beforeEach } from "vitest";
+import { listen } from "../src/index.ts";
+
+export const change = (id, lsn, more) => ({
+  op: "update",
+  ns: "db.c",
+  id,
+  before: { n: 0 },
+  after: { n: lsn },
+  lsn,
+  ...more,
+});
+export const headed = (record, header) => ({ payload: Buffer.from(JSON.stringify(record)), header });
+
+/** One Iggy for the file and a topic for each test. `join` notes each change's lsn and each notice's reason or kind. */
+export function groupKit(iggyOptions) {
+  const kit = {};
+  beforeAll(async () => {
+    kit.iggy = await startIggy(iggyOptions);
+    return () => kit.iggy[Symbol.asyncDispose]();
+  });
+  beforeEach(async () => {
+    const feed = await rawFeed(kit.iggy);
+    const listeners = [];
+    Object.assign(kit, { feed, seen: [], logger: memoryLogger() });
+    kit.join = async (options = {}) => {
+      const handlers = {
+        onChange: options.onBatch ? undefined : ({ lsn }) => kit.seen.push(lsn),
+        onNotice: ({ kind, reason }) => kit.seen.push(reason ?? kind),
+      };
+      const defaults = { config: feed.config, group: "g", from: "start", logger: kit.logger, stopTimeoutMs: 5_000 };
+      return listeners[listeners.push(await listen({ ...defaults, ...handlers, ...options })) - 1];
+    };
+    return () => Promise.all(listeners.map((listener) => listener.stop())).then(feed[Symbol.asyncDispose]);
+  });
+  return kit;
+}
+
+export function gate() {
+  let open;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
+}
