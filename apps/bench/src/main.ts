@@ -1,1 +1,57 @@
-export {};
+import { writeFileSync } from "node:fs";
+import { cpus, totalmem } from "node:os";
+import { startIggy } from "@kova-feed/testkit";
+import { Command, Option } from "commander";
+import type { Plan } from "./arena.ts";
+import { chartOf } from "./chart.ts";
+import { type Row, tableOf } from "./rows.ts";
+import { backfill, idle, tenfold } from "./sections/footprint.ts";
+import { members, shards } from "./sections/growth.ts";
+import { hook } from "./sections/hook.ts";
+import { latency } from "./sections/latency.ts";
+import { MAIN, throughput } from "./sections/throughput.ts";
+
+type Options = Plan & { debezium: boolean; only?: string[]; out: string; chart?: string };
+
+const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
+  main: (options) => throughput(options, MAIN),
+  small: (options) => throughput(options, { name: "Relay, 250 B", documents: 30_000, sizeBytes: 250 }),
+  large: (options) => throughput(options, { name: "Relay, 20 KB", documents: 2_500, sizeBytes: 20_000 }),
+  transactions: (options) =>
+    throughput(options, { name: "Relay, transactions", documents: 16_000, sizeBytes: 1_000, transactions: true }),
+  hook,
+  latency,
+  idle,
+  tenfold,
+  backfill,
+  shards,
+  members,
+};
+
+const options = new Command("bench")
+  .description("Measures Kova Feed beside its peers. Prints a table and writes JSON.")
+  .addOption(new Option("--only <sections...>", "run only these").choices(Object.keys(SECTIONS)))
+  .option("--scale <factor>", "multiplies every size", Number, 1)
+  .option("--repeats <n>", "rounds of each comparison", Number, 3)
+  .option("--no-debezium", "leave Debezium out")
+  .option("--out <file>", "where the JSON goes", "bench-results.json")
+  .option("--chart <file>", "also draw the main comparison, as SVG")
+  .parse()
+  .opts<Options>();
+
+const iggy = await startIggy();
+await iggy[Symbol.asyncDispose]();
+const warning = iggy.standIn ? "\n!!! THIS IS THE STAND-IN, NOT IGGY. THESE FIGURES MEAN NOTHING. !!!\n" : "";
+const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`;
+console.error(warning);
+
+const rows: Row[] = [];
+for (const [name, section] of Object.entries(SECTIONS)) {
+  if (options.only && !options.only.includes(name)) continue;
+  console.error(`Measuring: ${name}`);
+  rows.push(...(await section(options)));
+  const { scale, repeats } = options;
+  writeFileSync(options.out, `${JSON.stringify({ machine, iggy: iggy.description, scale, repeats, rows }, null, 2)}\n`);
+}
+if (options.chart) writeFileSync(options.chart, chartOf(rows.filter(({ measure }) => measure === MAIN.name)));
+console.log(`${machine}; ${iggy.description}\n\n${tableOf(rows)}\n${warning}`);

@@ -6,7 +6,6 @@ import { standalone, unreachable } from "./refusals.ts";
 /** What a server says of itself. Asking needs no privilege. */
 export interface Hello {
   router: boolean;
-  shard: boolean;
   setName: string | undefined;
   primary: boolean;
   /** At or after every write that has been acknowledged. */
@@ -24,8 +23,6 @@ export async function hello(client: MongoClient, signal?: AbortSignal): Promise<
   if (!now || !committed?.t) throw unreachable("the replica set is not initiated, or is still starting");
   return {
     router,
-    // Only a member of a sharded cluster adds this to its replies.
-    shard: "lastCommittedOpTime" in reply,
     setName: reply.setName,
     primary: reply.isWritablePrimary,
     now: timeOf(now),

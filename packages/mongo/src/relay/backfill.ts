@@ -16,7 +16,7 @@ import type { Hello } from "../hello.ts";
 import { RawEncoder } from "../stream/translation.ts";
 import type { Pipe } from "./pipe.ts";
 import type { Setup } from "./setup.ts";
-import { CHUNK_BYTES, readChunk } from "./snapshot.ts";
+import { CHUNK_BYTES, isShard, readChunk } from "./snapshot.ts";
 
 /** Snapshot records come after every event of an lsn. */
 const FIRST_ORDINAL = 2 ** 32;
@@ -88,11 +88,12 @@ export class Backfill {
     const { setup, server, pipe } = this.#options;
     const { db, coll } = splitNamespace(ns);
     const refuse = (reason: string, fix: string) => new FeedError("BACKFILL_FAILED", reason, fix);
-    if (server.shard) {
-      throw refuse("A shard's own relay cannot backfill.", "Use a relay with via_router; see docs/operations.md.");
-    }
     if (!setup.selection.has(ns) || setup.redaction.withholds(ns)) {
       throw refuse(`The relay does not publish ${ns}.`, "Check its include and exclude.");
+    }
+    // A shard holds only part of the collection, and may hold documents that it no longer owns.
+    if (!server.router && (await isShard(setup.client, ns, pipe.broken))) {
+      throw refuse("A shard's own relay cannot backfill.", "Use a relay with via_router; see docs/operations.md.");
     }
     const listed = await listCollections(setup.client, db, { name: coll }, pipe.broken).catch((error) => {
       if (!isFeedError(error, "FORBIDDEN")) throw error;

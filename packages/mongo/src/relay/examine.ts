@@ -20,7 +20,7 @@ export async function examineMongo(config: RelayConfig): Promise<Finding[]> {
       client = clientFor(config);
       server = await hello(client);
       const name = leaseNameFor(server, config);
-      const kind = server.router ? "a router" : server.shard ? "a shard" : "a replica set";
+      const kind = server.router ? "a router" : "a replica set";
       return `${kind}, relayed as ${name}${server.primary ? "" : "; this member is not primary, so its relay stands by"}`;
     });
     if (!client || !server || topology.level === "fail") return [topology];

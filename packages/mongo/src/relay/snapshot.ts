@@ -1,9 +1,11 @@
 import { FeedError } from "@kova-feed/protocol";
-import { splitNamespace } from "@kova-feed/protocol/internal";
+import { messageOf, splitNamespace } from "@kova-feed/protocol/internal";
 import { BSON_TYPE, findField, nameEnd, valueAt, valueEnd } from "@kova-feed/publisher/internal";
-import { BSON, type MongoClient } from "mongodb";
+import { BSON, type MongoClient, ObjectId, Timestamp } from "mongodb";
 import { type ClusterTime, timestampOf } from "../cluster-time.ts";
+import { run } from "../command.ts";
 import { RawCursor } from "../raw-cursor.ts";
+import { serverCodeOf } from "../refusals.ts";
 
 export interface ChunkRequest {
   ns: string;
@@ -23,6 +25,28 @@ export interface Chunk {
 
 export const CHUNK_BYTES = 2 * 2 ** 20;
 const MAX_CHUNK_BYTES = 64 * 2 ** 20;
+
+/** The version by which a router tells a shard to skip its check. */
+const IGNORED_SHARD_VERSION = {
+  e: new ObjectId("00000000ffffffffffffffff"),
+  t: new Timestamp(2n ** 64n - 1n),
+  v: new Timestamp(0n),
+};
+const NOT_A_SHARD = [193, 203];
+
+/** `hello` does not say, and `shardingState` needs a privilege. But only a shard accepts a shard version. */
+export async function isShard(client: MongoClient, ns: string, signal: AbortSignal): Promise<boolean> {
+  const { db, coll } = splitNamespace(ns);
+  const find = { find: coll, filter: { $expr: false }, shardVersion: IGNORED_SHARD_VERSION };
+  try {
+    await run(client.db(db), find, { action: `read ${ns}`, signal });
+    return true;
+  } catch (error) {
+    if (NOT_A_SHARD.includes(serverCodeOf(error) ?? 0)) return false;
+    if (/directly to a shard/.test(messageOf((error as Error).cause))) return true;
+    throw error;
+  }
+}
 
 /** The next documents in `_id` order, as they were at one moment. */
 export async function readChunk(client: MongoClient, request: ChunkRequest): Promise<Chunk> {

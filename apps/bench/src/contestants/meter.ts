@@ -1,0 +1,50 @@
+import type { FeedConfig } from "@kova-feed/protocol";
+
+export interface Job {
+  config: FeedConfig;
+  /** The cluster time at which the backlog starts. */
+  start?: string;
+  events: number;
+  /** For a group's member: how long its handler waits. */
+  waitMs?: number;
+  group?: string;
+}
+
+export interface Measurement {
+  events: number;
+  seconds: number;
+  cpuSeconds: number;
+  /** The most that the process ever held. */
+  residentMb: number;
+  /** From write to handler, for the documents that carry the time of their write. */
+  latenciesMs?: number[];
+}
+
+export const job: Job = JSON.parse(process.argv[2] ?? "{}");
+
+export const nowMs = (): number => Number(process.hrtime.bigint()) / 1e6;
+
+/** Starts the clock, and gives the call that reads it. */
+export function startMeter(): (events: number) => Measurement {
+  const [startMs, startCpu] = [nowMs(), process.cpuUsage()];
+  return (events) => {
+    const { user, system } = process.cpuUsage(startCpu);
+    const residentMb = process.resourceUsage().maxRSS / 1024;
+    return { events, seconds: (nowMs() - startMs) / 1000, cpuSeconds: (user + system) / 1e6, residentMb };
+  };
+}
+
+export function finish(measurement: Measurement): void {
+  process.stdout.write(`${JSON.stringify(measurement)}\n`, () => process.exit());
+}
+
+/** With no events to count, a contestant is measured from SIGUSR2 to SIGTERM. */
+export function measureUntilStopped(count: () => number, more: Partial<Measurement> = {}): void {
+  let read = startMeter();
+  process.on("SIGUSR2", () => {
+    read = startMeter();
+  });
+  process.on("SIGTERM", () => finish({ ...read(count()), ...more }));
+  setInterval(() => {}, 60_000);
+  console.error("ready");
+}

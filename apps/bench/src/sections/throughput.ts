@@ -1,0 +1,41 @@
+import type { RawFeed } from "@kova-feed/testkit";
+import { expectInTopic, interleave, leaveCheckpoint, measure, openArena, type Plan, scaled } from "../arena.ts";
+import { createOrders, type Workload, writeBacklog } from "../backlog.ts";
+import { debezium } from "../debezium.ts";
+import { type Row, rateRows } from "../rows.ts";
+
+export const MAIN: Workload = { name: "Relay, 1 KB", documents: 30_000, sizeBytes: 1_000 };
+
+/** The relay beside its peers on one backlog, and then a listener beside a bare loop on what the relay published. */
+export async function throughput(plan: Plan & { debezium: boolean }, workload: Workload): Promise<Row[]> {
+  await using arena = await openArena();
+  const documents = scaled(plan, workload.documents);
+  const events = documents * 3;
+  const orders = await createOrders(arena.mongo.client);
+  const feeds = await Promise.all(Array.from({ length: plan.repeats }, () => arena.feed()));
+  await Promise.all(feeds.map(({ config }) => leaveCheckpoint(config)));
+  const start = await writeBacklog(arena.mongo.client, orders, { ...workload, documents });
+  const job = { config: (feeds[0] as RawFeed).config, start, events };
+  const intoIggy = async (contestant: string, feed: RawFeed) => {
+    const measured = await measure(contestant, { ...job, config: feed.config });
+    await expectInTopic(feed, events);
+    return measured;
+  };
+  const peer = plan.debezium && workload === MAIN ? await debezium() : undefined;
+  if (plan.debezium && workload === MAIN && !peer) console.error("Debezium is left out: it needs java and mvn.");
+
+  // Unmeasured, so that every contestant finds the backlog in MongoDB's cache.
+  await measure("limit", job);
+  const relayed = await interleave(plan, {
+    "the limit": () => measure("limit", job),
+    relay: (round) => intoIggy("relay", feeds[round] as RawFeed),
+    "driver and EJSON": async () => intoIggy("driver", await arena.feed()),
+    ...(peer && { "Debezium, no sink": () => peer(job) }),
+  });
+  if (workload !== MAIN) return rateRows(workload.name, relayed);
+  const heard = await interleave(plan, {
+    "bare loop": () => measure("bare-poll", job),
+    listener: () => measure("listener", job),
+  });
+  return [...rateRows(workload.name, relayed), ...rateRows("Listener, 1 KB", heard)];
+}

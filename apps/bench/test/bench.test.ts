@@ -1,0 +1,38 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Child, scratchDirectory } from "@kova-feed/testkit";
+import { expect, test } from "vitest";
+import { rowsOf } from "../src/rows.ts";
+
+test("a ratio is taken round by round", () => {
+  const [, row] = rowsOf("m", "u", { baseline: [10, 20, 40], subject: [5, 20, 10] });
+  expect([row.value, row.ratio]).toEqual([
+    { median: 10, least: 5, most: 20 },
+    { median: 0.5, least: 0.25, most: 1 },
+  ]);
+});
+
+test("at a tiny size every section runs, and every contestant delivers every event", { timeout: 600_000 }, async () => {
+  using directory = scratchDirectory();
+  const [out, chart] = ["results.json", "chart.svg"].map((name) => join(directory.path, name));
+  const main = fileURLToPath(new URL("../dist/main.js", import.meta.url));
+  await using bench = new Child([
+    main,
+    "--scale",
+    "0.004",
+    "--repeats",
+    "1",
+    "--no-debezium",
+    "--out",
+    out,
+    "--chart",
+    chart,
+  ]);
+  expect(await bench.ended, bench.stderr).toBe(0);
+  const { rows, iggy } = JSON.parse(readFileSync(out, "utf8"));
+  expect(new Set(rows.map(({ measure }) => measure)).size).toBeGreaterThanOrEqual(14);
+  expect(rows.filter(({ value }) => !Number.isFinite(value.median))).toEqual([]);
+  expect(bench.stdout.includes("MEAN NOTHING")).toBe(iggy.includes("STAND-IN"));
+  expect(readFileSync(chart, "utf8")).toContain(">relay</text>");
+});

@@ -1,0 +1,185 @@
+// The package as its users get it, outside the checkout.
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { promisify } from "node:util";
+import { Child, configFile, scratchDirectory } from "@kova-feed/testkit";
+import { Long } from "mongodb";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { blocksIn, ROOT } from "./docs.ts";
+import { IMAGES, owned, relayKit } from "./kit.ts";
+
+const PUBLISHED = [
+  ...readdirSync(join(ROOT, "packages"))
+    .filter((name) => name !== "testkit")
+    .map((name) => `packages/${name}`),
+  "apps/cli",
+];
+const kit = relayKit();
+const { path: outside } = scratchDirectory();
+const projects = { tarball: join(outside, "from-tarball"), "git URL": join(outside, "from-git") };
+const tool = (name) =>
+  [ROOT, join(ROOT, "apps/e2e")].map((base) => join(base, "node_modules/.bin", name)).find(existsSync);
+const manifest = (directory) => JSON.parse(readFileSync(join(ROOT, directory, "package.json"), "utf8"));
+
+async function run(cwd, program, ...args) {
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^npm_(lifecycle|package|config_local)/.test(name)),
+  );
+  const ended = await promisify(execFile)(program, args, { cwd, env }).catch((error) =>
+    expect.unreachable(`${error.message}\n${error.stdout}`),
+  );
+  return ended.stdout;
+}
+
+beforeAll(async () => {
+  const repository = join(outside, "repository");
+  const files = (await run(ROOT, "git", "ls-files", "--cached", "--others", "--exclude-standard")).split("\n");
+  for (const file of files.filter((each) => each && existsSync(join(ROOT, each))))
+    cpSync(join(ROOT, file), join(repository, file));
+  await run(
+    repository,
+    "sh",
+    "-c",
+    "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm copy",
+  );
+  await run(ROOT, "npm", "pack", "--pack-destination", outside);
+  const sources = {
+    tarball: join(outside, `kova-feed-${manifest(".").version}.tgz`),
+    "git URL": `git+file://${repository}`,
+  };
+  for (const [from, project] of Object.entries(projects)) {
+    mkdirSync(project);
+    writeFileSync(join(project, "package.json"), '{"type": "module"}');
+    await run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", sources[from]);
+  }
+}, 600_000);
+
+function start(project, program, args, env) {
+  cpSync(configFile(kit.config({ include: [`${kit.name}.*`, "shop.*"] })), join(project, "kova.toml"));
+  return owned(new Child(args, { cwd: project, program, env }));
+}
+const command = (project, ...args) => start(project, join(project, "node_modules/.bin/kova-feed"), args);
+
+test.each(Object.entries(projects))(
+  "from a %s it has its exports, with types, and relays a write",
+  async (_, project) => {
+    const entries = Object.keys(manifest(".").exports)
+      .filter((entry) => !/\*|json$/.test(entry))
+      .map((entry) => `kova-feed${entry.slice(1)}`);
+    const script = `for (const entry of ${JSON.stringify(entries)}) console.log(entry + ":", ...Object.keys(await import(entry)))`;
+    await expect(await run(project, process.execPath, "--input-type=module", "-e", script)).toMatchFileSnapshot(
+      "fixtures/exports.txt",
+    );
+    await typeCheck(
+      project,
+      entries.map((entry) => `export * from "${entry}";`),
+    );
+    expect(await run(project, "node_modules/.bin/kova-feed", "--version")).toBe(`${manifest(".").version}\n`);
+    await command(project, "relay").prints('"publishing"');
+    await kit.orders.insertOne({ _id: "a" });
+    await command(project, "tail", "--from", "start").prints('"id":"a"');
+  },
+);
+
+async function typeCheck(project, sources, more = []) {
+  const files = sources.map((source, index) => {
+    writeFileSync(join(project, `block-${index}.ts`), `${source}\nexport {};`);
+    return `block-${index}.ts`;
+  });
+  const paths = Object.fromEntries(
+    ["lease", "iggy"].map((name) => [
+      `@kova-feed/${name}`,
+      [`./node_modules/kova-feed/dist/packages/${name}/src/index.d.ts`],
+    ]),
+  );
+  const compilerOptions = {
+    ...{
+      strict: true,
+      noEmit: true,
+      allowJs: true,
+      checkJs: true,
+      skipLibCheck: true,
+      module: "nodenext",
+      target: "esnext",
+    },
+    ...{ types: ["node"], typeRoots: [join(ROOT, "node_modules/@types")] },
+    paths: { ...paths, "@kova-feed/*": ["./node_modules/kova-feed/dist/packages/*/src/index.d.ts"] },
+  };
+  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, files: [...files, ...more] }));
+  await run(project, tool("tsc"));
+}
+
+test("every TypeScript block in the docs, and each example, type-checks against it", async () => {
+  const pages = [
+    "README.md",
+    ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`),
+    ...PUBLISHED.map((each) => `${each}/README.md`),
+  ];
+  const blocks = pages.filter((page) => page.endsWith(".md")).flatMap((page) => blocksIn(page, "ts"));
+  expect(blocks.length).toBeGreaterThan(10);
+  cpSync(join(ROOT, "examples"), projects.tarball, { recursive: true });
+  await typeCheck(projects.tarball, blocks, readdirSync(join(ROOT, "examples")));
+});
+
+test("the examples send one email from two instances, and keep a copy in step", async () => {
+  const project = projects.tarball;
+  cpSync(join(ROOT, "examples"), project, { recursive: true });
+  const emails = [];
+  const mail = createServer(async (request, response) => response.end(String(emails.push(await json(request)))));
+  await once(mail.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => mail.close().closeAllConnections());
+  const orders = await kit.mongo.client.db("shop").createCollection("orders", IMAGES);
+  await orders.insertMany(
+    ["a", "b", "c"].map((_id) => ({
+      _id,
+      email: `${_id}@example.com`,
+      status: "paid",
+      at: new Date(5),
+      n: Long.MAX_VALUE,
+    })),
+  );
+  await command(project, "relay").prints('"publishing"');
+  const env = {
+    MAIL_URL: `http://127.0.0.1:${mail.address().port}`,
+    COPY_URI: kit.mongo.uri.replace("/?", "/archive?"),
+  };
+  const examples = ["shipped-email.js", "shipped-email.js", "copy-collection.js"].map((file) =>
+    start(project, process.execPath, [file], env),
+  );
+  for (const example of examples) await example.prints("listening");
+  expect(await command(project, "backfill", "shop.orders").ended).toBe(0);
+  for (const [_id, status] of [
+    ["a", "shipped"],
+    ["a", "delivered"],
+    ["b", "shipped"],
+  ])
+    await orders.updateOne({ _id }, { $set: { status } });
+  await orders.deleteOne({ _id: "b" });
+  await expect.poll(() => emails.map(({ to }) => to)).toEqual(["a@example.com", "b@example.com"]);
+  const all = (collection) => collection.find().sort({ _id: 1 }).toArray();
+  await expect.poll(() => all(kit.mongo.client.db("archive").collection("orders"))).toEqual(await all(orders));
+  expect(await Promise.all(examples.map((example) => example.stop()))).toEqual([0, 0, 0]);
+});
+
+test("every package packs cleanly, at the root's version, and passes publint and attw", {
+  timeout: 600_000,
+}, async () => {
+  const { version, packageManager } = manifest(".");
+  const filters = PUBLISHED.flatMap((directory) => ["--filter", `./${directory}`]);
+  await run(ROOT, "npx", "--yes", packageManager, ...filters, "pack", "--pack-destination", outside);
+  for (const directory of [".", ...PUBLISHED]) {
+    const { name, exports, dependencies } = manifest(directory);
+    const tarball = join(outside, `${name.replace("@", "").replace("/", "-")}-${version}.tgz`);
+    expect(
+      await run(outside, "tar", "-xOf", tarball, "package/package.json", "package/README.md", "package/LICENSE"),
+    ).not.toContain("workspace:");
+    await run(outside, tool("publint"), "--strict", tarball);
+    if (exports) await run(outside, tool("attw"), "--profile", "esm-only", tarball);
+    const thirdParty = Object.entries(dependencies).filter(([dependency]) => !dependency.startsWith("@kova-feed/"));
+    expect(manifest(".").dependencies).toMatchObject(Object.fromEntries(thirdParty));
+  }
+});
