@@ -37,7 +37,7 @@ const NOT_A_SHARD = [193, 203];
 /** `hello` does not say, and `shardingState` needs a privilege. But only a shard accepts a shard version. */
 export async function isShard(client: MongoClient, ns: string, signal: AbortSignal): Promise<boolean> {
   const { db, coll } = splitNamespace(ns);
-  const find = { find: coll, filter: { $expr: false }, shardVersion: IGNORED_SHARD_VERSION };
+  const find = { find: coll, filter: { _id: { $in: [] } }, shardVersion: IGNORED_SHARD_VERSION };
   try {
     await run(client.db(db), find, { action: `read ${ns}`, signal });
     return true;

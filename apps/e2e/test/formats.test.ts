@@ -1,0 +1,123 @@
+// What version 1 of each format looks like. These files never change: a later version gets a folder of its own.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { startGateway } from "@kova-feed/gateway";
+import { listen } from "@kova-feed/listener";
+import { feedStatus } from "@kova-feed/listener/internal";
+import { parseHeader } from "@kova-feed/protocol";
+import {
+  BackfillRequestSchema,
+  LeaseEntrySchema,
+  RegisterEntrySchema,
+  readStored,
+  WatchCheckpointSchema,
+} from "@kova-feed/protocol/internal";
+import { createPublisher } from "@kova-feed/publisher";
+import { memoryLogger, rawFeed, scratchDirectory, startIggy } from "@kova-feed/testkit";
+import { beforeAll, beforeEach, expect, test } from "vitest";
+import { owned } from "./kit.ts";
+
+const bytes = (name) => readFileSync(new URL(`fixtures/v1/${name}`, import.meta.url));
+const json = (name) => JSON.parse(bytes(name));
+const message = ({ payload, header }) => ({ payload: Buffer.from(payload), header });
+const record = (lsn) => ({
+  op: "update",
+  ns: "db.orders",
+  id: "674a1c",
+  before: { sku: "kettle", qty: 1 },
+  after: { sku: "kettle", qty: 2 },
+  lsn,
+});
+const notice = { kind: "rename", ns: "db.a", to: "db.b", lsn: 120 };
+const logger = memoryLogger();
+
+let [iggy, feed] = [];
+beforeAll(async () => {
+  iggy = await startIggy();
+  return () => iggy[Symbol.asyncDispose]();
+});
+beforeEach(async () => {
+  feed = owned(await rawFeed(iggy));
+  await feed.send(...json("records.json").map(message));
+  await feed.store.notices.append(0, [message(json("notice.json"))]);
+});
+
+async function openGroup(lease = bytes("group-lease.json"), letter = bytes("dead-letter.json")) {
+  const { leases, deadLetters } = feed.store.group("g", 1);
+  await Promise.all([leases.append(0, [{ payload: lease }]), deadLetters.append(0, [{ payload: letter }])]);
+  const seen = [];
+  const keep = (each) => seen.push(each);
+  return {
+    seen,
+    listener: owned(await listen({ config: feed.config, group: "g", onChange: keep, onNotice: keep, logger })),
+  };
+}
+
+/** The file with its nth `"v": 1` raised to 2. */
+function later(name, nth = 0) {
+  let count = 0;
+  return Buffer.from(String(bytes(name)).replace(/"v": 1/g, (found) => (count++ === nth ? '"v": 2' : found)));
+}
+
+test("a group resumes from its lease, redrives its dead letter, and reads records, headers, parts and a notice", async () => {
+  const { seen } = await openGroup();
+  const time = new Date("2026-01-01");
+  await expect
+    .poll(() => seen)
+    .toMatchObject([{ ...record(119), time }, { ...record(120), time }, notice, record(121)]);
+});
+
+test.each([
+  ["register entry", () => openGroup(later("group-lease.json", 0))],
+  ["lease", () => openGroup(later("group-lease.json", 1))],
+  ["group's checkpoint", () => openGroup(later("group-lease.json", 2))],
+  ["dead letter", () => openGroup(undefined, later("dead-letter.json"))],
+])("a later %s is refused", async (what, open) => {
+  await expect(open().then(({ listener }) => listener.done)).rejects.toThrow(`The ${what} has format version 2`);
+});
+
+test("a later header is told apart, and its record is then judged by identity", () => {
+  const [{ header }] = json("records.json");
+  expect([parseHeader(header)?.major, parseHeader(`2${header.slice(1)}`)]).toEqual([119, undefined]);
+});
+
+test("a relay's lease, a backfill request and a watcher's lease open, and later ones are refused", async () => {
+  const { value } = json("relay-lease.json");
+  const { lease } = feed.store.relay("rs0");
+  const version = await lease.write((await lease.read()).version, value);
+  expect((await feedStatus(feed.store)).relays).toMatchObject([{ backfill: { ns: "db.orders", published: 16 } }]);
+  await lease.write(version, JSON.parse(later("relay-lease.json", 2)).value);
+  expect((await feedStatus(feed.store)).problem.code).toBe("UNKNOWN_FORMAT");
+
+  const request = (text) =>
+    readStored(BackfillRequestSchema, readStored(RegisterEntrySchema, JSON.parse(text), "").value, "");
+  const watcher = (text) =>
+    readStored(WatchCheckpointSchema, readStored(LeaseEntrySchema, JSON.parse(text), "").checkpoint, "");
+  expect([request(bytes("backfill-request.json")).rate, watcher(bytes("watcher-lease.json")).partitions]).toEqual([
+    500, 1,
+  ]);
+  expect(() => request(later("backfill-request.json", 1))).toThrow("version 2");
+  expect(() => watcher(later("watcher-lease.json", 1))).toThrow("version 2");
+});
+
+test("a cursor resumes, and a later one is refused", async () => {
+  const { url } = owned(await startGateway({ config: { ...feed.config, http: { address: "127.0.0.1:0" } }, logger }));
+  const changes = async (after) => (await fetch(`${url}/v1/changes?after=${after}`)).json();
+  const cursor = String(bytes("cursor.txt")).trim();
+  expect((await changes(cursor)).items).toMatchObject([record(120), notice, record(121)]);
+  const raised = Buffer.from(String(Buffer.from(cursor, "base64url")).replace('"v":1', '"v":2')).toString("base64url");
+  expect(await changes(raised)).toMatchObject({ code: "BAD_CURSOR", reason: "The cursor has format version 2." });
+});
+
+test("a spool is sent, and a later one is refused and kept", async () => {
+  using directory = scratchDirectory();
+  const name = "000000000000.spool";
+  const open = (content) => {
+    writeFileSync(join(directory.path, name), content, "latin1");
+    return createPublisher({ config: { ...feed.config, spool_dir: directory.path }, role: () => "follower", logger });
+  };
+  expect(await open(bytes(name)).close()).toBe(true);
+  expect((await feed.records()).slice(5)).toEqual([record(120)]);
+  expect(() => open(bytes(name).toString("latin1").replace("spool 1", "spool 2"))).toThrow("spool format 2");
+  expect(readFileSync(join(directory.path, name))).toHaveLength(bytes(name).length);
+});
