@@ -13,24 +13,22 @@ import {
 } from "./spelling.ts";
 
 const COMMA = 0x2c;
+const OPEN_BRACE = 0x7b;
 const OLD_BINARY = 2;
 
 export function writeBsonDocument(out: JsonWriter, bytes: Buffer, start: number, hidden: Hidden): void {
-  out.byte(0x7b);
-  let first = true;
+  let lead = OPEN_BRACE;
   for (let at = start + 4; bytes[at]; ) {
     const type = bytes[at] as number;
-    const end = nameEnd(bytes, at + 1);
-    const inner = hidden && hiddenInField(hidden, bytes.toString("utf8", at + 1, end));
+    const inner = hidden && hiddenInField(hidden, bytes.toString("utf8", at + 1, nameEnd(bytes, at + 1)));
+    const value = inner === REMOVED ? valueAt(bytes, at) : out.bsonName(lead, bytes, at + 1);
     if (inner !== REMOVED) {
-      if (!first) out.byte(COMMA);
-      first = false;
-      out.utf8(bytes, at + 1, end);
-      out.byte(0x3a);
-      writeValue(out, bytes, type, end + 1, inner);
+      lead = COMMA;
+      writeValue(out, bytes, type, value, inner);
     }
-    at = valueEnd(bytes, type, end + 1);
+    at = valueEnd(bytes, type, value);
   }
+  if (lead === OPEN_BRACE) out.byte(lead);
   out.byte(0x7d);
 }
 

@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 
 const CHUNK_BYTES = 128 * 1024;
 const QUOTE = 0x22;
+const COLON = 0x3a;
 const BACKSLASH = 0x5c;
 /** Up to this length a loop beats a call into native code. */
 const SHORT = 48;
@@ -107,6 +108,33 @@ export class JsonWriter {
     chunk[at++] = QUOTE;
     if (classes === 0 || (classes === 2 && isUtf8(bytes.subarray(start, end)))) this.#at = at;
     else this.json(JSON.stringify(bytes.toString("utf8", start, end)));
+  }
+
+  /** Writes `lead`, the zero-ended name at `start`, and a colon, in one pass where it can. Returns the index past the zero. */
+  bsonName(lead: number, bytes: Buffer, start: number): number {
+    this.#reserve(SHORT + 4);
+    const chunk = this.#chunk;
+    chunk[this.#at++] = lead;
+    let at = this.#at;
+    let index = start;
+    chunk[at++] = QUOTE;
+    for (
+      let byte = bytes[index] as number;
+      BYTE_CLASS[byte] === 0 && index < start + SHORT;
+      byte = bytes[++index] as number
+    ) {
+      chunk[at++] = byte;
+    }
+    if (bytes[index] === 0) {
+      chunk[at++] = QUOTE;
+      chunk[at++] = COLON;
+      this.#at = at;
+    } else {
+      index = bytes.indexOf(0, index);
+      this.utf8(bytes, start, index);
+      this.byte(COLON);
+    }
+    return index + 1;
   }
 
   #plainString(text: string): boolean {

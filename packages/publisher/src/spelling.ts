@@ -11,7 +11,19 @@ export function writeDouble(out: JsonWriter, value: number): void {
   else if (!Number.isFinite(value)) out.ascii(`{"$numberDouble":"${value}"}`);
   // Padded with zeros it would look like an exact integer, and be read as another one in most languages.
   else if (Math.abs(value) > 2 ** 53) out.ascii(value.toExponential());
+  else if (Math.abs(value) < 1e7 && Math.round(value * 100) / 100 === value)
+    writeHundredths(out, Math.round(value * 100));
   else out.ascii(`${value}`);
+}
+
+/** Most doubles in business data are amounts, and this spells them as JavaScript does at a fraction of its cost. */
+function writeHundredths(out: JsonWriter, hundredths: number): void {
+  const size = Math.abs(hundredths);
+  if (hundredths < 0) out.byte(0x2d);
+  out.int32((size / 100) | 0);
+  out.byte(0x2e);
+  if (size % 10 === 0) out.byte(0x30 + (size % 100) / 10);
+  else writeTwoDigits(out, size % 100);
 }
 
 export function writeInt64(out: JsonWriter, value: bigint): void {

@@ -79,6 +79,14 @@ test.each([
   expect([spell({ value }), fromBytes(serialize({ value }))]).toEqual(Array(2).fill(`{"value":${spelt}}`));
 });
 
+test("an amount is spelt as JavaScript spells it", () => {
+  const amounts = fc.oneof(fc.integer(), fc.integer({ min: -200, max: 200 })).map((hundredths) => hundredths / 100);
+  fc.assert(
+    fc.property(amounts, (amount) => spell(amount) === String(amount)),
+    { seed: 2, numRuns: 20_000 },
+  );
+});
+
 test("G9: invalid UTF-8 becomes U+FFFD", () => {
   const stored = Buffer.from(serialize({ X: "aXb" })).map((byte) => (byte === 0x58 ? 0xff : byte));
   expect(fromBytes(stored)).toBe('{"\ufffd":"a\ufffdb"}');

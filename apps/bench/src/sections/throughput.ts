@@ -4,7 +4,7 @@ import { createOrders, type Workload, writeBacklog } from "../backlog.ts";
 import { debezium } from "../debezium.ts";
 import { type Row, rateRows } from "../rows.ts";
 
-export const MAIN: Workload = { name: "Relay, 1 KB", documents: 30_000, sizeBytes: 1_000 };
+export const MAIN: Workload = { name: "Relay, 1 KB", documents: 40_000, sizeBytes: 1_000 };
 
 /** The relay beside its peers on one backlog, and then a listener beside a bare loop on what the relay published. */
 export async function throughput(plan: Plan & { debezium: boolean }, workload: Workload): Promise<Row[]> {

@@ -20,6 +20,7 @@ import type { Progress, Ticket } from "./progress.ts";
 /** Reading pauses while this much is unfinished. */
 const MAX_UNFINISHED = 2_000;
 const MAX_UNFINISHED_BYTES = 16 * 2 ** 20;
+const LEAST_APPETITE = 32;
 /** Handlers that never wait would otherwise keep the lease's renewals from running. */
 const YIELD_EVERY_MS = 25;
 const STUCK_AFTER_MS = 60_000;
@@ -90,6 +91,11 @@ export class Delivery<Place, Extra> {
     return this.#stopping.signal;
   }
 
+  /** How many changes to offer at once. */
+  get appetite(): number {
+    return Math.max(LEAST_APPETITE, this.#policy.batchSize);
+  }
+
   /** What holds the partition up, if anything does. */
   get problem(): Problem | undefined {
     if (this.#fatal) return problemOf(this.#fatal.error);
@@ -131,13 +137,8 @@ export class Delivery<Place, Extra> {
 
   /** Starts on what has been offered, and waits until there is room for more. */
   async deliver(): Promise<void> {
-    const { progress } = this.#around;
-    const most = Math.max(MAX_UNFINISHED, this.#policy.batchSize * 2);
     this.#staff();
-    await this.#changed.until(
-      () => progress.unfinished < most && this.#unfinishedBytes < MAX_UNFINISHED_BYTES,
-      this.stopping,
-    );
+    await this.#changed.until(() => this.#hasRoom(), this.stopping);
   }
 
   /** Waits until everything offered is finished. False if the work is stopping instead. */
@@ -194,6 +195,14 @@ export class Delivery<Place, Extra> {
     } catch (error) {
       return failure(step, error);
     }
+  }
+
+  /** Far ahead is only read to find work for a free worker, past documents that are held up. */
+  #hasRoom(): boolean {
+    const { concurrency, batchSize } = this.#policy;
+    if (this.#workers >= concurrency && this.#lanes.waiting >= this.appetite) return false;
+    const most = Math.max(MAX_UNFINISHED, batchSize * 2);
+    return this.#around.progress.unfinished < most && this.#unfinishedBytes < MAX_UNFINISHED_BYTES;
   }
 
   #staff(): void {
@@ -300,7 +309,7 @@ export class Delivery<Place, Extra> {
     }
     this.#around.counts[how] += jobs.length;
     this.#around.lease.touch();
-    this.#changed.ring();
+    if (this.#hasRoom()) this.#changed.ring();
   }
 
   #limited<T>(call: () => Promise<T>): Promise<T> {

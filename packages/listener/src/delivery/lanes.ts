@@ -8,6 +8,10 @@ export class Lanes<Job> {
     this.#keyOf = keyOf;
   }
 
+  get waiting(): number {
+    return this.#waiting.length;
+  }
+
   push(job: Job): void {
     this.#waiting.push(job);
   }

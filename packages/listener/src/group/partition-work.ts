@@ -99,7 +99,7 @@ export async function workOnPartition(group: Group, lease: Lease, partition: num
     }
     const reader = new PartitionReader(group.logsOf(partition), partition, saved.cursor);
     let passed = "";
-    for await (const items of reader.follow(trouble, live.stopping)) {
+    for await (const items of reader.follow(trouble, live.stopping, live.appetite)) {
       for (const item of items) {
         if (!group.snapshots && isForSnapshots(item)) progress.pass(item.after);
         else if (item.kind === "record" || item.kind === "stray") live.offer(offerOfItem(item), item.after);

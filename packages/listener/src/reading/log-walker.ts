@@ -1,7 +1,6 @@
 import type { Log, Message, PollOptions } from "@kova-feed/iggy";
 
 const PAGE = 1_000;
-const PREFETCH_FROM = 16;
 /** Fetching a message this large again with every empty poll costs more than a second request. */
 const LARGE_BYTES = 16 * 1024;
 const VERIFY_EVERY_MS = 2_000;
@@ -44,7 +43,6 @@ export class LogWalker {
 
   async read({ signal, waitMs = 0 }: PollOptions): Promise<Page> {
     const { next, stamp } = this.#spot;
-
     const fresh = this.#atEndSinceMs !== undefined && performance.now() - this.#atEndSinceMs < VERIFY_EVERY_MS;
     if (fresh && ((waitMs > 0 && this.#log.longPolls) || this.#lastBytes > LARGE_BYTES)) {
       const probed = await this.#log.poll({ offset: next }, 1, { signal, waitMs });
@@ -65,13 +63,15 @@ export class LogWalker {
     if (messages.length === 0 && this.#lastBytes > LARGE_BYTES)
       messages = await this.#log.poll({ offset: next }, 1, { signal });
     if (messages.length > 0) this.#spot = spotAfter(messages.at(-1));
-    if (messages.length >= PREFETCH_FROM) {
-      this.#prefetched = this.#poll(signal);
-      this.#prefetched.catch(() => {});
-    }
     const atEnd = messages.length === 0 && !prefetched;
     this.#atEndSinceMs = atEnd ? performance.now() : undefined;
     return { messages, atEnd };
+  }
+
+  /** Asks for the next page now, for the next `read`. */
+  readAhead(signal: AbortSignal | undefined): void {
+    this.#prefetched ??= this.#poll(signal);
+    this.#prefetched.catch(() => {});
   }
 
   #poll(signal: AbortSignal | undefined): Promise<Message[]> {

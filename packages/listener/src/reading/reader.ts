@@ -29,7 +29,17 @@ function decode(payload: Buffer): Decoded {
   return { json, record: isRecord(parsed) ? parsed : undefined };
 }
 
+interface ReadOptions extends PollOptions {
+  /** Has an idle read look for notices however lately it did. */
+  checkNotices?: boolean;
+  /** How many messages to parse at once. Records that are parsed long before their use cost the garbage collector dearly. */
+  most?: number;
+}
+
+type OpenPage = Page & { noticesBefore: number; hasNotices?: boolean };
+
 const NOTICES_WHEN_IDLE_EVERY_MS = 250;
+const READ_AHEAD_FROM = 16;
 
 /** Reads one partition, with the notices in their places. After a failed read it can be read again. */
 export class PartitionReader {
@@ -43,7 +53,7 @@ export class PartitionReader {
   #noticePlace: Place;
   /** What was dealt with before this reader began, and is read again only for its parts and marks. */
   #replayThrough: MessageId | undefined;
-  #page: (Page & { noticesBefore: number }) | undefined;
+  #page: OpenPage | undefined;
   #noticesReadAtMs = -Infinity;
   #lastLsn = 0;
   /** Whether the last read found nothing more to read. */
@@ -67,34 +77,12 @@ export class PartitionReader {
     return { records: heldAt ?? this.#place, notices: this.#noticePlace, passed };
   }
 
-  /** With `checkNotices`, an idle read looks for notices however lately it did. */
-  async read({
-    signal,
-    waitMs,
-    checkNotices = false,
-  }: PollOptions & { checkNotices?: boolean } = {}): Promise<FeedItem[]> {
-    try {
-      this.#recent ??= await this.#recallIdentities(signal);
-      const noticesBefore = this.#notices.waiting.length;
-      this.#page ??= {
-        ...(await this.#walker.read({ signal, waitMs: noticesBefore > 0 ? 0 : waitMs })),
-        noticesBefore,
-      };
-      if (
-        checkNotices ||
-        !this.#page.atEnd ||
-        performance.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS
-      ) {
-        await this.#notices.readUpTo((this.#page.messages.at(-1)?.offset ?? this.#place.next) + 1, signal);
-        this.#noticesReadAtMs = performance.now();
-      }
-    } catch (error) {
-      this.#joiner.restartClocks();
-      throw error;
-    }
-    const { messages, broke, atEnd, noticesBefore } = this.#page;
+  async read(options: ReadOptions = {}): Promise<FeedItem[]> {
+    const page = this.#page?.hasNotices ? this.#page : await this.#fetch(options);
+    const { broke, atEnd, noticesBefore } = page;
+    const messages = page.messages.splice(0, options.most ?? Infinity);
     const items: FeedItem[] = [];
-    this.#page = undefined;
+    if (page.messages.length === 0) this.#page = undefined;
     if (broke) this.#goOnAfter(broke, items);
     for (const message of messages) {
       this.#releaseNotices(message.offset, 0, items);
@@ -108,9 +96,9 @@ export class PartitionReader {
   }
 
   /** Reads until the signal aborts, retrying while Iggy is away. Polls fast while busy and slowly when idle. */
-  async *follow(trouble: Trouble, signal: AbortSignal): AsyncGenerator<FeedItem[]> {
+  async *follow(trouble: Trouble, signal: AbortSignal, most?: number): AsyncGenerator<FeedItem[]> {
     for (let busyAtMs = performance.now(); !signal.aborted; ) {
-      const read = () => this.read({ signal, waitMs: NOTICES_WHEN_IDLE_EVERY_MS });
+      const read = () => this.read({ signal, most, waitMs: NOTICES_WHEN_IDLE_EVERY_MS });
       const items = await trouble.retry(read, signal).catch((error) => {
         if (!signal.aborted) throw error;
       });
@@ -118,6 +106,30 @@ export class PartitionReader {
       yield items;
       if (!this.atEnd) busyAtMs = performance.now();
       else if (!this.#logs.records.longPolls) await sleep(idlePauseMs(performance.now() - busyAtMs), signal);
+    }
+  }
+
+  /** A page whose notices could not be read is kept for the next try. */
+  async #fetch({ signal, waitMs, checkNotices }: ReadOptions): Promise<OpenPage> {
+    try {
+      this.#recent ??= await this.#recallIdentities(signal);
+      const noticesBefore = this.#notices.waiting.length;
+      this.#page ??= {
+        ...(await this.#walker.read({ signal, waitMs: noticesBefore > 0 ? 0 : waitMs })),
+        noticesBefore,
+      };
+      const { messages, atEnd } = this.#page;
+      if (checkNotices || !atEnd || performance.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS) {
+        await this.#notices.readUpTo((messages.at(-1)?.offset ?? this.#place.next) + 1, signal);
+        this.#noticesReadAtMs = performance.now();
+      }
+      // Not sooner: the notices would queue behind it in Iggy.
+      if (messages.length >= READ_AHEAD_FROM) this.#walker.readAhead(signal);
+      this.#page.hasNotices = true;
+      return this.#page;
+    } catch (error) {
+      this.#joiner.restartClocks();
+      throw error;
     }
   }
 
