@@ -81,9 +81,6 @@ importers:
 
   apps/bench:
     dependencies:
-      '@kova-feed/cli':
-        specifier: workspace:*
-        version: link:../cli
       '@kova-feed/iggy':
         specifier: workspace:*
         version: link:../../packages/iggy
