@@ -28,7 +28,8 @@ const listener = await listen({
   async onNotice({ kind, ns = SOURCE, to }) {
     const concernsSource = ns === SOURCE || to === SOURCE || SOURCE.startsWith(`${ns}.`);
     if (!concernsSource || !["drop", "rename", "gap"].includes(kind)) return;
-    // None of these says which documents are gone, so the copy starts anew.
+    // None of these says which documents are gone, so the copy starts anew. With several partitions a notice comes
+    // once for each, so wait for the last of them before the backfill.
     await copy.deleteMany({});
     console.error(`The copy was emptied after a ${kind}. Run: kova-feed backfill ${SOURCE}`);
   },

@@ -9,13 +9,13 @@ export interface Call {
   readConfig(): FeedConfig;
   json: boolean;
   logger: Logger;
-  /** Aborts on SIGTERM or SIGINT. */
-  signal: AbortSignal;
+  /** For a command that stops itself cleanly. Until this is called, SIGTERM and SIGINT simply end the process. */
+  stopSignal(): AbortSignal;
 }
 
-export function callOf(options: { config: string; json?: boolean }, signal: AbortSignal): Call {
+export function callOf(options: { config: string; json?: boolean }, stopSignal: () => AbortSignal): Call {
   const { config: configPath, json = false } = options;
-  return { configPath, readConfig: () => readConfig(configPath), json, logger: createLogger(), signal };
+  return { configPath, readConfig: () => readConfig(configPath), json, logger: createLogger(), stopSignal };
 }
 
 /** Plain lines for a person, JSON lines for a collector. Both go to stderr. */

@@ -3,7 +3,10 @@ import { messageOf, printable } from "@kova-feed/protocol/internal";
 import { createProgram } from "./program.ts";
 
 const stopping = new AbortController();
-for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => stopping.abort());
+function stopSignal(): AbortSignal {
+  for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => stopping.abort());
+  return stopping.signal;
+}
 // The reader of a pipe, such as `head`, has seen enough.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") fail(error);
@@ -16,7 +19,7 @@ function fail(error: unknown): void {
 }
 
 try {
-  await createProgram(stopping.signal).parseAsync();
+  await createProgram(stopSignal).parseAsync();
 } catch (error) {
   if (error !== stopping.signal.reason) fail(error);
 }

@@ -9,14 +9,14 @@ function positive(text: string): number {
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 /** Each command is loaded when it is called, so that none pays for another's libraries. */
-export function createProgram(signal: AbortSignal): Command {
+export function createProgram(stopSignal: () => AbortSignal): Command {
   const program = new Command("kova-feed")
     .description("Each committed write as one JSON record in Apache Iggy.")
     .version(version)
     .option("-c, --config <file>", "the TOML file with the [feed] section", "kova.toml")
     .option("--json", "print JSON")
     .configureHelp({ showGlobalOptions: true });
-  const call = async () => (await import("./call.ts")).callOf(program.opts(), signal);
+  const call = async () => (await import("./call.ts")).callOf(program.opts(), stopSignal);
 
   program
     .command("relay")

@@ -87,6 +87,22 @@ test("G5: a relay killed right after it logs publishing, or restarted with anoth
   ]);
 });
 
+test("G7: a clean stop under writes leaves nothing for a new filter to repeat", async () => {
+  let [written, writing] = [0, true];
+  let relay = await publishing(kit.config());
+  const writer = (async () => {
+    while (writing) await kit.orders.insertOne({ _id: written++ });
+  })();
+  for (const name of ["a", "b", "c"]) {
+    await until("it has published some", () => relay.status().published > 5);
+    await relay.stop();
+    relay = await publishing(kit.config({ exclude: [`other.${name}`] }));
+  }
+  writing = false;
+  await writer;
+  expect((await kit.published()).map(({ id }) => id)).toEqual([...Array(written).keys()]);
+});
+
 test("G5: a connection to MongoDB that stalls without closing is given up", async () => {
   const [{ host, uri }] = kit.mongo.members;
   const proxy = owned(await FaultProxy.start(Number(host.split(":")[1])));
@@ -110,19 +126,23 @@ test("G5: an idle relay keeps up with the oplog; one that was away too long stop
   const mongo = owned(await startMongo({ args: ["--oplogSize", "1", "--syncdelay", "1"] }));
   const orders = await mongo.client.db(kit.name).createCollection("orders", IMAGES);
   const oplog = mongo.client.db("local").collection("oplog.rs");
-  async function rollOver() {
+  const { lease } = kit.feed.store.relay("rs0");
+  const followed = ({ operationTime }) =>
+    until(
+      "the checkpoint has followed",
+      async () => BigInt((await lease.read()).value.checkpoint.place.through) >= operationTime.toBigInt(),
+    );
+  async function rollOver(afterEach) {
     const { ts } = await oplog.findOne({}, { sort: { $natural: -1 } });
     await until("the oplog has rolled over", async () => {
-      await mongo.client
-        .db("noise")
-        .collection("noise")
-        .insertOne({ pad: "x".repeat(100_000) });
+      await mongo.client.db("noise").command({ insert: "noise", documents: [{ pad: "x".repeat(200_000) }] });
+      await afterEach?.();
       return (await oplog.findOne({})).ts.greaterThan(ts);
     });
   }
   const config = (more) => kit.config({ uri: mongo.uri, ...more });
   const idle = await publishing(config());
-  await rollOver();
+  await rollOver(followed);
   await idle.stop();
   await (await publishing(config())).stop();
 

@@ -85,7 +85,13 @@ test.each([
   ["by the server, for a pipeline that reads it", [{ $match: { "fullDocument.qty": 2 } }]],
 ])("a lookup %s fills only the event", async (_, pipeline) => {
   const bare = db.collection("bare");
-  await bare.insertOne({ _id: 1 });
+  await bare.insertOne({
+    _id: new Map([
+      ["2", 1],
+      ["1", 1],
+      ["_bsontype", "x"],
+    ]),
+  });
   await join({
     collection: bare,
     pipeline,
@@ -93,7 +99,7 @@ test.each([
     onChange: ({ after }, { event }) => seen.push([after, event.fullDocument]),
   });
   await bare.updateOne({}, { $set: { qty: 2 } });
-  await sees([null, { _id: 1, qty: 2 }]);
+  await sees([null, { _id: { 1: 1, 2: 1, _bsontype: "x" }, qty: 2 }]);
 });
 
 test("a database and a client can be watched, and a changed pipeline does not strand the group", async () => {

@@ -1,5 +1,5 @@
-import type { Log, Store } from "@kova-feed/iggy";
-import { idlePauseMs, type PartitionLogs } from "@kova-feed/listener/internal";
+import type { Log, Message, Store } from "@kova-feed/iggy";
+import { idlePauseMs, type Page, type PartitionLogs } from "@kova-feed/listener/internal";
 import { FeedError, type Problem } from "@kova-feed/protocol";
 import { Bell, Scope, settlesWithin, type Trouble } from "@kova-feed/protocol/internal";
 import pLimit from "p-limit";
@@ -92,21 +92,19 @@ export class Hub {
     try {
       const view = await this.#currentView(signal);
       const pages = await Promise.all(view.records.map(({ walker }) => walker.read({ signal })));
-      let found = pages.some(({ atEnd }) => !atEnd);
-      let broke = pages.some((page) => page.broke);
-      // Notices after records, and both shown only then, so that no client sees a record before its notice.
       const isDue = performance.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS;
-      for (let more = found || isDue || this.#rounds.wanted >= round; more && !broke; ) {
-        const page = await view.notices.walker.read({ signal });
-        view.notices.add(page.messages);
-        this.#noticesReadAtMs = performance.now();
-        broke = page.broke !== undefined;
-        more = !page.atEnd;
-        found ||= more;
-      }
-      if (broke) this.#discardView();
+      const hasNews = pages.some(({ atEnd }) => !atEnd);
+      // Notices after records, and both shown only then, so that no client sees a record before its notice.
+      const notices = hasNews || isDue || this.#rounds.wanted >= round ? await this.#readNotices(view, signal) : [];
+      const found = hasNews || notices?.length !== 0 || view.records.some(({ behind }) => behind);
+      if (!notices || pages.some(({ broke }) => broke)) this.#discardView();
       else {
-        for (const [partition, { messages }] of pages.entries()) view.records[partition]?.add(messages);
+        view.notices.add(notices);
+        for (const [partition, log] of view.records.entries()) {
+          const { messages, atEnd } = pages[partition] as Page;
+          log.add(messages);
+          log.unsettled = notices.length > 0 || (log.unsettled && !atEnd);
+        }
         this.#rounds.ended = round;
       }
       if (found) this.#announce();
@@ -117,6 +115,17 @@ export class Hub {
       throw error;
     } finally {
       setImmediate(() => this.#roundEnded.ring());
+    }
+  }
+
+  /** Undefined if their topic is no longer what was read. */
+  async #readNotices({ notices: { walker } }: View, signal: AbortSignal): Promise<Message[] | undefined> {
+    const notices: Message[] = [];
+    for (;;) {
+      const { messages, broke, atEnd } = await walker.read({ signal });
+      this.#noticesReadAtMs = performance.now();
+      if (broke || atEnd) return broke ? undefined : notices;
+      notices.push(...messages);
     }
   }
 

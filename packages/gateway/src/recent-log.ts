@@ -11,6 +11,8 @@ export class RecentLog implements Log {
   readonly #log: Log;
   readonly #messages: Message[] = [];
   #sizeBytes = 0;
+  /** Whether a notice has been read since the end of the log was last seen. */
+  unsettled = true;
   stale = false;
 
   constructor(log: Log, last: Message | undefined) {
@@ -19,13 +21,19 @@ export class RecentLog implements Log {
     if (last) this.add([last]);
   }
 
+  get behind(): boolean {
+    return this.unsettled && !this.stale;
+  }
+
   get next(): number {
     return spotAfter(this.#messages.at(-1)).next;
   }
 
   add(messages: readonly Message[]): void {
-    this.#messages.push(...messages);
-    for (const message of messages) this.#sizeBytes += sizeOf(message);
+    for (const message of messages) {
+      this.#messages.push(message);
+      this.#sizeBytes += sizeOf(message);
+    }
     let dropped = 0;
     while (this.#sizeBytes > KEPT_BYTES && dropped < this.#messages.length - 1) {
       this.#sizeBytes -= sizeOf(this.#messages[dropped++] as Message);

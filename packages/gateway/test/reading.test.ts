@@ -77,6 +77,15 @@ test("G5: an outage is 503 for a poll and a pause for a stream, and a wipe is a 
   await expect.poll(() => events.text).toMatch(/event: notice\nid: .*\ndata: .*"wiped".*\n\nid: .*\ndata: .*"lsn":3/);
 });
 
+test("a notice keeps its place behind a burst that takes the shared reader many pages", async () => {
+  await kit.feed.send(headed(record(0)));
+  const events = await stream(await kit.serve());
+  await kit.feed.send(...Array.from({ length: 4_000 }, (_, index) => headed(record(index + 1))));
+  await kit.feed.store.notices.append(0, [headed({ kind: "drop", lsn: 1, offsets: [4_001] })]);
+  await until("the notice has come", () => events.text.includes("event: notice"));
+  expect(events.text.split("event: notice")[0].split("data: ").length - 1).toBe(4_000);
+});
+
 test("500 clients at the live end share one reader; past 1,000 the answer is 429", async () => {
   await kit.feed.send(headed(record(1)));
   const gateway = await kit.serve();

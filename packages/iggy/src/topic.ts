@@ -4,6 +4,8 @@ import type { Broker, CallOptions, Message, Outgoing, PollFrom, PollOptions, Top
 /** One partition, to read. A topic that is missing reads as empty. */
 export interface Log {
   readonly longPolls: boolean;
+  /** Set on a copy of a log while its end may not be the log's own. */
+  readonly behind?: boolean;
   /** Up to `count` messages: fewer if they are large. */
   poll(from: Exclude<PollFrom, "last">, count: number, options?: PollOptions): Promise<Message[]>;
   last(options?: CallOptions): Promise<Message | undefined>;

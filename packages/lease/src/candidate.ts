@@ -1,4 +1,4 @@
-import { FeedError } from "@kova-feed/protocol";
+import { randomBytes } from "node:crypto";
 import type { LeaseEntry, Trouble } from "@kova-feed/protocol/internal";
 import { Lease } from "./lease.ts";
 import { type Register, readLease } from "./register.ts";
@@ -24,11 +24,6 @@ export interface Sighting {
   overdue: boolean;
 }
 
-function wentBack(): FeedError {
-  const reason = "The store lost a lease's latest state. If a new member then began it anew, changes were skipped.";
-  return new FeedError("GAP", reason, "Make the store durable, and repair what was missed.");
-}
-
 /** Watches one lease that this member does not hold, and takes it when that is safe. */
 export class Candidate {
   readonly #register: Register;
@@ -38,6 +33,8 @@ export class Candidate {
   /** The last entry seen or held. It outlives a wipe of the register. */
   #entry: LeaseEntry | undefined;
   #wiped = false;
+  /** This member alone may know of it, so it asks for the lease in order to tell. */
+  #begunAnew = false;
   /** How this member left the lease, which may be further on than what it could save. */
   #left: LeaseEntry | undefined;
   #beatSeenAtMs = 0;
@@ -59,7 +56,16 @@ export class Candidate {
     await this.look();
     while (!this.#entry) {
       const checkpoint = await first();
-      const entry: LeaseEntry = { v: 1, holder: null, epoch: 0, beat: 0, leaseMs: 0, wantedBy: null, checkpoint };
+      const entry: LeaseEntry = {
+        v: 1,
+        born: randomBytes(6).toString("base64url"),
+        holder: null,
+        epoch: 0,
+        beat: 0,
+        leaseMs: 0,
+        wantedBy: null,
+        checkpoint,
+      };
       await this.#register.write(this.#version, entry);
       await this.look();
     }
@@ -79,7 +85,7 @@ export class Candidate {
       this.#beatSeenAtMs = nowMs;
       this.#outage = "no";
     }
-    if (value && last && value.epoch < last.epoch) this.#trouble.failed(wentBack());
+    if (value && last && value.born !== last.born) this.#begunAnew = true;
     if (value?.epoch !== last?.epoch) this.#epochSeenAtMs = nowMs;
     this.#version = version;
     this.#wiped = !value;
@@ -101,17 +107,22 @@ export class Candidate {
     if (holder === member || (quietMs >= leaseMs && !headStart)) return free;
     // The member whose turn was last waits a little longer, so that turns go round.
     const turnMs = (switchAfterMs ?? Infinity) + (this.#left?.epoch === epoch - 1 ? RESERVED_MS : 0);
-    return { owner: wantedBy ?? holder, moving: wantedBy !== null, overdue: nowMs - this.#epochSeenAtMs >= turnMs };
+    return {
+      owner: wantedBy ?? holder,
+      moving: wantedBy !== null,
+      overdue: this.#begunAnew || nowMs - this.#epochSeenAtMs >= turnMs,
+    };
   }
 
   /** Call only after a look that found no owner. Undefined if another member was quicker. */
   async take(): Promise<Lease | undefined> {
     if (!this.#entry) return undefined;
     const { member, leaseMs, switchAfterMs } = this.#terms;
-    const { epoch, holder } = this.#entry;
+    const { epoch, holder, born } = this.#entry;
     const resumed = this.#left?.epoch === epoch && holder === member ? this.#left : this.#entry;
     const entry: LeaseEntry = {
       v: 1,
+      born,
       holder: member,
       epoch: epoch + 1,
       beat: 0,
@@ -120,13 +131,14 @@ export class Candidate {
       wantedBy: null,
       checkpoint: resumed.checkpoint,
     };
-    const restored = this.#wiped;
+    const [restored, begunAnew] = [this.#wiped, this.#begunAnew];
     const sentAtMs = performance.now();
     const version = await this.#register.write(this.#version, entry);
     if (version === undefined) return undefined;
     this.#entry = { ...entry };
     this.#wiped = false;
-    return new Lease({ register: this.#register, version, entry, sentAtMs, restored }, this.#trouble);
+    this.#begunAnew = false;
+    return new Lease({ register: this.#register, version, entry, sentAtMs, restored, begunAnew }, this.#trouble);
   }
 
   /** Asks the holder to hand over. */

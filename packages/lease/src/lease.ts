@@ -13,6 +13,7 @@ export interface Taken {
   /** When the write that took the lease was sent. */
   sentAtMs: number;
   restored: boolean;
+  begunAnew: boolean;
 }
 
 /** What the work tells the lease each time that it is written. */
@@ -27,6 +28,8 @@ export class Lease {
   readonly checkpoint: unknown;
   /** Whether the register had been wiped, so that the checkpoint came from this process's memory. */
   readonly restored: boolean;
+  /** Whether another member gave the wiped register a new first checkpoint, and so may have skipped work. */
+  readonly begunAnew: boolean;
   readonly #register: Register;
   readonly #trouble: Trouble;
   readonly #lost = new AbortController();
@@ -43,9 +46,10 @@ export class Lease {
   #savesAsked = 0;
   #savesDone = 0;
 
-  constructor({ register, version, entry, sentAtMs, restored }: Taken, trouble: Trouble) {
+  constructor({ register, version, entry, sentAtMs, restored, begunAnew }: Taken, trouble: Trouble) {
     this.checkpoint = entry.checkpoint;
     this.restored = restored;
+    this.begunAnew = begunAnew;
     this.#register = register;
     this.#trouble = trouble;
     this.#entry = entry;

@@ -61,6 +61,7 @@ function world(leases, seed = 0) {
             member: member.name,
             count: ++count,
             restored: lease.restored,
+            begunAnew: lease.begunAnew,
           });
           lease.touch();
           await sleep(50, lease.leaving);
@@ -70,7 +71,7 @@ function world(leases, seed = 0) {
     });
     return Object.assign(member, { link, done: member.join().then(() => member.run()) });
   };
-  return { cells, steps, join, logger, trouble, register: registerFor(cells[0], { loss: 0, delayMs: 5 }) };
+  return { cells, steps, join, trouble, register: registerFor(cells[0], { loss: 0, delayMs: 5 }) };
 }
 
 test("G8: whatever is cut, lost or delayed, a deposed holder neither works nor moves the checkpoint", async () => {
@@ -155,13 +156,17 @@ test("a holder restores a register that was wiped, and is told so", async () => 
   expect(steps.find(({ restored }) => restored).count).toBeGreaterThan(count);
 });
 
-test("a register that another member began anew is reported", async () => {
-  const { join, cells, logger } = world(1);
+test("a member that saw a register before another began it anew gets the lease, and is told so", async () => {
+  const { join, cells, steps } = world(1);
+  const survivor = join();
+  await pass(1_000);
+  survivor.link.cut = true;
+  Object.assign(cells[0], { version: 0, value: undefined });
   join();
-  await pass(1_000);
-  Object.assign(cells[0], { version: 0, value: cells[0].writes[0] });
-  await pass(1_000);
-  expect(logger.lines.join()).toContain("lost a lease's latest state");
+  await pass(LEASE_MS * 2);
+  survivor.link.cut = false;
+  await pass(LEASE_MS * 2);
+  expect(steps.at(-1)).toMatchObject({ member: survivor.name, begunAnew: true });
 });
 
 test("a checkpoint can be rewritten under a running holder", async () => {

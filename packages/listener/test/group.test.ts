@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { readLease } from "@kova-feed/lease";
-import { FaultProxy, until } from "@kova-feed/testkit";
+import { FaultProxy, memoryLogger, until } from "@kova-feed/testkit";
 import { expect, test, vi } from "vitest";
 import { GroupAdmin, groupReports } from "../src/internal.ts";
 import { change, gate, groupKit } from "./group-kit.ts";
@@ -115,10 +115,13 @@ test("a slow handler keeps its lease and stops the reading; stop waits for it an
 test("G8: a member that is cut off has its signal aborted before another handles the change", async () => {
   await using proxy = await FaultProxy.start(Number(kit.feed.config.address.split(":").at(-1)));
   await kit.feed.send(change("a", 1));
+  const logger = memoryLogger();
   const cutOff = await kit.join({
+    logger,
     config: { ...kit.feed.config, address: proxy.inFrontOf(kit.feed.config.address) },
     leaseMs: 2_000,
     async onChange(_, { signal }) {
+      logger.lines.length = 0;
       proxy.break("refuse");
       kit.seen.push("called");
       await once(signal, "abort");
@@ -130,7 +133,25 @@ test("G8: a member that is cut off has its signal aborted before another handles
   await kit.join();
   await sees("called", "aborted", 1);
   expect(cutOff.status()).toMatchObject({ state: "standby", problem: { code: "UNREACHABLE" } });
-  expect(kit.logger.lines.filter((line) => line.includes("cannot be reached"))).toHaveLength(1);
+  expect(logger.lines).toEqual([expect.stringContaining("cannot be reached")]);
+});
+
+test("G8: a notice that waited for its turn is not delivered after a stop", async () => {
+  const { open, opened } = gate();
+  const onChange = ({ lsn }) => kit.seen.push(lsn) && opened;
+  const listener = await kit.join({ config: { ...kit.feed.config, partitions: 2 }, onChange });
+  await kit.feed.send(change("a", 1));
+  await sees(1);
+  const polls = vi.spyOn(Object.getPrototypeOf(kit.feed.store.broker), "poll");
+  await kit.feed.store.notices.append(0, [{ payload: Buffer.from('{"kind":"drop","lsn":2}') }]);
+  const readersPast = () =>
+    polls.mock.settledResults.filter(({ value }) => String(value?.[0]?.payload).includes('"drop"')).length;
+  await until("both partitions have read it", () => readersPast() >= 4);
+  polls.mockRestore();
+  const stopped = listener.stop();
+  open();
+  await stopped;
+  expect(kit.seen).toEqual([1]);
 });
 
 test("a stop that times out aborts the signal, and the change comes again", async () => {

@@ -114,6 +114,15 @@ describe("reading", () => {
     await sees(1, 2, "wiped", 5, 6, 7);
   });
 
+  test("G5: a wipe before the group's first record is a gap too, and stays owed until it is handled", async () => {
+    const listener = await kit.join({ onNotice: undefined });
+    await until("it is active", () => listener.status().state === "active");
+    await kit.iggy.server.wipe();
+    await expect(listener.done).rejects.toMatchObject({ code: "GAP" });
+    await kit.join();
+    await sees("wiped");
+  });
+
   test("G5: a crash of Iggy is no gap, and a wipe under a running member is", async () => {
     await kit.feed.send(at(1));
     await kit.join();
@@ -132,6 +141,15 @@ describe.each(["0.8", "0.10"])(
   "retention, on the stand-in as %s since a real server trims only whole segments",
   (standIn) => {
     const kit = groupKit({ standIn });
+
+    test("G5: a time that retention has passed is a gap, and the start is not", async () => {
+      await kit.feed.send(at(1), at(2));
+      kit.iggy.standIn.trim("kova", kit.feed.config.topic, 1);
+      await kit.join();
+      await expect.poll(() => kit.seen).toEqual([2]);
+      await kit.join({ group: "by time", from: new Date(0) });
+      await expect.poll(() => kit.seen).toEqual([2, "trimmed", 2]);
+    });
 
     test.each([
       [2, [3, 4]],

@@ -2,7 +2,7 @@
 export { lsnAt } from "./cluster-time.ts";
 export { listCollections } from "./collections.ts";
 export { run } from "./command.ts";
-export type { Hello } from "./hello.ts";
+export { exactValue } from "./exact-value.ts";
 export { hello } from "./hello.ts";
 export { examineMongo } from "./relay/examine.ts";
 export { requestBackfill } from "./relay/request-backfill.ts";

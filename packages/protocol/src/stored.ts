@@ -23,6 +23,8 @@ export type Report = Static<typeof ReportSchema>;
 export const LeaseEntrySchema = Type.Object({
   v: Version,
   holder: Name,
+  /** Set when the register gets its first entry, and kept. Another value means that it was wiped and begun anew. */
+  born: Type.Optional(Type.String()),
   /** Rises with each taking of the lease. */
   epoch: Count,
   /** Rises with each write by the holder, and with no one else's. */
@@ -76,10 +78,14 @@ const progress = {
 };
 export type SavedProgress = { [Key in keyof typeof progress]: Static<(typeof progress)[Key]> };
 
+/** The store was wiped, and no handler has been told yet. */
+const owesGap = Type.Optional(Type.Boolean());
+
 export const GroupCheckpointSchema = Type.Object({
   v: Version,
   cursor: PartitionCursorSchema,
   ...progress,
+  owesGap,
   /** Dead letters before `from` have been redriven; those from there up to `until` are to be. */
   redrive: Type.Object({ from: Count, until: Count }),
 });
@@ -135,6 +141,7 @@ export const WatchCheckpointSchema = Type.Object({
   filter: Type.String(),
   partitions: Count,
   ...progress,
+  owesGap,
 });
 export type WatchCheckpoint = Static<typeof WatchCheckpointSchema>;
 

@@ -53,7 +53,7 @@ export function endingOf(lsn: number, snapshot = false): string {
 }
 
 /** What a transaction's first and last write to one document come to. Undefined if it never existed outside. */
-export function foldedOp(first: Op, last: Op): Op | undefined {
+function foldedOp(first: Op, last: Op): Op | undefined {
   if (first === "insert") return last === "delete" ? undefined : "insert";
   return last === "delete" ? "delete" : "update";
 }

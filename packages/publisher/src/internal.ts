@@ -2,7 +2,7 @@
 export { BSON_TYPE, findField, int32At, nameEnd, nameIs, stringAt, valueAt, valueEnd } from "./bson.ts";
 export { writeBsonDocument, writeBsonId } from "./bson-to-json.ts";
 export type { Encoded, RecordParts } from "./encoded.ts";
-export { encodeRecord, endingOf, fold, foldedOp } from "./encoded.ts";
+export { encodeRecord, endingOf, fold } from "./encoded.ts";
 export type { Item } from "./item.ts";
 export { noticeItem } from "./item.ts";
 export { JsonWriter } from "./json-writer.ts";

@@ -1,8 +1,8 @@
 import type { Change } from "@kova-feed/listener";
 import type { Failure, Offer } from "@kova-feed/listener/internal";
-import { type ChangeEvent, isWrite, RawEncoder, run, type Unit } from "@kova-feed/mongo/internal";
+import { type ChangeEvent, exactValue, isWrite, RawEncoder, run, type Unit } from "@kova-feed/mongo/internal";
 import { FeedError } from "@kova-feed/protocol";
-import { type Encoded, fold } from "@kova-feed/publisher/internal";
+import { type Encoded, findField, fold } from "@kova-feed/publisher/internal";
 import { BSON, type ChangeStreamDocument, type Document, type MongoClient } from "mongodb";
 
 export type RawEvent = ChangeStreamDocument & Document;
@@ -21,6 +21,15 @@ export interface DeadLetter extends Failure, RawEvents {
 
 /** The driver's defaults throw on some documents that the server stores. */
 const LENIENT = { bsonRegExp: true, validation: { utf8: false } };
+
+/** A decoded `_id` is not always written back as it was stored, so a lookup needs the bytes. */
+const bytesOf = new WeakMap<RawEvent, Buffer>();
+
+function decode(bytes: Buffer): RawEvent {
+  const event = BSON.deserialize(bytes, LENIENT) as RawEvent;
+  bytesOf.set(event, bytes);
+  return event;
+}
 
 export function checkKept(event: ChangeEvent): void {
   if (event.type !== "" && (!event.op || (event.ns !== "" && event.keyAt > 0))) return;
@@ -48,7 +57,7 @@ export class OfferMaker {
     let decoded: RawEvent[] | undefined;
     const extra = {
       get events() {
-        decoded ??= copies.map((bytes) => BSON.deserialize(bytes, LENIENT) as RawEvent);
+        decoded ??= copies.map(decode);
         return decoded;
       },
       get event() {
@@ -68,7 +77,9 @@ export class OfferMaker {
 export async function lookUp(client: MongoClient, event: RawEvent, signal: AbortSignal): Promise<void> {
   if (event.operationType !== "update" || event.fullDocument) return;
   const { db, coll } = event.ns;
-  const filter = Object.fromEntries(Object.entries(event.documentKey).map(([path, $eq]) => [path, { $eq }]));
+  const bytes = bytesOf.get(event) as Buffer;
+  const key = exactValue(bytes, findField(bytes, 0, "documentKey")) as Map<string, unknown>;
+  const filter = new Map([...key].map(([path, $eq]) => [path, { $eq }]));
   const find = { find: coll, filter, limit: 1, singleBatch: true };
   const call = { action: `read ${db}.${coll}`, signal, bsonRegExp: true, enableUtf8Validation: false };
   event.fullDocument = (await run(client.db(db), find, call)).cursor.firstBatch[0] ?? null;

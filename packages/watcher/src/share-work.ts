@@ -7,6 +7,7 @@ import {
   type Offer,
   type Policy,
   Progress,
+  wipeNotice,
 } from "@kova-feed/listener/internal";
 import {
   ChangeStream,
@@ -65,7 +66,10 @@ export class ShareWork {
   readonly #progress: Progress<Place>;
   readonly #delivery: Delivery<Place, RawEvents>;
   readonly #offers: OfferMaker;
+  /** The highest lsn that an earlier holder finished. */
+  readonly #inheritedLsn: number;
   #place: Place;
+  #owesGap: true | undefined;
 
   constructor(watching: Watching, lease: Lease, partition: number) {
     const { policy, crew, bury, filter, partitions, target } = watching;
@@ -73,6 +77,8 @@ export class ShareWork {
     // Another pipeline numbers the events of one time differently.
     const saved =
       stored.filter === filter ? stored : { place: placeForNewFilter(stored.place), finished: [], failures: [] };
+    this.#owesGap = stored.owesGap || lease.begunAnew || undefined;
+    this.#inheritedLsn = Math.max(0, ...stored.finished.map(([, [lsn]]) => lsn));
     this.#watching = watching;
     this.#lease = lease;
     this.#partition = partition;
@@ -90,7 +96,15 @@ export class ShareWork {
     lease.track(() => {
       const { place, finished, failures } = this.#progress.saved();
       if (place.lastId) finished.unshift([[0, 0], place.lastId]);
-      const checkpoint: WatchCheckpoint = { v: 1, place: place.stream, filter, partitions, finished, failures };
+      const checkpoint: WatchCheckpoint = {
+        v: 1,
+        place: place.stream,
+        filter,
+        partitions,
+        finished,
+        failures,
+        owesGap: this.#owesGap,
+      };
       return { checkpoint, report: { problem: this.#delivery.problem } };
     });
   }
@@ -100,6 +114,8 @@ export class ShareWork {
     if (this.#lease.restored)
       policy.logger.warn({}, "Redis lost the checkpoint. It is restored from memory, with nothing skipped.");
     return crew.run(this.#delivery, async () => {
+      if (this.#owesGap && !(await this.#delivery.notify(wipeNotice("Redis", this.#partition), this.#place))) return;
+      this.#owesGap = undefined;
       while (!this.#delivery.stopping.aborted) {
         await this.#follow().catch((error) => {
           if (!isFeedError(error, "HISTORY_LOST")) throw error;
@@ -162,7 +178,10 @@ export class ShareWork {
     const server = await trouble.retry(() => hello(client, stopping), stopping);
     const fromLsn = lsnAt(BigInt(through), lsn);
     // Later ids must lie beyond every finished one, also on a server that was restored to an earlier time.
-    const after = { stream: placeNow(server, Math.max(lsn, this.#place.lastId?.[0] ?? 0)), lastId: undefined };
+    const after = {
+      stream: placeNow(server, Math.max(lsn, this.#inheritedLsn, this.#place.lastId?.[0] ?? 0)),
+      lastId: undefined,
+    };
     const message = `${reason} Writes from then until now are missing.`;
     const gap = {
       lsn: lsnAt(server.committed, lsn),

@@ -14,7 +14,8 @@ function barOf({ published, estimated, state }: BackfillProgress): string {
 }
 
 export function backfill(call: Call, ns: string, options: { rate?: number; relay?: string }): Promise<void> {
-  const { logger, signal, json } = call;
+  const { logger, json } = call;
+  const signal = call.stopSignal();
   return withStore(call, async (store) => {
     let loggedAtMs = -Infinity;
     try {

@@ -10,7 +10,6 @@ export function listDeadLetters(call: Call, only: string | undefined): Promise<v
     let count = 0;
     for (const group of only === undefined ? await store.list("group") : [only]) {
       for await (const letter of (await GroupAdmin.open(store, group, call.logger)).deadLetters()) {
-        call.signal.throwIfAborted();
         await print(printable((call.json ? asJson : asText)(group, letter)));
         count++;
       }

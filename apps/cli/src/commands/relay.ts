@@ -1,13 +1,13 @@
 import { startRelay } from "@kova-feed/mongo";
 import type { Call } from "../call.ts";
 
-export async function relay({ readConfig, configPath, logger, signal }: Call): Promise<void> {
+export async function relay({ readConfig, configPath, logger, stopSignal }: Call): Promise<void> {
   const config = readConfig();
   if (!config.enabled)
     return logger.warn({}, `Nothing is published: set enabled = true under [feed] in ${configPath}.`);
   const address = config.relay?.status_address;
   const gateway = address && (await import("@kova-feed/gateway/internal"));
-  await using running = startRelay({ config, logger, signal });
+  await using running = startRelay({ config, logger, signal: stopSignal() });
   await using _statusServer = gateway ? await gateway.serveRelayStatus(address, running.status) : undefined;
   await running.done;
 }

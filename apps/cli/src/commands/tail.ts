@@ -32,7 +32,7 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
   const forPeople = process.stdout.isTTY && !call.json;
   const asJson = (json: string) => (process.stdout.isTTY ? printable(oneLine(json)) : oneLine(json));
   const trouble = new Trouble(logger, "Iggy answers again.");
-  using scope = new Scope(call.signal);
+  using scope = new Scope(call.stopSignal());
   let left = options.count ?? Infinity;
 
   async function follow(reader: PartitionReader, partition: number): Promise<void> {

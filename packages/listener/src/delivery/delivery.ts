@@ -161,9 +161,12 @@ export class Delivery<Place, Extra> {
     this.#work(async () => {
       for (let attempt = 1; !delivered && this.#mayCall(); attempt++) {
         try {
-          await this.#limited(async () => onNotice?.(notice, { signal: this.#cutOff.signal, attempt }));
-          this.#around.progress.pass(after);
-          delivered = true;
+          await this.#limited(async () => {
+            if (!this.#mayCall()) return;
+            await onNotice?.(notice, { signal: this.#cutOff.signal, attempt });
+            this.#around.progress.pass(after);
+            delivered = true;
+          });
         } catch (error) {
           await this.#pause(notice, `The ${notice.kind} notice`, attempt, error);
         }

@@ -24,7 +24,7 @@ export interface DeliveryOptions<Image, Extra> {
   concurrency?: number;
   /** Calls in all before a dead letter. Default Infinity: nothing is skipped, but the document waits until it succeeds. */
   attempts?: number;
-  /** Called alone, in its place among the changes, and retried until it succeeds. Without it a gap stops the work. */
+  /** Called in its place among a partition's changes, and retried until it succeeds. Without it a gap stops the work. */
   onNotice?(notice: PlacedNotice, context: Context): unknown;
   /** Hand over to a waiting member this often. Default never. */
   switchAfterMs?: number;

@@ -16,7 +16,7 @@ import type { Policy } from "../delivery/options.ts";
 import { type Locate, Progress } from "../delivery/progress.ts";
 import type { Crew } from "../delivery/running.ts";
 import { type Cursor, liveCursor, type PartitionLogs, storedCursor } from "../reading/cursor.ts";
-import { type FeedItem, PartitionReader } from "../reading/reader.ts";
+import { type FeedItem, PartitionReader, type PlacedNotice } from "../reading/reader.ts";
 import { readDeadLetters, storeDeadLetter } from "./dead-letters.ts";
 
 export interface RecordText {
@@ -51,6 +51,12 @@ export function isForSnapshots(item: FeedItem): boolean {
     : item.kind === "notice" && item.notice.kind.startsWith("backfill_");
 }
 
+/** The time tells one wipe's notice from another's. */
+export function wipeNotice(store: string, partition: number): PlacedNotice {
+  const message = `${store} was wiped before ${new Date().toISOString()}, so changes may be missing.`;
+  return { kind: "gap", lsn: 0, reason: "wiped", message, partition };
+}
+
 /** One partition of a group, for as long as this member holds its lease. */
 export async function workOnPartition(group: Group, lease: Lease, partition: number): Promise<void> {
   const { policy, crew, trouble, deadLetters } = group;
@@ -62,9 +68,17 @@ export async function workOnPartition(group: Group, lease: Lease, partition: num
   const around = { policy, lease, bury, limit: crew.limit, counts: crew.counts };
   const live = new Delivery({ ...around, progress });
   let current: Pick<typeof live, "problem"> = live;
+  // With a message to compare, the reader finds a wipe by itself.
+  let owesGap = saved.owesGap || lease.begunAnew || (lease.restored && saved.cursor.records.stamp === 0) || undefined;
   lease.track(() => {
     const { place, ...beyond } = progress.saved();
-    const checkpoint: GroupCheckpoint = { v: 1, cursor: storedCursor(place), ...beyond, redrive: { ...redrive } };
+    const checkpoint: GroupCheckpoint = {
+      v: 1,
+      cursor: storedCursor(place),
+      ...beyond,
+      owesGap,
+      redrive: { ...redrive },
+    };
     return { checkpoint, report: { problem: current.problem } };
   });
 
@@ -91,12 +105,8 @@ export async function workOnPartition(group: Group, lease: Lease, partition: num
   }
 
   await crew.run(live, async () => {
-    // With a message to compare, the reader finds a wipe by itself.
-    if (lease.restored && saved.cursor.records.stamp === 0) {
-      const message = "Iggy was wiped, so records may be missing.";
-      if (!(await live.notify({ kind: "gap", lsn: 0, reason: "wiped", message, partition }, liveCursor(saved.cursor))))
-        return;
-    }
+    if (owesGap && !(await live.notify(wipeNotice("Iggy", partition), liveCursor(saved.cursor)))) return;
+    owesGap = undefined;
     const reader = new PartitionReader(group.logsOf(partition), partition, saved.cursor);
     let passed = "";
     for await (const items of reader.follow(trouble, live.stopping, live.appetite)) {

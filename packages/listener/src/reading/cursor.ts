@@ -58,7 +58,12 @@ async function placeAt(log: Log, from: From): Promise<LogPlace> {
   const since = from === "start" ? { offset: 0 } : from === "now" ? undefined : { stamp: Math.max(0, from.getTime()) };
   const [first] = since && last ? await log.poll(since, 1) : [];
   const [previous] = !first ? [last] : first.offset > 0 ? await log.poll({ offset: first.offset - 1 }, 1) : [];
-  if (first && previous?.offset !== first.offset - 1) return { next: first.offset, stamp: 0, marks: [] };
+  if (first && previous?.offset !== first.offset - 1) {
+    // What was trimmed may be newer than the time asked for. A place just inside it makes the reader report a gap.
+    const missed =
+      from !== "start" && first.offset > 0 && (await log.poll({ offset: 0 }, 1))[0]?.offset === first.offset;
+    return { next: first.offset - Number(missed), stamp: 0, marks: [] };
+  }
   if (!previous) {
     const { currentOffset } = await log.describe();
     const trimmedBare = currentOffset > 0 && !(await log.last());

@@ -10,6 +10,8 @@ interface OpenSet<Place> {
   record: Pick<FeedRecord, "ns" | "lsn">;
   before: Place;
   heardAtMs: number;
+  /** When Iggy took its latest part. */
+  stamp: number;
 }
 
 export type BrokenSet = Pick<FeedRecord, "ns" | "lsn">;
@@ -25,7 +27,12 @@ export class Joiner<Place> {
   }
 
   /** The whole record once this part completes it. A set whose first part came before the reader's start is ignored. */
-  add({ ns, lsn }: FeedRecord, part: Part, position: Position | undefined, before: Place): Buffer | undefined {
+  add(
+    { ns, lsn }: FeedRecord,
+    part: Part,
+    position: Position | undefined,
+    at: { before: Place; stamp: number },
+  ): Buffer | undefined {
     const key = JSON.stringify([
       position?.origin,
       position?.generation,
@@ -34,10 +41,11 @@ export class Joiner<Place> {
       part.digest,
       part.of,
     ]);
-    const set = this.#sets.get(key) ?? { parts: new PartSet(), position, record: { ns, lsn }, before, heardAtMs: 0 };
+    const set = this.#sets.get(key) ?? { parts: new PartSet(), position, record: { ns, lsn }, ...at, heardAtMs: 0 };
     if (part.n === 1) this.#sets.set(key, set);
     else if (!this.#sets.has(key)) return undefined;
     set.heardAtMs = performance.now();
+    set.stamp = at.stamp;
     const whole = set.parts.add(part);
     if (whole) this.#sets.delete(key);
     return whole;
@@ -60,6 +68,11 @@ export class Joiner<Place> {
       [count, sizeBytes] = [count - 1, sizeBytes - parts.sizeBytes];
       return true;
     });
+  }
+
+  /** By the log's own clock, for readers that never live long enough for `timedOut`. */
+  abandonedBy(stamp: number): readonly BrokenSet[] {
+    return this.#sets.size === 0 ? NONE : this.#remove((set) => stamp - set.stamp > TIMEOUT_MS);
   }
 
   timedOut(): readonly BrokenSet[] {

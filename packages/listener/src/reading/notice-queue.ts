@@ -31,7 +31,7 @@ export class NoticeQueue {
       const { messages, broke, atEnd } = await this.#walker.read({ signal });
       if (atEnd) return;
       if (broke) {
-        const message = `The topic of notices was ${broke.lost}, so notices may be missing.`;
+        const message = `The topic of notices was ${broke.lost} after stamp ${this.#place.stamp}, so notices may be missing.`;
         const gap: Notice | undefined = broke.lost && { kind: "gap", lsn: 0, reason: broke.lost, message };
         this.#add(gap, { ...this.#place, ...broke.spot });
       }

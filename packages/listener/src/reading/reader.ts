@@ -91,7 +91,7 @@ export class PartitionReader {
     // A notice that was known before the end was found names an offset that this log will not reach.
     this.#releaseNotices(this.#place.next, atEnd ? noticesBefore : 0, items);
     if (atEnd) this.#reportBroken(this.#joiner.timedOut(), items);
-    this.atEnd = atEnd && this.#notices.waiting.length === 0;
+    this.atEnd = atEnd && (this.#notices.waiting.length === 0 || this.#logs.records.behind === true);
     return items;
   }
 
@@ -113,7 +113,7 @@ export class PartitionReader {
   async #fetch({ signal, waitMs, checkNotices }: ReadOptions): Promise<OpenPage> {
     try {
       this.#recent ??= await this.#recallIdentities(signal);
-      const noticesBefore = this.#notices.waiting.length;
+      const noticesBefore = this.#logs.records.behind ? 0 : this.#notices.waiting.length;
       this.#page ??= {
         ...(await this.#walker.read({ signal, waitMs: noticesBefore > 0 ? 0 : waitMs })),
         noticesBefore,
@@ -143,8 +143,9 @@ export class PartitionReader {
     if (!header || !before.marks.covers(header)) {
       // Kept on the message, so that readers who share it parse it once.
       message.decoded ??= decode(message.payload);
-      whole = this.#join(message.decoded, header, before, items);
+      whole = this.#join(message.decoded, header, { before, stamp }, items);
     }
+    this.#reportBroken(this.#joiner.abandonedBy(stamp), replayed ? [] : items);
     if (whole?.record && header) {
       this.#reportBroken(this.#joiner.passedBy(header), replayed ? [] : items);
       moved.marks = before.marks.with(header);
@@ -162,10 +163,15 @@ export class PartitionReader {
     } else items.push({ kind: "stray", id, payload: message.payload, after: this.cursor });
   }
 
-  #join(decoded: Decoded, header: Header | undefined, before: Place, items: FeedItem[]): Decoded | undefined {
+  #join(
+    decoded: Decoded,
+    header: Header | undefined,
+    at: { before: Place; stamp: number },
+    items: FeedItem[],
+  ): Decoded | undefined {
     const { record } = decoded;
     if (!record?.part) return decoded;
-    const whole = this.#joiner.add(record, record.part, header, before);
+    const whole = this.#joiner.add(record, record.part, header, at);
     if (whole) return decode(whole);
     this.#reportBroken(this.#joiner.overflowing(), items);
     return undefined;
@@ -188,12 +194,13 @@ export class PartitionReader {
   }
 
   #goOnAfter({ spot, lost }: Break, items: FeedItem[]): void {
+    const { next, stamp } = this.#place;
     items.push({ kind: "rewind", after: this.cursor });
     this.#place = { ...this.#place, ...spot };
     if (!lost) return;
     this.#joiner.clear();
     this.#replayThrough = undefined;
-    const message = `The topic was ${lost} past this reader's place, so records may be missing.`;
+    const message = `The topic was ${lost} past this reader's place (offset ${next}, stamp ${stamp}), so records may be missing.`;
     this.#report({ kind: "gap", lsn: this.#lastLsn, reason: lost, message }, items);
   }
 

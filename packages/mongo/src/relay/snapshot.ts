@@ -1,9 +1,10 @@
 import { FeedError } from "@kova-feed/protocol";
 import { messageOf, splitNamespace } from "@kova-feed/protocol/internal";
-import { BSON_TYPE, findField, nameEnd, valueAt, valueEnd } from "@kova-feed/publisher/internal";
+import { findField } from "@kova-feed/publisher/internal";
 import { BSON, type MongoClient, ObjectId, Timestamp } from "mongodb";
 import { type ClusterTime, timestampOf } from "../cluster-time.ts";
 import { run } from "../command.ts";
+import { documentOfElement, exactValue } from "../exact-value.ts";
 import { RawCursor } from "../raw-cursor.ts";
 import { serverCodeOf } from "../refusals.ts";
 
@@ -92,29 +93,4 @@ function boundaryBetween(last: Buffer, next: Buffer): Buffer | undefined {
 
 function idOf(document: Buffer): Buffer {
   return documentOfElement(document, findField(document, 0, "_id"));
-}
-
-function documentOfElement(bytes: Buffer, at: number): Buffer {
-  const element = bytes.subarray(at, valueEnd(bytes, bytes[at] as number, valueAt(bytes, at)));
-  const document = Buffer.concat([Buffer.alloc(4), element, Buffer.alloc(1)]);
-  document.writeInt32LE(document.length);
-  return document;
-}
-
-/** A document becomes a Map, since an object would reorder integer-like keys. */
-function exactValue(bytes: Buffer, elementAt: number): unknown {
-  const type = bytes[elementAt];
-  if (type !== BSON_TYPE.document && type !== BSON_TYPE.array) {
-    const options = { promoteValues: false, bsonRegExp: true, validation: { utf8: false } };
-    return Object.values(BSON.deserialize(documentOfElement(bytes, elementAt), options))[0];
-  }
-  const fields = new Map<string, unknown>();
-  for (
-    let at = valueAt(bytes, elementAt) + 4;
-    bytes[at];
-    at = valueEnd(bytes, bytes[at] as number, valueAt(bytes, at))
-  ) {
-    fields.set(bytes.toString("utf8", at + 1, nameEnd(bytes, at + 1)), exactValue(bytes, at));
-  }
-  return type === BSON_TYPE.array ? [...fields.values()] : fields;
 }

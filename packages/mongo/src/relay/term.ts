@@ -106,8 +106,8 @@ export class Term {
   async #prepare(): Promise<void> {
     const { client, config, selection } = this.#setup;
     const { place, filter } = this.#checkpoint;
-    if (this.#lease.restored) {
-      const message = "Iggy was wiped, with whatever had not been read from it.";
+    if (this.#lease.restored || this.#lease.begunAnew) {
+      const message = "Iggy was wiped, with whatever had not been read from it or sent to it.";
       await this.#save({ owedGap: { reason: "wiped", message, fromLsn: 0 } });
     }
     if (filter !== selection.digest) {
@@ -150,6 +150,11 @@ export class Term {
       // At most one chunk for each batch, and only between two lsns.
       let chunkDue = backfill.dueInMs <= 0;
       for (const unit of units) {
+        // A stop waits for a place between two lsns, so that nothing is published beyond the checkpoint.
+        if (unit.lsn !== last.lsn && lease.leaving.aborted) {
+          this.#reach(stream.place, last.timeMs);
+          return pipe.flushed();
+        }
         if (chunkDue && unit.lsn !== last.lsn) {
           chunkDue = false;
           await backfill.step(this.#reach(stream.place, last.timeMs));
@@ -159,7 +164,7 @@ export class Term {
         if (pipe.full) await pipe.room();
       }
       const place = this.#reach(stream.place, empty ? Date.now() : last.timeMs);
-      if (lease.leaving.aborted) break;
+      if (lease.leaving.aborted && last.lsn <= place.lsn) break;
       if (chunkDue && last.lsn <= place.lsn) await backfill.step(place);
     }
     await pipe.flushed();
