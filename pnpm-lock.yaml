@@ -298,9 +298,6 @@ importers:
       bson:
         specifier: ^7.4.0
         version: 7.4.0
-      fast-check:
-        specifier: ^4.11.1
-        version: 4.11.1
 
   packages/mongo:
     dependencies:

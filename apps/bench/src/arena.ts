@@ -20,7 +20,7 @@ export interface Arena<Database extends Mongo = Mongo> extends AsyncDisposable {
   feed(more?: FeedConfig): Promise<RawFeed>;
 }
 
-export const MONGO_OPTIONS = { cacheGb: 4, args: ["--oplogSize", "8000"] };
+const MONGO_OPTIONS = { cacheGb: 4, args: ["--oplogSize", "8000"] };
 
 export async function arenaAround<Database extends Mongo>(starting: Promise<Database>): Promise<Arena<Database>> {
   const [mongo, iggy] = await Promise.all([starting, startIggy()]);

@@ -5,7 +5,7 @@ import { nowMs } from "./history.ts";
 import type { Member, Members } from "./members.ts";
 import { MEMBER_LEASE_MS, type Rig } from "./rig.ts";
 
-export const RELAY_LEASE_MS = 5_000;
+const RELAY_LEASE_MS = 5_000;
 
 /** What one fault did. It has been healed by the time that this is known. */
 export interface Strike {

@@ -1,7 +1,7 @@
 import { type Item, sizeOf } from "./item.ts";
 
 /** About as much as one request to Iggy takes. */
-export const BATCH_BYTES = 1_450_000;
+const BATCH_BYTES = 1_450_000;
 
 /** Records up to a batch's size, or one notice. */
 export function batchFrom(items: readonly Item[], start: number, maxBytes = BATCH_BYTES): Item[] {

@@ -86,7 +86,7 @@ function typeAt(bytes: Buffer, at: number): string {
   return stringAt(bytes, at);
 }
 
-export function textField(bytes: Buffer, documentAt: number, name: string): string | undefined {
+function textField(bytes: Buffer, documentAt: number, name: string): string | undefined {
   const element = findField(bytes, documentAt, name);
   return element ? stringAt(bytes, valueAt(bytes, element)) : undefined;
 }
