@@ -135,8 +135,10 @@ test("G5: an idle relay keeps up with the oplog; one that was away too long stop
   async function rollOver(afterEach) {
     const { ts } = await oplog.findOne({}, { sort: { $natural: -1 } });
     await until("the oplog has rolled over", async () => {
-      await mongo.client.db("noise").command({ insert: "noise", documents: [{ pad: "x".repeat(200_000) }] });
-      await afterEach?.();
+      const reply = await mongo.client
+        .db("noise")
+        .command({ insert: "noise", documents: [{ pad: "x".repeat(200_000) }] });
+      await afterEach?.(reply);
       return (await oplog.findOne({})).ts.greaterThan(ts);
     });
   }
