@@ -1,12 +1,18 @@
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const packages = fileURLToPath(new URL("packages", import.meta.url));
+const hasSdk = existsSync(new URL("node_modules/apache-iggy", import.meta.url));
 
 export default defineConfig({
-  // Left to Node, as outside tests. Vite would put a module that throws in the place of a missing optional peer.
+  // Vite would put a module that throws in the place of a missing optional peer. It must be "not found", as in Node.
   plugins: [
-    { name: "iggy-sdk", enforce: "pre", resolveId: (id) => (id === "apache-iggy" ? { id, external: true } : null) },
+    {
+      name: "missing-iggy-sdk",
+      enforce: "pre",
+      resolveId: (id) => (id === "apache-iggy" && !hasSdk ? { id, external: true } : null),
+    },
   ],
   resolve: {
     alias: [
