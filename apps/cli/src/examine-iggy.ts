@@ -32,7 +32,7 @@ export async function examineIggy(config: FeedConfig): Promise<Finding[]> {
 }
 
 function checkVersion(version: string | undefined): Verdict {
-  if (version === undefined) return "not shown to this user";
+  if (version === undefined) return "not shown: it needs the HTTP API and the read_servers permission";
   return KNOWN_VERSION.test(version)
     ? version
     : { warning: `${version} is not a known version.`, fix: "Use Iggy 0.8 to 0.10." };

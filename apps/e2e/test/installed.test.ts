@@ -59,7 +59,9 @@ beforeAll(async () => {
 }, 600_000);
 
 function start(project, program, args, env) {
-  cpSync(configFile(kit.config({ include: [`${kit.name}.*`, "shop.*"] })), join(project, "kova.toml"));
+  // These projects have no SDK.
+  const config = kit.config({ include: [`${kit.name}.*`, "shop.*"] }, { address: kit.iggy.httpUrl });
+  cpSync(configFile(config), join(project, "kova.toml"));
   return owned(new Child(args, { cwd: project, program, env }));
 }
 const command = (project, ...args) => start(project, join(project, "node_modules/.bin/kova-feed"), args);

@@ -39,7 +39,7 @@ export interface PollOptions extends CallOptions {
 
 export interface ServerInfo {
   transport: "http" | "tcp";
-  /** Undefined when this user may not ask. */
+  /** Undefined over TCP, and when this user may not ask. */
   version: string | undefined;
 }
 

@@ -34,7 +34,6 @@ export interface SdkMessage {
 
 export interface SdkClient {
   system: {
-    getStats(): Promise<{ iggyServerVersion?: string }>;
     /** Absent from the SDK for 0.8, whose topics have no options. */
     describeOptions?(request: { scope: number }): Promise<{ key: string }[]>;
   };

@@ -1,4 +1,4 @@
-import { HEADER_KEY, isFeedError, type Logger } from "@kova-feed/protocol";
+import { HEADER_KEY, type Logger } from "@kova-feed/protocol";
 import {
   type Broker,
   type CallOptions,
@@ -38,13 +38,9 @@ export class TcpBroker implements Broker {
   }
 
   async describe(): Promise<ServerInfo> {
-    try {
-      const stats = await this.#connections.use({ action: "read stats" }, (client) => client.system.getStats());
-      return { transport: "tcp", version: stats.iggyServerVersion };
-    } catch (error) {
-      if (isFeedError(error, "FORBIDDEN")) return { transport: "tcp", version: undefined };
-      throw error;
-    }
+    // Taking a connection proves the login. The SDK has no call that gives the server's version.
+    await this.#connections.use({ action: "log in" }, async () => {});
+    return { transport: "tcp", version: undefined };
   }
 
   async listTopics(): Promise<string[]> {

@@ -125,6 +125,8 @@ describe.each(servers)("$name", ({ standIn }) => {
     expect(texts(await reader.records.log(0).poll({ offset: 0 }, 1))).toEqual(["a"]);
     await expect(reader.records.send(0, [message("b")])).rejects.toMatchObject({ code: "FORBIDDEN" });
     expect((await reader.broker.describe()).version).toBeUndefined();
-    expect((await (await open()).broker.describe()).version).toMatch(/^0\.|edge/);
+    expect(await (await open()).broker.describe()).toEqual(
+      overTcp() ? { transport: "tcp" } : { transport: "http", version: expect.stringMatching(/^0\.|edge/) },
+    );
   });
 });
