@@ -6,7 +6,7 @@ const options = new Command("faults")
   .option("--seed <text>", "decides the schedule and the writes", "1")
   .option("--faults <n>", "how many faults", Number, 209)
   .option("--writes <n>", "at least this many acknowledged writes", Number, 200_000)
-  .option("--writes-per-second <n>", "the pace that the writers aim for", Number, 300)
+  .option("--writes-per-second <n>", "the pace that the writers aim for", Number, 160)
   .option("--partitions <n>", "of the topic and of the watcher", Number, 1)
   .parse()
   .opts<{ seed: string; faults: number; writes: number; writesPerSecond: number; partitions: number }>();

@@ -9,8 +9,9 @@ export interface Numbered {
 }
 
 const WRITERS = 4;
-const DOCUMENTS_EACH = 40;
-const AT_ONCE = 5;
+const DOCUMENTS_EACH = 80;
+/** With fewer at once, two cores saturate, and a takeover is then mostly a wait for the processor. */
+const AT_ONCE = 20;
 
 /** Numbered writes and transactions, each logged as done, failed or unknown. */
 export class Workload {
