@@ -15,6 +15,7 @@ export interface Sdk {
 export interface RawClient {
   connection: EventEmitter;
   authenticate(credentials: object): Promise<unknown>;
+  sendCommand(code: number, payload: Buffer): Promise<{ data: Buffer }>;
   getReadStream(): Socket;
   destroy(): void;
 }

@@ -14,6 +14,7 @@ import {
 import { createWithStream, errorFor } from "./refusals.ts";
 import type { Sdk, SdkClient } from "./sdk.ts";
 import type { TcpConnections } from "./tcp-connections.ts";
+import { topicNamesOn08 } from "./topic-names.ts";
 import { isDurable, limitsOn08, topicOptions } from "./topic-options.ts";
 
 const TOPIC_SCOPE = 1;
@@ -43,11 +44,11 @@ export class TcpBroker implements Broker {
     return { transport: "tcp", version: undefined };
   }
 
-  async listTopics(): Promise<string[]> {
-    const topics = await this.#connections.use({ action: "list topics" }, (client) =>
-      client.topic.list({ streamId: this.#streamId }),
-    );
-    return topics.map(({ name }) => name);
+  listTopics(): Promise<string[]> {
+    return this.#connections.use({ action: "list topics" }, async (client, raw) => {
+      if (isVersion08(client)) return topicNamesOn08(raw, this.#streamId);
+      return (await client.topic.list({ streamId: this.#streamId })).map(({ name }) => name);
+    });
   }
 
   async getTopic(name: string, options?: CallOptions): Promise<TopicInfo> {

@@ -1,7 +1,7 @@
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { Bell, type Credentials, messageOf, Scope, sleep } from "@kova-feed/protocol/internal";
 import { type CallOptions, DEFAULT_TIMEOUT_MS, maxReplyBytes } from "./broker.ts";
-import { errorFor, replyTooLarge, unreachable } from "./refusals.ts";
+import { errorFor, loginRefused, replyTooLarge, unreachable } from "./refusals.ts";
 import type { RawClient, Sdk, SdkClient } from "./sdk.ts";
 
 const MAX_CONNECTIONS = 16;
@@ -45,10 +45,10 @@ export class TcpConnections {
     this.#credentials = credentials;
   }
 
-  async use<T>(call: Call, work: (client: SdkClient) => Promise<T>): Promise<T> {
+  async use<T>(call: Call, work: (client: SdkClient, raw: RawClient) => Promise<T>): Promise<T> {
     const connection = await this.#lend(call);
     try {
-      return await this.#bounded(connection, call, () => work(connection.client));
+      return await this.#bounded(connection, call, () => work(connection.client, connection.raw));
     } finally {
       if (this.#open.has(connection)) this.#idle.add(connection);
       this.#bell.ring();
@@ -113,6 +113,8 @@ export class TcpConnections {
       return connection;
     } catch (error) {
       this.#drop(connection, error);
+      // How 0.8 refuses an unknown access token.
+      if (isFeedError(error, "NOT_FOUND")) throw loginRefused(this.#url.host);
       if (this.#metIggy || signal?.aborted || isFeedError(error, "LOGIN_REFUSED")) throw error;
       this.#muteLogins = accepted ? this.#muteLogins + 1 : 0;
       if (this.#muteLogins < MUTE_LOGINS_FOR_MISMATCH && isFeedError(error, "UNREACHABLE")) throw error;
