@@ -1,13 +1,30 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import getPort, { portNumbers } from "get-port";
 
 // Below the range that outgoing connections draw from, which could take a port while its server restarts.
-// Each process starts in a block of its own.
-let next = 10_000 + (process.pid % 100) * 200;
+const LOWEST = 10_000;
+const BLOCKS = 50;
+const BLOCK_SIZE = 400;
+
+/** A free port can be taken before its server binds it, so each process keeps to a block, held by its first port. */
+async function claimBlock(): Promise<{ next: number }> {
+  for (let tried = 0; tried < BLOCKS; tried++) {
+    const first = LOWEST + ((process.pid + tried) % BLOCKS) * BLOCK_SIZE;
+    const claim = createServer().listen(first, "127.0.0.1").unref();
+    if (await once(claim, "listening").catch(() => undefined)) return { next: first + 1 };
+  }
+  throw new Error("Every block of test ports is taken. End the test runs that are left over.");
+}
+
+let claimed: ReturnType<typeof claimBlock> | undefined;
 
 export async function freePort(): Promise<number> {
-  const first = next++;
-  const port = await getPort({ host: "127.0.0.1", port: portNumbers(first, first + 1_000) });
-  next = Math.max(next, port + 1);
+  claimed ??= claimBlock();
+  const block = await claimed;
+  const first = block.next++;
+  const port = await getPort({ host: "127.0.0.1", port: portNumbers(first, first + BLOCK_SIZE) });
+  block.next = Math.max(block.next, port + 1);
   return port;
 }
 
