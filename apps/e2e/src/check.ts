@@ -8,6 +8,8 @@ import { type Violation, violationsIn } from "./rules.ts";
 export interface CheckOptions extends RigOptions {
   faults: number;
   writes: number;
+  /** The kinds of fault. Default: all. */
+  only?: string[] | undefined;
   onFault?(name: string, count: number): void;
 }
 
@@ -30,10 +32,10 @@ export interface CheckReport {
 }
 
 /** Every kind once in each round, in an order that the seed decides. */
-function scheduleOf(random: () => number, length: number): string[] {
+function scheduleOf(kinds: readonly string[], random: () => number, length: number): string[] {
   const schedule: string[] = [];
   while (schedule.length < length) {
-    const drawn = Object.keys(FAULTS).map((name) => ({ name, rank: random() }));
+    const drawn = kinds.map((name) => ({ name, rank: random() }));
     schedule.push(...drawn.sort((a, b) => a.rank - b.rank).map(({ name }) => name));
   }
   return schedule.slice(0, length);
@@ -41,9 +43,10 @@ function scheduleOf(random: () => number, length: number): string[] {
 
 export async function check(options: CheckOptions): Promise<CheckReport> {
   const random = seededRandom(options.seed);
+  const kinds = options.only ?? Object.keys(FAULTS);
   await using rig = await buildRig(options);
   const strikes: (Strike & { name: string })[] = [];
-  for (const name of scheduleOf(random, options.faults)) {
+  for (const name of scheduleOf(kinds, random, options.faults)) {
     await rig.flowing();
     // So that a fault does not always land just after a write has gone through.
     await sleep(random() * 400);
@@ -66,7 +69,7 @@ export async function check(options: CheckOptions): Promise<CheckReport> {
         handlings.length - distinct(handlings.map(({ token }) => token)),
       ]),
     ),
-    faults: Object.keys(FAULTS).map((name) => {
+    faults: kinds.map((name) => {
       const own = strikes.filter((strike) => strike.name === name);
       return { name, count: own.length, interrupted: own.filter(wasInFlight).length, takeover: takeoverOf(own) };
     }),

@@ -1,5 +1,6 @@
-import { Command } from "commander";
-import { check, complaintsOf } from "./check.ts";
+import { Command, Option } from "commander";
+import { type CheckOptions, check, complaintsOf } from "./check.ts";
+import { FAULTS } from "./faults.ts";
 
 const options = new Command("faults")
   .description("Runs numbered writes under a seeded schedule of faults, then checks every guarantee.")
@@ -8,8 +9,9 @@ const options = new Command("faults")
   .option("--writes <n>", "at least this many acknowledged writes", Number, 200_000)
   .option("--writes-per-second <n>", "the pace that the writers aim for", Number, 160)
   .option("--partitions <n>", "of the topic and of the watcher", Number, 1)
+  .addOption(new Option("--only <faults...>", "strike with these kinds alone").choices(Object.keys(FAULTS)))
   .parse()
-  .opts<{ seed: string; faults: number; writes: number; writesPerSecond: number; partitions: number }>();
+  .opts<CheckOptions>();
 
 const onFault = (name: string, count: number) => console.error(`${count}/${options.faults} ${name}`);
 const report = await check({ ...options, onFault });
