@@ -28,7 +28,7 @@ export interface StreamOptions<Value> extends AssemblerOptions<Value> {
 
 const BATCH_SIZE = 1_000;
 const IDLE_WAIT_MS = 1_000;
-const SETTLE_WAIT_MS = 200;
+const SETTLE_WAIT_MS = 100;
 const FIRST_STALL_LIMIT_MS = 10_000;
 
 function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSize = BATCH_SIZE): Document {
