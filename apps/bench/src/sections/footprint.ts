@@ -53,7 +53,7 @@ export async function idle(plan: Plan): Promise<Row[]> {
   await orders.insertOne({});
   await sleep(15_000 * plan.scale);
   for (const child of children) child.process.kill("SIGUSR2");
-  await sleep(30_000 * plan.scale);
+  await sleep(60_000 * plan.scale);
   return (await Promise.all(children.map(stopAndRead))).map(({ cpuSeconds, seconds, residentMb }, index) => ({
     measure: "Idle",
     subject: subjects[index] as string,

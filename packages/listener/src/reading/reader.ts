@@ -38,7 +38,7 @@ interface ReadOptions extends PollOptions {
 
 type OpenPage = Page & { noticesBefore: number; hasNotices?: boolean };
 
-const NOTICES_WHEN_IDLE_EVERY_MS = 250;
+const NOTICES_WHEN_IDLE_EVERY_MS = 750;
 const READ_AHEAD_FROM = 16;
 
 /** Reads one partition, with the notices in their places. After a failed read it can be read again. */
@@ -230,9 +230,9 @@ export class PartitionReader {
   }
 }
 
-/** A twentieth of the time since the last message, from 1 to 100 ms. */
+/** A twentieth of the time since the last message, from 1 to 250 ms. */
 export function idlePauseMs(idleMs: number): number {
-  return Math.min(100, Math.max(1, idleMs / 20));
+  return Math.min(250, Math.max(1, idleMs / 20));
 }
 
 /** Another publisher's record may be laid out over several lines. In JSON a line break is only ever white space. */

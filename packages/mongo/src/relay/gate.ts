@@ -3,7 +3,7 @@ import { Bell, type Trouble } from "@kova-feed/protocol/internal";
 import type { MongoClient } from "mongodb";
 import { type Hello, hello } from "../hello.ts";
 
-const ASK_EVERY_MS = 1_000;
+const ASK_EVERY_MS = 2_000;
 const NO_MAJORITY_AFTER_MS = 10_000;
 
 const NO_MAJORITY = {
