@@ -26,12 +26,14 @@ export interface StreamOptions<Value> extends AssemblerOptions<Value> {
   patienceMs?(): number;
 }
 
+/** The server fills a batch before it answers. Starting small gets a successor's first changes out at once. */
+const FIRST_BATCH_SIZE = 32;
 const BATCH_SIZE = 1_000;
 const IDLE_WAIT_MS = 1_000;
 const SETTLE_WAIT_MS = 100;
 const FIRST_STALL_LIMIT_MS = 10_000;
 
-function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSize = BATCH_SIZE): Document {
+function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSize: number): Document {
   const { db, collection, stages, fullDocument = "whenAvailable" } = target;
   const $changeStream = {
     ...(db === undefined && { allChangesForCluster: true }),
@@ -115,9 +117,11 @@ export class ChangeStream<Value extends Bytes> {
     const scope = new Scope(signal);
     const limits = () => ({ signal: scope.signal, limitMs: this.#stallLimitMs });
     try {
-      let batch = await cursor.first(aggregateFrom(this.place, target), limits());
+      let batchSize = FIRST_BATCH_SIZE;
+      let batch = await cursor.first(aggregateFrom(this.place, target, batchSize), limits());
       while (!batch.last) {
-        const next = cursor.more({ batchSize: BATCH_SIZE, maxTimeMS: this.#waitAfter(batch) }, limits());
+        batchSize = Math.min(BATCH_SIZE, batchSize * 2);
+        const next = cursor.more({ batchSize, maxTimeMS: this.#waitAfter(batch) }, limits());
         next.catch(() => {});
         // The request must be on the wire before this batch keeps the thread busy.
         if (batch.documents.length > 50) await new Promise(setImmediate);
