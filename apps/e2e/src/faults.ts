@@ -35,12 +35,16 @@ async function strikeRelay(rig: Rig, how: "kill" | "stop" | "freeze"): Promise<S
   return { atMs, hit: "publishing", takeover: { ms, limitMs: limitFor(how, RELAY_LEASE_MS) } };
 }
 
-async function takenOver(group: Members, victim: Member, partitions: number[]): Promise<void> {
-  const heirs = () =>
-    partitions.map((partition) => group.live.find((each) => each !== victim && each.holding?.includes(partition)));
-  await group.until(`${victim.name} is taken over`, () => heirs().every(Boolean));
-  const [found, sinceMs] = [heirs(), nowMs()];
-  await group.until("an heir handles a change", () => found.some((heir) => heir && heir.lastCallMs > sinceMs));
+/** Resolves to the time by which others held all of the victim's partitions, and one of them had called its handler. */
+async function takenOver(group: Members, victim: Member, partitions: number[], struckAtMs: number): Promise<number> {
+  const others = () => group.live.filter((each) => each !== victim);
+  const isHeld = (partition: number) => others().some(({ holding }) => holding?.includes(partition));
+  await group.until(`${victim.name} is taken over`, () => partitions.every(isHeld));
+  const heldAtMs = nowMs();
+  const callsMs = () =>
+    others().flatMap(({ firstCallsMs }) => [...firstCallsMs.values()].filter((ms) => ms > struckAtMs));
+  await group.until("an heir handles a change", () => callsMs().length > 0);
+  return Math.max(heldAtMs, Math.min(...callsMs()));
 }
 
 function memberFaults(kind: "listen" | "watch"): Record<string, Fault> {
@@ -55,8 +59,7 @@ function memberFaults(kind: "listen" | "watch"): Record<string, Fault> {
       const victim = owner(group, random);
       const [partitions, atMs] = [victim.holding ?? [], nowMs()];
       await group.remove(victim, how);
-      await takenOver(group, victim, partitions);
-      const ms = nowMs() - atMs;
+      const ms = (await takenOver(group, victim, partitions, atMs)) - atMs;
       while (group.live.length < 3) await group.add();
       return { atMs, hit: kind, takeover: { ms, limitMs: limitFor(how, MEMBER_LEASE_MS) } };
     };
@@ -67,7 +70,7 @@ function memberFaults(kind: "listen" | "watch"): Record<string, Fault> {
       const victim = owner(group, random);
       const fromMs = nowMs();
       victim.child.process.kill("SIGSTOP");
-      await takenOver(group, victim, victim.holding ?? []);
+      await takenOver(group, victim, victim.holding ?? [], fromMs);
       victim.child.process.kill("SIGCONT");
       group.history.freezes.push({ member: victim.name, fromMs, untilMs: nowMs() });
       return { atMs: fromMs, hit: kind };

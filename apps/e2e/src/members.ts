@@ -27,7 +27,8 @@ export interface Member {
   child: Child;
   /** Undefined until it has joined. */
   holding: number[] | undefined;
-  lastCallMs: number;
+  /** When it first called its handler under each lease that it has held. */
+  firstCallsMs: Map<string, number>;
   /** The open journal, and what has been read of a line that is not whole yet. */
   file: number;
   rest: string;
@@ -55,7 +56,7 @@ export class Members implements AsyncDisposable {
     const journal = join(this.#directory, name);
     const file = openSync(journal, "w+");
     const child = new Child([PROGRAM, JSON.stringify({ ...this.#plan, name, journal })]);
-    const member: Member = { name, child, file, holding: undefined, lastCallMs: 0, rest: "" };
+    const member: Member = { name, child, file, holding: undefined, firstCallsMs: new Map(), rest: "" };
     this.live.push(member);
     await this.until(`${name} has joined`, () => member.holding);
   }
@@ -99,7 +100,7 @@ export class Members implements AsyncDisposable {
       if (!handled) continue;
       this.history.handlings.push(handled);
       this.handled.add(handled.token);
-      member.lastCallMs = handled.beganMs;
+      if (!member.firstCallsMs.has(handled.tenure)) member.firstCallsMs.set(handled.tenure, handled.beganMs);
     }
   }
 }
