@@ -89,7 +89,9 @@ export const RULES = {
         // A member works for at most one lease time after its last save.
         const unsaved = (lastOfTenure.get(first.tenure) ?? 0) - first.endedMs <= group.leaseMs;
         const excused = first.tenure !== handling.tenure && !group.cleanTenures.has(first.tenure) && unsaved;
-        if (!excused) yield `${group.name} repeated ${handling.token}, first handled in ${first.tenure}`;
+        if (excused) continue;
+        const laterMs = Math.round(handling.beganMs - first.beganMs);
+        yield `${handling.token} was handled in ${first.tenure}, and ${laterMs} ms later in ${handling.tenure}`;
       }
     }
   },

@@ -80,7 +80,7 @@ export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promis
       partitions,
       crew,
       trouble,
-      policy: lookup && !target.fullDocument ? withLookup(policy, subject, trouble) : policy,
+      policy: { ...policy, prepare: lookup && !target.fullDocument ? lookingUp(subject, trouble) : undefined },
       bury: buryingWith(onDeadLetter, logger),
     };
     const first: WatchCheckpoint = { v: 1, place: placeNow(server), filter, partitions, finished: [], failures: [] };
@@ -114,16 +114,9 @@ function checkCount(group: string, checkpoint: WatchCheckpoint, partitions: numb
 }
 
 /** An outage during the lookup is waited out, so that it uses up none of the handler's attempts. */
-function withLookup(policy: Policy<RawEvents>, { client }: Subject, trouble: Trouble): Policy<RawEvents> {
-  const { onChange, onBatch } = policy;
-  const fill = async (each: readonly RawEvents[], signal: AbortSignal) => {
+function lookingUp({ client }: Subject, trouble: Trouble): Policy<RawEvents>["prepare"] {
+  return async (each, signal) => {
     for (const { event } of each) await trouble.retry(() => lookUp(client, event, signal), signal);
-  };
-  return {
-    ...policy,
-    onChange: onChange && ((change, context) => fill([context], context.signal).then(() => onChange(change, context))),
-    onBatch:
-      onBatch && ((changes, context) => fill(context.each, context.signal).then(() => onBatch(changes, context))),
   };
 }
 

@@ -275,18 +275,17 @@ export class Delivery<Place, Extra> {
     if (this.#mayCall()) await this.#settle(jobs.slice(at));
   }
 
-  /** False if the work began to stop while the call waited for its turn. */
+  /** False if the work began to stop before the handler could be called. */
   async #call(jobs: readonly Job<Place, Extra>[], attempt: number): Promise<boolean> {
-    const { onChange, onBatch } = this.#policy;
+    const { onChange, onBatch, prepare } = this.#policy;
     const { signal } = this.#cutOff;
-    const [{ outcome, offer }] = jobs as [Job<Place, Extra>];
-    if (this.#around.limit && !this.#mayCall()) return false;
-    if (onChange) await onChange(outcome as Change, { ...offer.extra, signal, attempt });
-    else
-      await onBatch?.(
-        jobs.map((job) => job.outcome as Change),
-        { signal, attempt, each: jobs.map((job) => job.offer.extra) },
-      );
+    const each = jobs.map(({ offer }) => offer.extra);
+    const changes = jobs.map(({ outcome }) => outcome as Change);
+    if (prepare && this.#mayCall()) await prepare(each, signal);
+    const context = onChange && { ...(each[0] as Extra), signal, attempt };
+    // Last of all: a lookup or a watcher's decoding takes long enough for a freeze to fall within it.
+    if (!this.#mayCall()) return false;
+    await (context ? onChange(changes[0] as Change, context) : onBatch?.(changes, { signal, attempt, each }));
     return true;
   }
 
@@ -299,6 +298,7 @@ export class Delivery<Place, Extra> {
   }
 
   async #bury(job: Job<Place, Extra>, failure: Failure): Promise<void> {
+    if (!this.#around.lease.held) return;
     await this.#around.bury(job.offer, failure, this.#cutOff.signal);
     const { ns, lsn } = job.offer.record ?? {};
     this.#policy.logger.error({ ns, lsn, reason: failure.reason }, `A dead letter: ${messageOf(failure.error)}`);

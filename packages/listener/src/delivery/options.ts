@@ -49,6 +49,8 @@ export interface Policy<Extra>
   extends Pick<AnyOptions<Extra>, "onChange" | "onBatch" | "onNotice" | "decode" | "switchAfterMs"> {
   test: Test;
   accepts: ((change: Change<unknown>) => boolean) | undefined;
+  /** Fetches what a handler's context lacks, before each call. */
+  prepare?: ((each: readonly Extra[], signal: AbortSignal) => Promise<void>) | undefined;
   batchSize: number;
   concurrency: number;
   attempts: number;

@@ -1,0 +1,59 @@
+import { memoryLogger } from "@kova-feed/testkit";
+import { describe, expect, test, vi } from "vitest";
+import { Delivery } from "../src/delivery/delivery.ts";
+import { policyOf } from "../src/delivery/options.ts";
+import { Progress } from "../src/delivery/progress.ts";
+import { locateInLog } from "../src/group/partition-work.ts";
+
+const record = { op: "insert", ns: "db.c", id: "a", before: {}, after: { _id: "a" }, lsn: 1 };
+
+/** Each puts `freeze` at one step between taking a change and calling the user. */
+const STEPS = {
+  "its context is decoded": (call, freeze) => ({
+    options: { onChange: call },
+    extra: {
+      get event() {
+        return freeze();
+      },
+    },
+  }),
+  "its document is looked up": (call, freeze) => ({ options: { onChange: call }, prepare: async () => freeze() }),
+  "a batch's documents are looked up": (call, freeze) => ({
+    options: { onBatch: call },
+    prepare: async () => freeze(),
+  }),
+  "its last attempt fails": (call, freeze) => ({
+    options: {
+      attempts: 1,
+      onChange() {
+        freeze();
+        throw new Error("No.");
+      },
+    },
+    bury: call,
+  }),
+};
+
+describe.each(Object.keys(STEPS))("G8: a freeze while %s", (step) => {
+  test.each([
+    { outlasted: false, calls: 1, unfinished: 0 },
+    { outlasted: true, calls: 0, unfinished: 1 },
+  ])("is followed by $calls call(s) if outlasting the lease is $outlasted", async ({ outlasted, ...expected }) => {
+    // Just after a thaw no timer has run, so no signal has aborted yet.
+    const { signal } = new AbortController();
+    const lease = { held: true, lost: signal, leaving: signal, touch() {} };
+    const call = vi.fn();
+    const { options, extra, prepare, bury } = STEPS[step](call, () => {
+      lease.held = !outlasted;
+    });
+    const progress = new Progress(0, { finished: [], failures: [] }, locateInLog);
+    const policy = { ...policyOf({ ...options, logger: memoryLogger() }, []), prepare };
+    const delivery = new Delivery({ policy, lease, progress, bury, counts: {} });
+    await delivery.run(async () => {
+      delivery.offer({ id: [0, 1], record, timeMs: 0, sizeBytes: 1, extra }, 1);
+      await delivery.deliver();
+      await expect.poll(() => progress.unfinished === 0 || !lease.held).toBe(true);
+    });
+    expect({ calls: call.mock.calls.length, unfinished: progress.unfinished }).toEqual(expected);
+  });
+});
