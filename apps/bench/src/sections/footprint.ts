@@ -25,7 +25,7 @@ export async function tenfold(plan: Plan): Promise<Row[]> {
 
 export async function backfill(plan: Plan): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const documents of [100_000, 1_000_000].map((count) => scaled(plan, count))) {
+  for (const documents of [100_000, 1_000_000, 2_000_000].map((count) => scaled(plan, count))) {
     await using arena = await openArena();
     await insertOrders(await createOrders(arena.mongo.client), { documents, sizeBytes: 250 });
     const feed = await arena.feed();
