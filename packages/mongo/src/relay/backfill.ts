@@ -20,7 +20,6 @@ import { CHUNK_BYTES, isShard, readChunk } from "./snapshot.ts";
 
 /** Snapshot records come after every event of an lsn. */
 const FIRST_ORDINAL = 2 ** 32;
-/** Larger chunks outlive the young generation, and their buffers then pile up until a full collection. */
 const MAX_CHUNK = 1_000;
 const RETRY_AFTER_MS = 1_000;
 

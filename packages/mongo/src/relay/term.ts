@@ -28,10 +28,10 @@ import { type Translated, Translator } from "./translator.ts";
 
 /** How long a clean stop waits for what is in flight. What is cut off is only sent again by the next holder. */
 const WIND_DOWN_MS = 500;
-const CHORES_EVERY_MS = 1_000;
-const OPLOG_EVERY_CHORES = 30;
-/** An idle stream is heard from once a second, which is no lag. */
-const IDLE_SLACK_MS = 1_500;
+const CHORES_EVERY_MS = 2_000;
+const OPLOG_EVERY_CHORES = 15;
+/** An idle stream is heard from every two seconds, which is no lag. */
+const IDLE_SLACK_MS = 2_500;
 
 export function firstCheckpoint(server: Hello, filter: string): RelayCheckpoint {
   return { v: 1, place: placeNow(server), generation: lsnAt(server.now), filter, snapshots: 0 };
