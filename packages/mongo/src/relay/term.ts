@@ -19,7 +19,7 @@ import { loneNotice } from "@kova-feed/publisher/internal";
 import { lsnAt, secondsOf } from "../cluster-time.ts";
 import { type Hello, hello } from "../hello.ts";
 import { checkHistory, oldestInOplog, placeForNewFilter, placeNow } from "../stream/history.ts";
-import { ChangeStream } from "../stream/stream.ts";
+import { ChangeStream, IDLE_WAIT_MS } from "../stream/stream.ts";
 import { Backfill } from "./backfill.ts";
 import { enableImages, ImageKeeper, survey } from "./images.ts";
 import { Pipe } from "./pipe.ts";
@@ -30,8 +30,8 @@ import { type Translated, Translator } from "./translator.ts";
 const WIND_DOWN_MS = 500;
 const CHORES_EVERY_MS = 2_000;
 const OPLOG_EVERY_CHORES = 15;
-/** An idle stream is heard from every two seconds, which is no lag. */
-const IDLE_SLACK_MS = 2_500;
+/** An idle stream is heard from only when its wait ends, which is no lag. */
+const IDLE_SLACK_MS = IDLE_WAIT_MS + 500;
 
 export function firstCheckpoint(server: Hello, filter: string): RelayCheckpoint {
   return { v: 1, place: placeNow(server), generation: lsnAt(server.now), filter, snapshots: 0 };

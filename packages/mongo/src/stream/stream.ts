@@ -29,7 +29,7 @@ export interface StreamOptions<Value> extends AssemblerOptions<Value> {
 /** The server fills a batch before it answers. Starting small gets a successor's first changes out at once. */
 const FIRST_BATCH_SIZE = 32;
 const BATCH_SIZE = 1_000;
-const IDLE_WAIT_MS = 2_000;
+export const IDLE_WAIT_MS = 2_000;
 const SETTLE_WAIT_MS = 100;
 const FIRST_STALL_LIMIT_MS = 10_000;
 
