@@ -6,6 +6,7 @@ import pLimit from "p-limit";
 import { RecentLog } from "./recent-log.ts";
 
 const RECOUNT_EVERY_MS = 10_000;
+/** More often than a listener's reader, since one read serves every client and partition. */
 const NOTICES_WHEN_IDLE_EVERY_MS = 250;
 const REFRESH_TIMEOUT_MS = 15_000;
 /** Reads by clients that are catching up. The rest wait their turn. */
