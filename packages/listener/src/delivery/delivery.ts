@@ -59,6 +59,10 @@ interface Job<Place, Extra> {
   outcome: Change<unknown> | Failure;
 }
 
+function extrasOf<Extra>(jobs: readonly Job<unknown, Extra>[]): Extra[] {
+  return jobs.map(({ offer }) => offer.extra);
+}
+
 function defaultPauseMs(failures: number, error: unknown): number {
   const askedMs = Number((error as { retryAfterMs?: number } | undefined)?.retryAfterMs) || 0;
   return Math.max(backoffMs(failures, 100, 30_000), Math.min(askedMs, 86_400_000));
@@ -279,13 +283,14 @@ export class Delivery<Place, Extra> {
   async #call(jobs: readonly Job<Place, Extra>[], attempt: number): Promise<boolean> {
     const { onChange, onBatch, prepare } = this.#policy;
     const { signal } = this.#cutOff;
-    const each = jobs.map(({ offer }) => offer.extra);
-    const changes = jobs.map(({ outcome }) => outcome as Change);
-    if (prepare && this.#mayCall()) await prepare(each, signal);
-    const context = onChange && { ...(each[0] as Extra), signal, attempt };
+    const [first] = jobs as [Job<Place, Extra>];
+    if (prepare && this.#mayCall()) await prepare(extrasOf(jobs), signal);
+    const context = onChange && { ...first.offer.extra, signal, attempt };
+    const batch = onBatch && { changes: jobs.map(({ outcome }) => outcome as Change), each: extrasOf(jobs) };
     // Last of all: a lookup or a watcher's decoding takes long enough for a freeze to fall within it.
     if (!this.#mayCall()) return false;
-    await (context ? onChange(changes[0] as Change, context) : onBatch?.(changes, { signal, attempt, each }));
+    if (context) await onChange(first.outcome as Change, context);
+    if (batch) await onBatch(batch.changes, { signal, attempt, each: batch.each });
     return true;
   }
 
