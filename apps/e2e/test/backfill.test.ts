@@ -76,6 +76,101 @@ test("a backfill of what is missing or not published is refused", async () => {
   }
 });
 
+/** A backfill of 1,000 documents, slow enough to be still running when the test has done its part. */
+async function underWay(config = kit.config()) {
+  await kit.orders.insertMany(Array.from({ length: 1_000 }, (_, _id) => ({ _id, ssn: "HIDDEN" })));
+  const logger = memoryLogger();
+  const relay = await publishing(config, logger);
+  const command = owned(kovaFeed(config, "backfill", kit.ns, "--rate", "5"));
+  await until("a snapshot is published", async () => (await kit.feed.records()).length > 0);
+  return { relay, logger, command };
+}
+
+async function expectFailure(command, reason) {
+  expect([await command.ended, command.stderr]).toEqual([1, expect.stringContaining(reason)]);
+  const ends = (await kit.feed.notices()).filter(({ kind }) => kind === "backfill_end");
+  expect(ends[0]).toMatchObject({ ns: kit.ns, reason: "failed" });
+}
+
+test.each([
+  ["drop", () => kit.orders.drop()],
+  ["rename", () => kit.orders.rename("moved")],
+  ["rename", () => kit.orders.aggregate([{ $set: { fresh: true } }, { $out: "orders" }]).toArray()],
+])("a backfill fails when a %s takes its collection away (%#)", async (kind, change) => {
+  const { command } = await underWay();
+  await change();
+  await expectFailure(command, `A ${kind} came during`);
+});
+
+test("a backfill fails when its topic is deleted, and the next one is whole", async () => {
+  const { command } = await underWay();
+  await kit.feed.store.records.delete();
+  await expectFailure(command, "topic was deleted");
+  expect((await finished(kit.feed.config, "backfill", kit.ns)).code).toBe(0);
+  expect(new Set((await kit.feed.records()).map(({ id }) => id)).size).toBe(1_000);
+});
+
+test("a backfill fails when the relay reports a gap", async () => {
+  const { command } = await underWay();
+  const [leases] = (await kit.feed.store.broker.listTopics()).filter((name) =>
+    name.startsWith(`${kit.feed.store.records.name}.relay.`),
+  );
+  await kit.feed.store.broker.deleteTopic(leases);
+  await expectFailure(command, "A gap came during");
+});
+
+test("a backfill fails when the next relay excludes its collection", async () => {
+  const { relay, command } = await underWay();
+  await relay.stop();
+  const before = await kit.feed.records();
+  await publishing(kit.config({ exclude: [kit.ns] }));
+  await expectFailure(command, "does not publish");
+  expect(await kit.feed.records()).toEqual(before);
+});
+
+test("a second command says that it joins a backfill, and --restart begins anew", async () => {
+  const { command } = await underWay();
+  await kit.orders.insertOne({ _id: "a later write, which the relay publishes once the chunk is saved" });
+  await until("it is published", async () => (await kit.feed.records()).some(({ snapshot }) => !snapshot));
+  await owned(kovaFeed(kit.feed.config, "backfill", kit.ns, "--rate", "5")).prints("under way already");
+  const anew = await finished(kit.feed.config, "backfill", kit.ns, "--restart");
+  expect([anew.code, anew.stdout]).toEqual([0, expect.stringContaining("Published 1001 ")]);
+  await expectFailure(command, "replaced");
+  expect((await kit.feed.records()).filter(({ id }) => id === 0)).toHaveLength(2);
+});
+
+test("a backfill that MongoDB holds up is reported, and then goes on", async () => {
+  const { relay, command } = await underWay();
+  const failFinds = (mode) =>
+    kit.mongo.client.db("admin").command({
+      configureFailPoint: "failCommand",
+      mode,
+      data: { failCommands: ["find"], namespace: kit.ns, errorCode: 239 },
+    });
+  await failFinds("alwaysOn");
+  await command.prints("is held up");
+  expect(relay.status().problem.reason).toContain(`The backfill of ${kit.ns} is held up`);
+  await failFinds("off");
+  expect((await finished(kit.feed.config, "backfill", kit.ns)).code).toBe(0);
+  expect(relay.status().problem).toBeUndefined();
+});
+
+test("a relay that lacks the command's redaction publishes no snapshot, and warns if the last relay had it", async () => {
+  const redacting = kit.config({}, { redact: { [kit.ns]: ["ssn"] } });
+  const { relay, logger, command } = await underWay(redacting);
+  await relay.stop();
+  const successor = memoryLogger();
+  await publishing(kit.config(), successor);
+  await expectFailure(command, "does not redact ssn");
+  expect(await finished(redacting, "backfill", kit.ns)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("does not redact ssn"),
+  });
+  expect(JSON.stringify(await kit.feed.records())).not.toContain("HIDDEN");
+  const warned = ({ lines }) => lines.join().includes("[feed.redact] differs");
+  expect([warned(logger), warned(successor)]).toEqual([false, true]);
+});
+
 test("a redacted value is in no byte of the topics, the spool or the logs", async () => {
   using spool = scratchDirectory();
   const redact = { [kit.ns]: ["ssn", "cards.number"] };

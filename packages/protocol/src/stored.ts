@@ -106,6 +106,8 @@ export const BackfillRequestSchema = Type.Object({
   id: Type.String(),
   ns: Type.String(),
   rate: Type.Optional(Type.Number()),
+  /** The fields that whoever asked expects the relay to remove. */
+  redact: Type.Optional(Type.Array(Type.String())),
 });
 export type BackfillRequest = Static<typeof BackfillRequestSchema>;
 
@@ -127,6 +129,8 @@ export const RelayCheckpointSchema = Type.Object({
   generation: Count,
   /** A digest of the settings that decide which events the stream holds. */
   filter: Type.String(),
+  /** A digest of the last holder's `[feed.redact]`, if it had any. */
+  redaction: Type.Optional(Type.String()),
   /** How many snapshot records all backfills have published. It numbers the next one. */
   snapshots: Count,
   /** A gap that is owed to readers but not yet confirmed by Iggy. */

@@ -1,5 +1,5 @@
 import type { FeedConfig } from "@kova-feed/protocol";
-import { matchesNamespace, splitNamespace } from "@kova-feed/protocol/internal";
+import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/protocol/internal";
 
 /** The dotted paths to remove below some value; undefined when there are none. */
 export type Hidden = readonly string[] | undefined;
@@ -31,6 +31,16 @@ export class Redaction {
 
   constructor(rules: FeedConfig["redact"] = {}) {
     this.#rules = Object.entries(rules).filter(([, paths]) => paths.length > 0);
+  }
+
+  /** The same for the same rules in any order. Undefined for none. */
+  get digest(): string | undefined {
+    const pairs = new Set(this.#rules.flatMap(([pattern, paths]) => paths.map((path) => `${pattern}\0${path}`)));
+    return pairs.size > 0 ? digestOf(JSON.stringify([...pairs].sort())).slice(0, 16) : undefined;
+  }
+
+  removes(ns: string, path: string): boolean {
+    return hiddenInField(this.hiddenIn(ns) ?? [], path) === REMOVED;
   }
 
   hiddenIn(ns: string): Hidden {

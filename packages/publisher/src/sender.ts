@@ -21,6 +21,7 @@ export function newHookOrigin(): string {
 
 /** Gets items into Iggy in order, one request in flight per partition, retrying until they are confirmed. */
 export class Sender {
+  wipes = 0;
   readonly #store: Store;
   readonly #trouble: Trouble;
   readonly #permitted: () => void;
@@ -47,6 +48,7 @@ export class Sender {
         if (!isFeedError(error, "NOT_FOUND") || this.#partitions === 0) throw error;
         this.#partitions = 0;
         this.#topicVanished = true;
+        this.wipes++;
       }
     }
   }

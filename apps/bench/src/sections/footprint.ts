@@ -31,7 +31,7 @@ export async function backfill(plan: Plan): Promise<Row[]> {
     const feed = await arena.feed();
     const relay = enter("relay", { config: feed.config, events: 0 });
     await relay.prints("ready");
-    const order = { ns: "bench.orders", logger: stderrLogger, signal: AbortSignal.timeout(1_800_000) };
+    const order = { ns: "bench.orders", redact: {}, logger: stderrLogger, signal: AbortSignal.timeout(1_800_000) };
     for await (const _ of requestBackfill(feed.store, order));
     rows.push(
       ...rateRows("Backfill, 250 B", {

@@ -13,13 +13,20 @@ function barOf({ published, estimated, state }: BackfillProgress): string {
   return `[${bar}] ${Math.floor(share * 100)}%  ${published} of about ${estimated}`;
 }
 
-export function backfill(call: Call, ns: string, options: { rate?: number; relay?: string }): Promise<void> {
+interface BackfillFlags {
+  rate?: number;
+  relay?: string;
+  restart?: boolean;
+}
+
+export function backfill(call: Call, ns: string, flags: BackfillFlags): Promise<void> {
   const { logger, json } = call;
+  const { redact } = call.readConfig();
   const signal = call.stopSignal();
   return withStore(call, async (store) => {
     let loggedAtMs = -Infinity;
     try {
-      for await (const progress of requestBackfill(store, { ns, ...options, logger, signal })) {
+      for await (const progress of requestBackfill(store, { ns, ...flags, redact, logger, signal })) {
         const { state, published, estimated } = progress;
         if (process.stderr.isTTY) process.stderr.write(`\r${barOf(progress)}${state === "done" ? "\n" : ""}`);
         else if (performance.now() - loggedAtMs >= LOG_EVERY_MS) {

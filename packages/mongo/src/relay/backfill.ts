@@ -1,4 +1,4 @@
-import { FeedError, isFeedError, type Notice } from "@kova-feed/protocol";
+import { FeedError, isFeedError, type Notice, type Problem } from "@kova-feed/protocol";
 import {
   type BackfillProgress,
   type BackfillRequest,
@@ -7,6 +7,7 @@ import {
   type RelayCheckpoint,
   type StreamPlace,
   splitNamespace,
+  Trouble,
 } from "@kova-feed/protocol/internal";
 import { loneNotice } from "@kova-feed/publisher/internal";
 import { lsnAt } from "../cluster-time.ts";
@@ -22,6 +23,16 @@ import { CHUNK_BYTES, isShard, readChunk } from "./snapshot.ts";
 const FIRST_ORDINAL = 2 ** 32;
 const MAX_CHUNK = 1_000;
 const RETRY_AFTER_MS = 1_000;
+
+const START_AGAIN = "Run the backfill again.";
+
+function refuse(reason: string, fix: string): FeedError {
+  return new FeedError("BACKFILL_FAILED", reason, fix);
+}
+
+function lsnOf({ through, lsn }: StreamPlace): number {
+  return lsnAt(BigInt(through), lsn);
+}
 
 export interface BackfillOptions {
   setup: Setup;
@@ -40,16 +51,24 @@ export interface BackfillOptions {
 export class Backfill {
   readonly #options: BackfillOptions;
   readonly #encoder = new RawEncoder();
+  readonly #trouble: Trouble;
   #request: BackfillRequest | undefined;
   #progress: BackfillProgress | undefined;
   #snapshots: number;
   #fitting = 16;
   #dueAtMs = 0;
+  #wipesAtStart: number;
 
   constructor(options: BackfillOptions) {
     this.#options = options;
     this.#progress = options.checkpoint.backfill;
     this.#snapshots = options.checkpoint.snapshots;
+    this.#trouble = new Trouble(options.setup.logger, "The backfill is no longer held up.");
+    this.#wipesAtStart = options.pipe.wipes;
+  }
+
+  get problem(): Problem | undefined {
+    return this.#trouble.problem;
   }
 
   /** Infinity when there is nothing to do. */
@@ -64,33 +83,63 @@ export class Backfill {
       request ?? this.#request ?? (this.#progress && { v: 1, id: this.#progress.id, ns: this.#progress.ns });
   }
 
+  /** Call before the stream is read, since a copy would get snapshots of a collection and none of its changes. */
+  async endIfUnpublished(place: StreamPlace): Promise<void> {
+    const refusal = this.#running && this.#unpublished(this.#running.ns);
+    if (refusal) await this.#abandon(lsnOf(place), refusal);
+  }
+
+  /** Call before the checkpoint passes a notice. What is published so far may no longer be the collection's. */
+  async noticed({ kind, ns, to, lsn }: Notice): Promise<void> {
+    const own = this.#running?.ns;
+    if (own === undefined || (kind !== "gap" && ns !== own && to !== own)) return;
+    await this.#abandon(lsn, refuse(`A ${kind} came during the backfill of ${own}.`, START_AGAIN));
+  }
+
   /** Call when nothing beyond `place` has been published. */
   async step(place: StreamPlace): Promise<void> {
     const { server, pipe } = this.#options;
     const request = this.#request as BackfillRequest;
     // Until the stream has caught up with the last holder, readers would take new records for repeats of its own.
     if (BigInt(place.through) < server.now) return this.#pause(50);
-    const running = this.#progress?.state === "running" ? this.#progress : undefined;
+    const running = this.#running;
     try {
+      if (running && running.id !== request.id) throw refuse("Another backfill replaced this one.", "Follow that one.");
+      this.#requireRedaction(request);
       await (running ? this.#chunk(running, place, request.rate) : this.#begin(request, place));
+      this.#trouble.cleared();
     } catch (error) {
       pipe.broken.throwIfAborted();
       if (isFeedError(error, "LEASE_LOST")) throw error;
-      if (isFeedError(error) && error.retriable) return this.#pause(RETRY_AFTER_MS);
-      const { id, ns, published, estimated } = running ?? { ...request, published: 0, estimated: 0 };
-      const problem = problemOf(error);
-      if (running) this.#notify(running, place, "backfill_end", { reason: "failed", message: problem.reason });
-      await this.#save({ id, ns, published, estimated, state: "failed", problem });
+      if (isFeedError(error) && error.retriable) return this.#holdUp(request, error);
+      if (running) return this.#abandon(lsnOf(place), error);
+      await this.#fail({ ...request, published: 0, estimated: 0 }, error);
     }
+  }
+
+  get #running(): BackfillProgress | undefined {
+    return this.#progress?.state === "running" ? this.#progress : undefined;
+  }
+
+  #unpublished(ns: string): FeedError | undefined {
+    const { selection, redaction } = this.#options.setup;
+    if (selection.has(ns) && !redaction.withholds(ns)) return undefined;
+    return refuse(`The relay does not publish ${ns}.`, "Check its include and exclude.");
+  }
+
+  /** A relay reads its rules once, so whoever asks may know of newer ones. */
+  #requireRedaction({ ns, redact = [] }: BackfillRequest): void {
+    const shown = redact.filter((path) => !this.#options.setup.redaction.removes(ns, path));
+    if (shown.length === 0) return;
+    const reason = `The running relay does not redact ${shown.join(", ")} in ${ns}, as this command's config does.`;
+    throw refuse(reason, "Restart every relay with that [feed.redact], then run the backfill again.");
   }
 
   async #begin({ id, ns }: BackfillRequest, place: StreamPlace): Promise<void> {
     const { setup, server, pipe } = this.#options;
     const { db, coll } = splitNamespace(ns);
-    const refuse = (reason: string, fix: string) => new FeedError("BACKFILL_FAILED", reason, fix);
-    if (!setup.selection.has(ns) || setup.redaction.withholds(ns)) {
-      throw refuse(`The relay does not publish ${ns}.`, "Check its include and exclude.");
-    }
+    const refusal = this.#unpublished(ns);
+    if (refusal) throw refusal;
     // A shard holds only part of the collection, and may hold documents that it no longer owns.
     if (!server.router && (await isShard(setup.client, ns, pipe.broken))) {
       throw refuse("A shard's own relay cannot backfill.", "Use a relay with via_router; see docs/operations.md.");
@@ -101,8 +150,9 @@ export class Backfill {
     if (listed && listed[0]?.type !== "collection") throw refuse(`There is no collection ${ns}.`, "Check the name.");
     const { n } = await run(setup.client.db(db), { count: coll }, { action: `read ${ns}`, signal: pipe.broken });
     const progress = { id, ns, state: "running", published: 0, estimated: Math.max(0, Number(n)) } as const;
-    this.#notify(progress, place, "backfill_start", {});
+    this.#notify(progress, lsnOf(place), "backfill_start", {});
     await this.#save(progress);
+    this.#wipesAtStart = pipe.wipes;
   }
 
   async #chunk(progress: BackfillProgress, place: StreamPlace, rate = Infinity): Promise<void> {
@@ -118,7 +168,7 @@ export class Backfill {
       viaRouter: server.router,
       signal: pipe.broken,
     });
-    const [lsn, hidden] = [lsnAt(at, place.lsn), setup.redaction.hiddenIn(ns)];
+    const [lsn, hidden] = [lsnOf(place), setup.redaction.hiddenIn(ns)];
     let sizeBytes = 1;
     for (const document of documents) {
       const { payload, beforeAt } = this.#encoder.encodeStored(ns, document, lsn, hidden);
@@ -129,7 +179,10 @@ export class Backfill {
     this.#fitting = Math.max(1, Math.min(MAX_CHUNK, Math.floor((CHUNK_BYTES * documents.length) / sizeBytes)));
     this.#dueAtMs = startedAtMs + (documents.length / rate) * 1000;
     const published = progress.published + documents.length;
-    if (!lastId) this.#notify(progress, place, "backfill_end", { count: published });
+    await pipe.flushed();
+    if (pipe.wipes > this.#wipesAtStart)
+      throw refuse(`The topic was deleted during the backfill of ${ns}.`, START_AGAIN);
+    if (!lastId) this.#notify(progress, lsn, "backfill_end", { count: published });
     await this.#save({
       ...progress,
       published,
@@ -138,8 +191,24 @@ export class Backfill {
     });
   }
 
-  #notify({ id, ns }: BackfillProgress, place: StreamPlace, kind: Notice["kind"], more: Partial<Notice>): void {
-    const notice = { kind, ns, lsn: lsnAt(BigInt(place.through), place.lsn), ...more };
+  async #abandon(lsn: number, error: unknown): Promise<void> {
+    const running = this.#running as BackfillProgress;
+    this.#notify(running, lsn, "backfill_end", { reason: "failed", message: problemOf(error).reason });
+    await this.#fail(running, error);
+  }
+
+  #fail({ id, ns, published, estimated }: Omit<BackfillProgress, "state">, error: unknown): Promise<void> {
+    this.#trouble.cleared();
+    return this.#save({ id, ns, published, estimated, state: "failed", problem: problemOf(error) });
+  }
+
+  #holdUp({ ns }: BackfillRequest, { code, reason, fix }: FeedError): void {
+    this.#trouble.failed(new FeedError(code, `The backfill of ${ns} is held up. ${reason}`, fix));
+    this.#pause(RETRY_AFTER_MS);
+  }
+
+  #notify({ id, ns }: BackfillProgress, lsn: number, kind: Notice["kind"], more: Partial<Notice>): void {
+    const notice = { kind, ns, lsn, ...more };
     this.#options.setup.logger.info({ notice }, `${kind} ${ns}`);
     this.#options.pipe.push(loneNotice(notice, `${kind} ${id}`));
   }

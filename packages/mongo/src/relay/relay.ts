@@ -131,13 +131,13 @@ class Running {
   }
 
   async #compete(setup: Setup, signal: AbortSignal): Promise<void> {
-    const { name, gate, store, client, selection, iggyTrouble, logger } = setup;
+    const { name, gate, store, client, iggyTrouble, logger } = setup;
     const member = new Member({
       registers: [store.relay(name).lease],
       leaseMs: LEASE_MS,
       trouble: iggyTrouble,
       eligible: () => gate.open,
-      firstCheckpoint: async () => firstCheckpoint(await hello(client, signal), selection.digest),
+      firstCheckpoint: async () => firstCheckpoint(await hello(client, signal), setup),
       work: async (lease) => {
         this.#term = new Term(setup, lease);
         await this.#term.run().finally(() => {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "@kova-feed/iggy";
 import { readLease } from "@kova-feed/lease";
-import { FeedError, type Logger } from "@kova-feed/protocol";
+import { type FeedConfig, FeedError, type Logger } from "@kova-feed/protocol";
 import {
   type BackfillProgress,
   type BackfillRequest,
@@ -12,6 +12,7 @@ import {
   sleep,
   Trouble,
 } from "@kova-feed/protocol/internal";
+import { Redaction } from "@kova-feed/publisher/internal";
 
 export interface BackfillOrder {
   ns: string;
@@ -19,12 +20,17 @@ export interface BackfillOrder {
   rate?: number | undefined;
   /** Needed when several relays publish to the topic. */
   relay?: string | undefined;
+  /** Gives up the backfill that is under way, if any, instead of following it. */
+  restart?: boolean | undefined;
+  /** The relay must remove at least these. */
+  redact: FeedConfig["redact"];
   logger: Logger;
   signal: AbortSignal;
 }
 
 const LOOK_EVERY_MS = 250;
 const SILENT_AFTER_MS = 10_000;
+const NO_RELAY = { reason: "No relay is running.", fix: "The backfill goes on when one starts." };
 
 /** Leaves a request for the active relay, or finds the same one under way, and follows it to its end. */
 export async function* requestBackfill(store: Store, order: BackfillOrder): AsyncGenerator<BackfillProgress> {
@@ -33,46 +39,46 @@ export async function* requestBackfill(store: Store, order: BackfillOrder): Asyn
     throw new FeedError("BAD_OPTION", `${JSON.stringify(ns)} is not one collection.`, 'Write it like "db.orders".');
   }
   const registers = store.relay(await relayNameIn(store, order.relay));
-  const trouble = new Trouble(logger, "The backfill can be followed again.");
+  const trouble = new Trouble(logger, "The backfill goes on.");
   const look = async () => {
     const { value, writtenAtMs = 0 } = await readLease(registers.lease);
     const progress = value && readStored(RelayCheckpointSchema, value.checkpoint, "relay's checkpoint").backfill;
-    return { progress, silent: Date.now() - writtenAtMs > SILENT_AFTER_MS };
+    const silent = Date.now() - writtenAtMs > SILENT_AFTER_MS;
+    return { progress, obstacle: silent ? NO_RELAY : value?.report?.problem };
   };
   const read = async () => {
     const { version, value } = await registers.backfill.read();
     return { version, request: value ? readStored(BackfillRequestSchema, value, "backfill request") : undefined };
   };
 
+  const redact = new Redaction(order.redact).hiddenIn(ns)?.slice();
   let id: string | undefined;
   while (!id) {
     const [{ version, request: earlier }, { progress }] = [await read(), await look()];
-    const unfinished = earlier && (earlier.id !== progress?.id || progress.state === "running") ? earlier : undefined;
-    if (unfinished && unfinished.ns !== ns) {
-      const fix = "One runs at a time: ask for that one again to follow it to its end.";
-      throw new FeedError("BUSY", `A backfill of ${unfinished.ns} is under way.`, fix);
+    const isUnfinished = earlier && (earlier.id !== progress?.id || progress.state === "running");
+    const joined = isUnfinished && !order.restart ? earlier : undefined;
+    if (joined && joined.ns !== ns) {
+      const fix = "One runs at a time: ask for that one again to follow it to its end, or replace it with --restart.";
+      throw new FeedError("BUSY", `A backfill of ${joined.ns} is under way.`, fix);
     }
-    const request: BackfillRequest = { v: 1, id: unfinished?.id ?? randomUUID(), ns, rate: order.rate };
-    if (await registers.backfill.write(version, request)) id = request.id;
+    const request: BackfillRequest = { v: 1, id: joined?.id ?? randomUUID(), ns, rate: order.rate, redact };
+    if (!(await registers.backfill.write(version, request))) continue;
+    id = request.id;
+    if (id !== progress?.id) continue;
+    const fact = `This backfill is under way already, and does not repeat its first ${progress.published} documents.`;
+    logger.warn({}, `${fact} After a gap, or for a reader that began since, use --restart.`);
   }
 
-  for (let seen = false; !signal.aborted; await sleep(LOOK_EVERY_MS, signal)) {
-    const { progress } = await trouble.retry(async () => {
-      const looked = await look();
-      const fix = "The backfill goes on when one starts.";
-      if (looked.silent) throw new FeedError("BUSY", "No relay is running.", fix);
-      return looked;
+  for (; !signal.aborted; await sleep(LOOK_EVERY_MS, signal)) {
+    const progress = await trouble.retry(async () => {
+      const [{ request }, { progress, obstacle }] = [await read(), await look()];
+      const own = progress?.id === id ? progress : undefined;
+      if (obstacle && (!own || own.state === "running")) throw new FeedError("BUSY", obstacle.reason, obstacle.fix);
+      if (own || request?.id === id) return own;
+      const reason = "The request was replaced or lost before its result was seen.";
+      throw new FeedError("BACKFILL_FAILED", reason, "See the relay's log, or run the backfill again.");
     }, signal);
-    if (progress?.id !== id) {
-      if (seen)
-        throw new FeedError(
-          "BUSY",
-          "Another backfill began before this one's result was seen.",
-          "See the relay's log.",
-        );
-      continue;
-    }
-    seen = true;
+    if (!progress) continue;
     if (progress.problem) throw new FeedError("BACKFILL_FAILED", progress.problem.reason, progress.problem.fix);
     yield progress;
     if (progress.state === "done") return;

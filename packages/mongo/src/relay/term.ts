@@ -33,8 +33,9 @@ const OPLOG_EVERY_CHORES = 15;
 /** An idle stream is heard from only when its wait ends, which is no lag. */
 const IDLE_SLACK_MS = IDLE_WAIT_MS + 500;
 
-export function firstCheckpoint(server: Hello, filter: string): RelayCheckpoint {
-  return { v: 1, place: placeNow(server), generation: lsnAt(server.now), filter, snapshots: 0 };
+export function firstCheckpoint(server: Hello, { selection, redaction }: Setup): RelayCheckpoint {
+  const digests = { filter: selection.digest, redaction: redaction.digest };
+  return { v: 1, place: placeNow(server), generation: lsnAt(server.now), ...digests, snapshots: 0 };
 }
 
 /** A relay's work for as long as it holds the lease. */
@@ -77,8 +78,9 @@ export class Term {
 
   get report(): Report {
     const through = secondsOf(BigInt(this.#checkpoint.place.through));
+    const outage = this.#setup.gate.problem ?? this.#iggyTrouble.problem ?? this.#mongoTrouble.problem;
     return {
-      problem: this.#failure ?? this.#setup.gate.problem ?? this.#iggyTrouble.problem ?? this.#mongoTrouble.problem,
+      problem: this.#failure ?? outage ?? this.#backfill?.problem,
       lagSeconds: Math.max(0, Math.round((Date.now() - this.#currentAsOfMs - IDLE_SLACK_MS) / 1000)),
       queued: this.#pipe.length,
       oplogLeftSeconds: this.#oldestSeconds && Math.max(0, through - this.#oldestSeconds),
@@ -104,7 +106,7 @@ export class Term {
   }
 
   async #prepare(): Promise<void> {
-    const { client, config, selection } = this.#setup;
+    const { client, config, selection, redaction, logger } = this.#setup;
     const { place, filter } = this.#checkpoint;
     if (this.#lease.restored || this.#lease.begunAnew) {
       const message = "Iggy was wiped, with whatever had not been read from it or sent to it.";
@@ -113,6 +115,10 @@ export class Term {
     if (filter !== selection.digest) {
       const generation = this.#nextGeneration(await this.#hello());
       await this.#save({ place: placeForNewFilter(place), filter: selection.digest, generation });
+    }
+    if (this.#checkpoint.redaction !== redaction.digest) {
+      logger.warn({}, "This relay's [feed.redact] differs from the last one's. Give every relay the same rules.");
+      this.#checkpoint = { ...this.#checkpoint, redaction: redaction.digest };
     }
     if (config.images !== "enable") return;
     const { withoutImages } = await this.#retry(() => survey(client, selection, this.#scope.signal));
@@ -123,13 +129,14 @@ export class Term {
     const { client, selection, logger, name } = this.#setup;
     const [pipe, lease] = [this.#pipe, this.#lease];
     const server = await this.#hello();
-    await this.#payGap();
-    await this.#retry(() => checkHistory(client, server, this.#checkpoint.place, pipe.broken));
     const source = sourcePrefix(`r${digestOf(name).slice(0, 12)}`, this.#checkpoint.generation);
     const translator = this.#translatorFor(source);
     const save = (change: Partial<RelayCheckpoint>) => this.#save(change);
     const backfill = new Backfill({ setup: this.#setup, server, source, pipe, checkpoint: this.#checkpoint, save });
     this.#backfill = backfill;
+    await this.#payGap(backfill);
+    await backfill.endIfUnpublished(this.#checkpoint.place);
+    await this.#retry(() => checkHistory(client, server, this.#checkpoint.place, pipe.broken));
     const stream = new ChangeStream<Translated>(this.#checkpoint.place, {
       client,
       target: selection.target,
@@ -159,7 +166,8 @@ export class Term {
           chunkDue = false;
           await backfill.step(this.#reach(stream.place, last.timeMs));
         }
-        translator.publish(unit, pipe.push);
+        const notice = translator.publish(unit, pipe.push);
+        if (notice) await backfill.noticed(notice);
         last = unit;
         if (pipe.full) await pipe.room();
       }
@@ -206,11 +214,13 @@ export class Term {
     await this.#save({ place: placeNow(server, lsn), generation: this.#nextGeneration(server), owedGap });
   }
 
-  async #payGap(): Promise<void> {
+  async #payGap(backfill: Backfill): Promise<void> {
     const { owedGap, place, generation } = this.#checkpoint;
     if (!owedGap) return;
     const lsn = lsnAt(BigInt(place.through), place.lsn);
-    this.#pipe.push(loneNotice({ kind: "gap", lsn, ...owedGap }, `${this.#setup.name} ${generation} ${lsn}`));
+    const gap = { kind: "gap", lsn, ...owedGap } as const;
+    this.#pipe.push(loneNotice(gap, `${this.#setup.name} ${generation} ${lsn}`));
+    await backfill.noticed(gap);
     await this.#pipe.flushed();
     await this.#save({ owedGap: undefined });
   }

@@ -6,7 +6,7 @@ import type { Unit } from "../stream/transaction.ts";
 import { isWrite, lacksImage, noticeOf, RawEncoder } from "../stream/translation.ts";
 import { collModFor } from "./images.ts";
 
-export type Translated = (Encoded & { imagesOffIn?: string }) | { payload: Buffer; op?: undefined };
+export type Translated = (Encoded & { imagesOffIn?: string }) | { payload: Buffer; op?: undefined; notice: Notice };
 
 export interface TranslatorOptions {
   source: string;
@@ -43,21 +43,23 @@ export class Translator {
     this.#withoutImages.delete(ns);
     if (notice.to) mayLackImages(notice.to);
     onNotice(notice);
-    return { payload: Buffer.from(JSON.stringify(notice)) };
+    return { payload: Buffer.from(JSON.stringify(notice)), notice };
   }
 
-  publish({ values, lsn, ordinal, timeMs }: Unit<Translated>, push: (item: Item) => void): void {
+  /** Gives back the notice, if the unit was a drop or a rename. */
+  publish({ values, lsn, ordinal, timeMs }: Unit<Translated>, push: (item: Item) => void): Notice | undefined {
     const header = formatHeader(this.#options.source, lsn, ordinal, timeMs);
     const [first, last = first] = values as [Translated, Translated?];
     if (!first.op || !last.op) {
       push({ payload: first.payload, header, beforeAt: 0 });
-      return;
+      return first.op ? undefined : first.notice;
     }
     const record = fold(first, last);
-    if (!record) return;
+    if (!record) return undefined;
     const ns = first.imagesOffIn ?? last.imagesOffIn;
     if (ns !== undefined && !this.#withoutImages.has(ns)) push(noticeItem(this.#imagesOff(ns, lsn), header));
     push({ payload: record.payload, header, beforeAt: record.beforeAt });
+    return undefined;
   }
 
   #imagesOff(ns: string, lsn: number): Notice {
