@@ -41,7 +41,32 @@ test("the environment wins over the file", () => {
   });
 });
 
+test("a login in the environment wins over a token in the file", () => {
+  vi.stubEnv("KOVA_FEED_PASSWORD", "12345");
+  expect(settingsOf(read(`${SECTION}token = "old"`)).credentials).toEqual({ username: "iggy", password: "12345" });
+});
+
+test("redaction rules in the environment are added to the file's", () => {
+  const file = `${SECTION}[feed.redact]\n"db.users" = ["ssn"]\n"db.staff" = ["home address"]`;
+  vi.stubEnv("KOVA_FEED_REDACT", '{"db.users": ["pin"], "billing.*": ["iban"]}');
+  expect(read(file).redact).toEqual({
+    "db.users": ["ssn", "pin"],
+    "db.staff": ["home address"],
+    "billing.*": ["iban"],
+  });
+  for (const malformed of ['{"db.users": "pin"}', "pin", '["pin"]']) {
+    vi.stubEnv("KOVA_FEED_REDACT", malformed);
+    expect(() => read(file)).toThrow("feed.redact");
+  }
+});
+
 test.each([
+  ["[feed.relay]\ninclude = []", "left out for everything"],
+  ['[feed.relay]\nexclude = ["db.users, db.staff"]', "no comma"],
+  ['[feed.redact]\n"db.users, db.staff" = ["ssn"]', "no comma"],
+  ['[feed.redact]\n"db.users " = ["ssn"]', "stray space"],
+  ['[feed.redact]\n"db.users" = ["ssn, pin"]', "comma"],
+  ['[feed.redact]\n"db.users" = ["card. number"]', "stray space"],
   ['pasword = "s3cret"', 'Did you mean "password"?'],
   ["[feed.relay]\nincldue = []", 'Did you mean "include"?'],
   ["token = s3cret", "line 8"],

@@ -8,9 +8,10 @@ const section = <Keys extends TProperties>(keys: Keys, description = "a section"
 const text = (description: string, pattern?: string) =>
   Type.String({ minLength: 1, description, ...(pattern && { pattern }) });
 const flag = Type.Boolean({ description: "true or false, without quotes" });
-const namespaces = Type.Array(text('a name such as "db.orders" or "db.*"', NAMESPACE_PATTERN), {
-  description: 'a list such as ["db.orders", "other.*"]',
-});
+/** MongoDB allows commas and outer spaces in a name, but in a rule they are a slip that would leave data exposed. */
+const NO_SLIP = "^(?!\\s|.*(,|\\s\\.|\\.\\s|\\s$))";
+export const RULE_NAMESPACE = NO_SLIP + NAMESPACE_PATTERN;
+const namespace = text('one name such as "db.orders" or "db.*", with no comma or stray space', RULE_NAMESPACE);
 const listenAddress = text('host:port, such as "127.0.0.1:8080"', "^(\\[[0-9a-fA-F:]+\\]|[^\\s:/]+):\\d{1,5}$");
 // Iggy takes an all-digit name for an id, and a URL path cannot hold "." or "..".
 const iggyName = text(
@@ -22,8 +23,10 @@ const shortName = text("at most 40 letters, digits, dots, dashes and underscores
 const RelaySchema = section({
   uri: Optional(text("a MongoDB connection string", "^mongodb(\\+srv)?://")),
   name: Optional(shortName),
-  include: Optional(namespaces),
-  exclude: Optional(namespaces),
+  include: Optional(
+    Type.Array(namespace, { minItems: 1, description: 'a list such as ["db.orders"], or left out for everything' }),
+  ),
+  exclude: Optional(Type.Array(namespace, { description: 'a list such as ["db.orders", "other.*"]' })),
   images: Optional(
     Type.Union([Type.Literal("require"), Type.Literal("enable"), Type.Literal("optional")], {
       description: '"require", "enable" or "optional"',
@@ -45,8 +48,8 @@ const WebhookSchema = section({
 });
 
 const fieldPath = text(
-  'a field path such as "card.number", with no empty step, wildcard or $, and not _id',
-  "^(?!_id(\\.|$))(?!\\s)[^.$*\\[\\]]+(\\.[^.$*\\[\\]]+)*(?<!\\s)$",
+  'one field path such as "card.number", with no empty step, comma, stray space, wildcard or $, and not _id',
+  `${NO_SLIP}(?!_id(\\.|$))[^.$*\\[\\]]+(\\.[^.$*\\[\\]]+)*$`,
 );
 
 export const FeedConfigSchema = section({

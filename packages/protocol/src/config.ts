@@ -1,9 +1,8 @@
 import type { TSchema } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 import { isObject, parseJson, refuseUnknownKeys } from "./checks.ts";
-import { type FeedConfig, FeedConfigSchema } from "./config-schema.ts";
+import { type FeedConfig, FeedConfigSchema, RULE_NAMESPACE } from "./config-schema.ts";
 import { FeedError } from "./errors.ts";
-import { isNamespacePattern } from "./namespace.ts";
 
 export type Credentials = { username: string; password: string } | { token: string };
 
@@ -30,8 +29,8 @@ export function checkConfig(config: unknown): FeedConfig {
   }
   const checked = config as FeedConfig;
   for (const ns of Object.keys(checked.redact ?? {})) {
-    if (isNamespacePattern(ns)) continue;
-    const fix = 'Name a collection or a database, as in "db.users" or "db.*".';
+    if (new RegExp(RULE_NAMESPACE).test(ns)) continue;
+    const fix = 'Name one collection or database, as in "db.users" or "db.*", with no comma or stray space.';
     throw new FeedError("BAD_CONFIG", `${JSON.stringify(ns)} in [feed.redact] is no namespace.`, fix);
   }
   const webhooks = checked.webhook?.map(({ name }) => name) ?? [];
@@ -65,7 +64,21 @@ type Environment = Record<string, string | undefined>;
 
 /** Lays `KOVA_FEED_*` variables over the section. An empty variable counts as unset. */
 export function withEnvironment(config: unknown, environment: Environment): unknown {
-  return overlay(FeedConfigSchema, config, "KOVA_FEED", environment) ?? {};
+  const merged = overlay(FeedConfigSchema, config, "KOVA_FEED", environment) ?? {};
+  if (!isObject(merged) || !isObject(config)) return merged;
+  // The file's token would otherwise be used in place of the environment's login.
+  if (environment.KOVA_FEED_PASSWORD && !environment.KOVA_FEED_TOKEN) delete merged.token;
+  if (environment.KOVA_FEED_REDACT) merged.redact = bothRules(config.redact ?? {}, merged.redact);
+  return merged;
+}
+
+/** One added rule must not turn the others off. What is malformed is kept, for the check to refuse. */
+function bothRules(first: unknown, second: unknown): unknown {
+  if (Array.isArray(first) && Array.isArray(second)) return [...first, ...second];
+  if (!isObject(first)) return Array.isArray(first) ? second : first;
+  if (!isObject(second)) return second;
+  const shared = Object.keys(first).filter((ns) => Object.hasOwn(second, ns));
+  return { ...first, ...second, ...Object.fromEntries(shared.map((ns) => [ns, bothRules(first[ns], second[ns])])) };
 }
 
 function overlay(schema: TSchema, value: unknown, name: string, environment: Environment): unknown {
