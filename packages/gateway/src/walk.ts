@@ -4,6 +4,7 @@ import {
   type FeedItem,
   type From,
   isForSnapshots,
+  mayMatch,
   PartitionReader,
   storedCursor,
   type Test,
@@ -100,6 +101,5 @@ export class Walk {
 function entryOf(item: FeedItem, { test, snapshots }: Filter): Entry | undefined {
   if (!snapshots && isForSnapshots(item)) return undefined;
   if (item.kind === "notice") return { kind: "notice", json: JSON.stringify(item.notice) };
-  // There are no dead letters here, so a record that the condition cannot decide goes to the client.
-  return item.kind === "record" && test(item.record) !== false ? { kind: "record", json: item.json } : undefined;
+  return item.kind === "record" && mayMatch(test, item.record) ? { kind: "record", json: item.json } : undefined;
 }

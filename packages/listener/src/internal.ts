@@ -6,7 +6,7 @@ export type { FeedStatus, GroupReport, RelayReport } from "./admin/status.ts";
 export { feedStatus, groupReports, NO_RELAY } from "./admin/status.ts";
 export { changeOf } from "./change.ts";
 export type { Test } from "./condition/condition.ts";
-export { compileCondition, parseWhen } from "./condition/condition.ts";
+export { compileCondition, mayMatch, parseWhen } from "./condition/condition.ts";
 export type { Failure, Offer } from "./delivery/delivery.ts";
 export { Delivery } from "./delivery/delivery.ts";
 export type { AnyOptions, Decoding, DeliveryOptions, Policy } from "./delivery/options.ts";

@@ -1,7 +1,7 @@
 import { spell } from "@kova-feed/publisher/internal";
 import { Decimal128, Long, ObjectId } from "bson";
 import { expect, test } from "vitest";
-import { compileCondition } from "../src/internal.ts";
+import { compileCondition, mayMatch } from "../src/internal.ts";
 
 const update = (before, after, op = "update") =>
   JSON.parse(spell({ op, ns: "db.orders", id: 1, before, after, lsn: 1 }));
@@ -38,6 +38,16 @@ test.each([
   [{ after: { items: { $elemMatch: { $gte: 2 } } } }, update({}, { items: [1, 2] }), true],
   [{ after: { "items.qty": { $gt: 1 } } }, update({}, { items: [{ qty: 1 }, { qty: 2 }] }), true],
   [{ after: { $or: [{ sku: /^ket/ }, { a: 1 }] } }, update({}, { sku: "kettle" }), true],
+  [{ after: { a: { $nin: [1] } } }, update({}, { a: { constructor: "Acme" } }), true],
+  [{ after: { a: { constructor: { name: 1 } } } }, update({}, { a: { constructor: { name: 1 } } }), true],
+  [{ after: { "constructor.name": "Acme" } }, update({}, { constructor: { name: "Acme" } }), true],
+  [{ after: { "a.constructor": { $exists: true } } }, update({}, { a: {} }), false],
+  [{ after: { $expr: { $eq: ["$constructor", "constructor"] } } }, update({}, { constructor: "constructor" }), true],
+  [{ after: { a: 1 } }, update({}, { a: { $date: [{ toString: 1 }] } }), false],
+  [{ after: { a: { $mod: [2, 0] } } }, update({}, { a: [null, "4", { toString: 1 }, Number.NaN, big + 1n] }), false],
+  [{ after: { a: { $mod: [2, 0] } } }, update({}, { a: [3, 4.5] }), true],
+  [{ after: { a: { $gt: 1 } } }, update({}, { a: [[5]] }), false],
+  [{ after: { "a.b.c": { $gt: 1 } } }, update({}, { a: [{ b: [{ c: [0] }, { c: [0, 5] }] }, { b: [] }] }), true],
   [{ before: { qty: { $ne: 1 } } }, update({}, { qty: 1 }, "insert"), false],
   [{ changed: { qty: true } }, update(null, { qty: 1 }), undefined],
   [{ before: { qty: 1 } }, update(null, null), undefined],
@@ -56,6 +66,7 @@ test.each([
   [{ ns: "orders" }, "db.orders"],
   [{ after: { qty: { $gtt: 1 } } }, "$gtt"],
   [{ after: { $where: "true" } }, "$where"],
+  [{ after: { qty: { $mod: [0, 1] } } }, "a divisor"],
   [[], "match nothing"],
 ])("%j is refused", (when, hint) => {
   expect(() => compileCondition(when)).toThrow(hint);
@@ -67,3 +78,9 @@ test.each([{ a: { $regex: "x" } }, { $expr: true }, { $or: [{ a: { $not: { $rege
     expect(() => compileCondition({ after }, { safeOnly: true })).toThrow("is not allowed");
   },
 );
+
+test("G9: a record that a condition fails on may match", () => {
+  const condition = compileCondition({ after: { $expr: { $gt: [{ $add: ["$n", 1] }, 5] } } });
+  expect(() => condition(update({}, { n: "text" }))).toThrow();
+  expect(["text", 1, 9].map((n) => mayMatch(condition, update({}, { n })))).toEqual([true, false, true]);
+});

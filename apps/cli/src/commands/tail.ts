@@ -6,6 +6,7 @@ import {
   type From,
   isForSnapshots,
   logsOf,
+  mayMatch,
   oneLine,
   PartitionReader,
   parseFrom,
@@ -67,8 +68,7 @@ function filterOf({ ns, when, snapshots }: TailOptions): (item: FeedItem) => boo
   const concerns = (notice: Notice) => !ns || notice.ns === undefined || names(notice.ns) || names(notice.to);
   return (item) => {
     if (!snapshots && isForSnapshots(item)) return false;
-    // A record that a null image leaves undecided is shown.
-    if (item.kind === "record") return tests.every((test) => test(item.record) !== false);
+    if (item.kind === "record") return tests.every((test) => mayMatch(test, item.record));
     return item.kind !== "notice" || concerns(item.notice) === true;
   };
 }

@@ -51,6 +51,15 @@ export function compileCondition(when: unknown, { safeOnly = false } = {}): Test
   }
 }
 
+/** For a reader without dead letters: a record that the condition cannot decide, or fails on, is delivered. */
+export function mayMatch(test: Test, record: FeedRecord): boolean {
+  try {
+    return test(record) !== false;
+  } catch {
+    return true;
+  }
+}
+
 /** `decisive` settles the answer whatever the others say: true for any, false for all. */
 function combine(tests: readonly Test[], decisive: boolean): Test {
   return (record) => {

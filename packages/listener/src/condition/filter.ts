@@ -5,12 +5,22 @@ import * as query from "mingo/operators/query";
 import { Query } from "mingo/query";
 import type { AnyObject } from "mingo/types";
 import { resolve } from "mingo/util";
-import { asRecorded, isPlain, LargeInteger, revive } from "./values.ts";
+import { asRecorded, isPlain, LargeInteger, revive, shielded } from "./values.ts";
 
 type Numeric = number | bigint;
 
 function numericOf(value: unknown): Numeric | undefined {
   return typeof value === "number" ? value : value instanceof LargeInteger ? BigInt(String(value)) : undefined;
+}
+
+function someNumber(selector: string, holds: (value: Numeric) => boolean): (document: AnyObject) => boolean {
+  // Each step of the path may lead through one array.
+  const depth = selector.split(".").length;
+  return (document) =>
+    [resolve(document, selector, { unwrapArray: true })]
+      .flat(depth)
+      .map(numericOf)
+      .some((value) => value !== undefined && holds(value));
 }
 
 /** mingo compares only values of one JavaScript type, and so would miss every int64 past 2^53. */
@@ -20,19 +30,30 @@ function acrossNumbers(
 ): typeof query.$gt {
   return (selector, operand, options) => {
     const bound = numericOf(operand);
-    if (bound === undefined) return builtIn(selector, operand, options);
-    return (document) =>
-      [resolve(document, selector, { unwrapArray: true })]
-        .flat(2)
-        .map(numericOf)
-        .some((value) => value !== undefined && holds(value, bound));
+    return bound === undefined ? builtIn(selector, operand, options) : someNumber(selector, (n) => holds(n, bound));
   };
 }
+
+function wholeOf(value: Numeric | undefined): bigint | undefined {
+  if (typeof value !== "number") return value;
+  return Number.isFinite(value) ? BigInt(Math.trunc(value)) : undefined;
+}
+
+/** mingo's own coerces what is no number, so that null and "4" are even. */
+const $mod: typeof query.$mod = (selector, operand) => {
+  const [divisor, remainder, ...more] = (operand as unknown[]).map((each) => wholeOf(numericOf(each)));
+  if (!divisor || remainder === undefined || more.length > 0) throw new Error("$mod takes a divisor and a remainder");
+  return someNumber(selector, (value) => {
+    const whole = wholeOf(value);
+    return whole !== undefined && whole % divisor === remainder;
+  });
+};
 
 const context = Context.init({
   expression,
   query: {
     ...query,
+    $mod,
     $gt: acrossNumbers(query.$gt, (value, bound) => value > bound),
     $gte: acrossNumbers(query.$gte, (value, bound) => value >= bound),
     $lt: acrossNumbers(query.$lt, (value, bound) => value < bound),
@@ -65,19 +86,30 @@ const MAX_DEPTH = 32;
 
 /** Throws a plain Error that says what is wrong with the filter. */
 export function compileFilter(filter: object, safeOnly: boolean): (image: JsonObject) => boolean {
-  const revived = revive(asRecorded(filter)) as AnyObject;
+  const recorded = asRecorded(filter) as AnyObject;
+  const revived = revive(withShieldedPaths(recorded, false)) as AnyObject;
   checkOperators(revived, safeOnly, 0);
   const compiled = new Query(revived, { context, scriptEnabled: false });
   // Reviving copies what it walks, so only the fields that the filter names are walked.
-  const fields = Object.keys(revived).some((key) => key.startsWith("$"))
+  const fields = Object.keys(recorded).some((key) => key.startsWith("$"))
     ? undefined
-    : Object.keys(revived).map((path) => path.split(".")[0] as string);
+    : Object.keys(recorded).map((path) => path.split(".")[0] as string);
   const test = (image: JsonObject) => {
     const named = (fields ?? Object.keys(image)).filter((field) => Object.hasOwn(image, field));
-    return compiled.test(Object.fromEntries(named.map((field) => [field, revive(image[field])])));
+    return compiled.test(Object.fromEntries(named.map((field) => [shielded(field), revive(image[field])])));
   };
   test({});
   return test;
+}
+
+/** In `$expr`, paths stand in strings as well as in keys. */
+function withShieldedPaths(value: unknown, inExpr: boolean): unknown {
+  if (typeof value === "string") return inExpr && value.startsWith("$") ? shielded(value) : value;
+  if (Array.isArray(value)) return value.map((each) => withShieldedPaths(each, inExpr));
+  if (!isPlain(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, each]) => [key, withShieldedPaths(each, inExpr || key === "$expr")]),
+  );
 }
 
 function checkOperators(value: unknown, safeOnly: boolean, depth: number): void {

@@ -25,13 +25,19 @@ export function revive(value: unknown): unknown {
   if (!isPlain(value)) return value;
   const entries = Object.entries(value);
   const [key, inner] = entries.length === 1 ? (entries[0] as [string, unknown]) : [""];
-  return scalarOf(key, inner) ?? Object.fromEntries(entries.map(([name, each]) => [name, revive(each)]));
+  return scalarOf(key, inner) ?? Object.fromEntries(entries.map(([name, each]) => [shielded(name), revive(each)]));
+}
+
+/** mingo takes a field named `constructor` for the object's class. It gets a name that BSON cannot hold. */
+export function shielded(path: string): string {
+  return path.includes("constructor") ? path.replace(/(?<=^|[.$])constructor(?=\.|$)/g, "$&\0") : path;
 }
 
 function scalarOf(key: string, inner: unknown): unknown {
   if (OPAQUE.has(key)) return new Opaque(key + JSON.stringify(inner));
   if (key === "$date") {
-    const date = new Date(isObject(inner) ? Number(inner.$numberLong) : (inner as string));
+    const time = isObject(inner) && typeof inner.$numberLong === "string" ? Number(inner.$numberLong) : inner;
+    const date = new Date(typeof time === "string" || typeof time === "number" ? time : Number.NaN);
     return Number.isNaN(date.getTime()) ? new Opaque(key + JSON.stringify(inner)) : date;
   }
   if (typeof inner !== "string") return undefined;
