@@ -1,7 +1,7 @@
 import type { FeedConfig } from "@kova-feed/protocol";
 import { containerMachine, hasDockerEngine } from "./container.ts";
 import { localMachine, type Machine } from "./machine.ts";
-import { freePorts } from "./ports.ts";
+import { freeIggyTcpPort, freePort } from "./ports.ts";
 import { onPath } from "./programs.ts";
 import { Server, settingUp } from "./server.ts";
 import { StandIn } from "./stand-in/server.ts";
@@ -36,8 +36,7 @@ export async function hasRealIggy(): Promise<boolean> {
 }
 
 export async function startIggy(options: IggyOptions = {}): Promise<Iggy> {
-  const [freeHttpPort, tcpPort] = (await freePorts(2)) as [number, number];
-  const httpPort = options.httpPort ?? freeHttpPort;
+  const [httpPort, tcpPort] = [options.httpPort ?? (await freePort()), await freeIggyTcpPort()];
   const httpUrl = `http://127.0.0.1:${httpPort}`;
   const login = { enabled: true, username: "iggy", password: "iggy" };
   const places = { httpUrl, httpPort, tcpPort };
