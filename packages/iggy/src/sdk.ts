@@ -52,15 +52,16 @@ export interface SdkClient {
   };
 }
 
+/** Not a literal in the import, which the compiler would try to resolve. */
+const SDK_NAME = "apache-iggy";
+
 /** Undefined when the SDK is not installed. One that is installed but broken is an error. */
 export async function loadSdk(): Promise<Sdk | undefined> {
-  for (const name of ["apache-iggy", "@iggy.rs/sdk"]) {
-    try {
-      return await import(name);
-    } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      if (code !== "ERR_MODULE_NOT_FOUND" || !message.includes(`'${name}'`)) throw error;
-    }
+  try {
+    return await import(SDK_NAME);
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (code === "ERR_MODULE_NOT_FOUND" && message.includes(`'${SDK_NAME}'`)) return undefined;
+    throw error;
   }
-  return undefined;
 }

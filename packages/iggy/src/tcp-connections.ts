@@ -6,8 +6,10 @@ import type { RawClient, Sdk, SdkClient } from "./sdk.ts";
 
 const MAX_CONNECTIONS = 16;
 const LOGIN_TIMEOUT_MS = 5_000;
-/** A server that is restarting can also accept a connection and then drop it, but not this often in a row. */
-const MUTE_LOGINS_FOR_MISMATCH = 3;
+/** A proxy also accepts a connection and then drops it, for as long as the Iggy behind it is starting. */
+const MUTE_FOR_MISMATCH_MS = 30_000;
+const MISMATCH_FIX =
+  "If it is Iggy's TCP port, install the SDK made for that server's version, or set feed.address to its HTTP API.";
 
 interface Connection {
   raw: RawClient;
@@ -35,7 +37,7 @@ export class TcpConnections {
   readonly #open = new Set<Connection>();
   readonly #idle = new Set<Connection>();
   readonly #bell = new Bell();
-  #muteLogins = 0;
+  #muteSinceMs: number | undefined;
   #metIggy = false;
   #closed = false;
 
@@ -87,28 +89,37 @@ export class TcpConnections {
     });
     const client = new this.#sdk.SimpleClient(raw);
     const connection = { raw, client, broken: new AbortController(), readBytes: 0, maxBytes: Infinity };
-    const drop = (why: string) => this.#drop(connection, unreachable(this.#url.host, why));
-    const socket = raw.getReadStream();
-    socket.on("error", (error) => drop(messageOf(error)));
-    socket.on("close", () => drop("the connection was closed"));
-    socket.prependListener("data", (chunk) => {
-      connection.readBytes += chunk.length;
-      if (connection.readBytes > connection.maxBytes) this.#drop(connection, replyTooLarge());
-    });
+    this.#watchSocket(connection);
     // Without a listener the SDK's error event would end the process.
-    raw.connection.on("error", () => drop("the connection failed"));
+    raw.connection.on("error", () => this.#drop(connection, unreachable(this.#url.host, "the connection failed")));
     this.#open.add(connection);
     return connection;
   }
 
+  /** In a cluster the SDK moves to the leader during the login, and the end of its first socket then means nothing. */
+  #watchSocket(connection: Connection): void {
+    const socket = connection.raw.getReadStream();
+    const drop = (why: string) => {
+      if (connection.raw.getReadStream() === socket) this.#drop(connection, unreachable(this.#url.host, why));
+    };
+    socket.prependListener("error", (error) => drop(messageOf(error)));
+    socket.prependListener("close", () => drop("the connection was closed"));
+    socket.prependListener("data", (chunk) => {
+      connection.readBytes += chunk.length;
+      if (connection.readBytes > connection.maxBytes) this.#drop(connection, replyTooLarge());
+    });
+  }
+
   async #logIn(connection: Connection, signal: AbortSignal | undefined): Promise<Connection> {
     let accepted = false;
-    connection.raw.getReadStream().once("connect", () => {
+    const first = connection.raw.getReadStream();
+    first.once("connect", () => {
       accepted = true;
     });
     try {
       const call = { action: "log in", signal, timeoutMs: LOGIN_TIMEOUT_MS };
       await this.#bounded(connection, call, () => connection.raw.authenticate(this.#credentials));
+      if (connection.raw.getReadStream() !== first) this.#watchSocket(connection);
       this.#metIggy = true;
       return connection;
     } catch (error) {
@@ -116,14 +127,21 @@ export class TcpConnections {
       // How 0.8 refuses an unknown access token.
       if (isFeedError(error, "NOT_FOUND")) throw loginRefused(this.#url.host);
       if (this.#metIggy || signal?.aborted || isFeedError(error, "LOGIN_REFUSED")) throw error;
-      this.#muteLogins = accepted ? this.#muteLogins + 1 : 0;
-      if (this.#muteLogins < MUTE_LOGINS_FOR_MISMATCH && isFeedError(error, "UNREACHABLE")) throw error;
-      throw new FeedError(
-        "SDK_MISMATCH",
-        `${this.#url.host} accepts connections but does not understand the installed Iggy SDK.`,
-        "If it is Iggy's TCP port, install the SDK made for that server's version, or set feed.address to its HTTP API.",
-      );
+      this.#muteSinceMs = accepted ? (this.#muteSinceMs ?? performance.now()) : undefined;
+      throw this.#whyNoLogin(error);
     }
+  }
+
+  #whyNoLogin(error: unknown): unknown {
+    if (isFeedError(error, "UNREACHABLE")) {
+      if (this.#muteSinceMs === undefined) return error;
+      if (performance.now() - this.#muteSinceMs < MUTE_FOR_MISMATCH_MS) {
+        const reason = `${this.#url.host} accepts connections but answers no login: it is starting, or does not match the SDK.`;
+        return new FeedError("UNREACHABLE", reason, MISMATCH_FIX);
+      }
+    }
+    const reason = `${this.#url.host} accepts connections but does not understand the installed Iggy SDK.`;
+    return new FeedError("SDK_MISMATCH", reason, MISMATCH_FIX);
   }
 
   async #bounded<T>(connection: Connection, call: Call, work: () => Promise<T>): Promise<T> {

@@ -4,7 +4,7 @@ import { createServer as createTlsServer } from "node:tls";
 import { settingsOf } from "@kova-feed/protocol/internal";
 import { FaultProxy, freePort, memoryLogger, overTcp, rawFeed, startIggy } from "@kova-feed/testkit";
 import selfsigned from "selfsigned";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Store } from "../src/index.ts";
 import { loadSdk } from "../src/sdk.ts";
 
@@ -69,5 +69,12 @@ test("with the SDK, a server that does not speak its protocol is named", async (
   skip(!hasSdk, "the SDK is not installed");
   using other = await listening(createServer());
   await using feed = await rawFeed({ config: { ...login, address: `127.0.0.1:${other.port}` } });
-  await expect.poll(() => feed.store.ensure().catch(({ code }) => code)).toBe("SDK_MISMATCH");
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+  // Iggy may be starting behind a proxy, so no number of quick tries is final.
+  for (let tries = 0; tries < 4; tries++) {
+    await expect(feed.store.ensure()).rejects.toMatchObject({ retriable: true, fix: expect.stringContaining("SDK") });
+  }
+  vi.advanceTimersByTime(30_000);
+  await expect(feed.store.ensure()).rejects.toMatchObject({ code: "SDK_MISMATCH" });
 });

@@ -1,0 +1,28 @@
+import { EventEmitter } from "node:events";
+import { expect, test } from "vitest";
+import { TcpConnections } from "../src/tcp-connections.ts";
+
+/** As the SDK behaves when it has dialled a follower: during the login it swaps its socket for one to the leader. */
+function redirectingSdk() {
+  const clients = [];
+  const getRawClient = () => {
+    const raw = { socket: new EventEmitter(), connection: new EventEmitter(), destroy() {} };
+    raw.getReadStream = () => raw.socket;
+    raw.authenticate = async () => {
+      const first = raw.socket;
+      raw.socket = new EventEmitter();
+      first.emit("close");
+    };
+    clients.push(raw);
+    return raw;
+  };
+  return { clients, getRawClient, SimpleClient: class {} };
+}
+
+test("a connection outlasts the SDK's move to the leader, and ends with the leader's socket", async () => {
+  const sdk = redirectingSdk();
+  const connections = new TcpConnections(sdk, new URL("tcp://127.0.0.1:1"), { token: "t" });
+  expect(await connections.use({ action: "ask" }, async () => "answer")).toBe("answer");
+  const cutOff = connections.use({ action: "ask" }, () => new Promise(() => sdk.clients[0].socket.emit("close")));
+  await expect(cutOff).rejects.toThrow("the connection was closed");
+});
