@@ -4,8 +4,12 @@ const CAP_PER_PARTITION_MIB = 128;
 /** 0.8 refuses a cap below one segment, which is 1 GiB there unless the operator changed it. */
 const CAP_PER_PARTITION_ON_08_BYTES = 2 * 2 ** 30;
 
-/** Expiry in µs and cap in bytes, for a server that has no topic options. 0 is its default. */
-export function limitsOn08({ retentionSeconds = 0, capped, partitions }: TopicSpec): { expiry: number; cap: number } {
+/** On 0.8 no expiry means the operator's default. Its own value for "never" does not fit a JavaScript number. */
+const A_CENTURY_SECONDS = 100 * 365 * 86_400;
+
+/** Expiry in µs and cap in bytes, for a server that has no topic options. A cap of 0 is its default. */
+export function limitsOn08(spec: TopicSpec): { expiry: number; cap: number } {
+  const { retentionSeconds = A_CENTURY_SECONDS, capped, partitions } = spec;
   return { expiry: retentionSeconds * 1e6, cap: capped ? CAP_PER_PARTITION_ON_08_BYTES * partitions : 0 };
 }
 
