@@ -47,7 +47,7 @@ export async function startGateway({ config, logger = stderrLogger, signal }: Ga
   try {
     addAccess(app, config.http?.token);
     addReadingRoutes(app, hub, traffic, scope.signal);
-    addOperatingRoutes(app, { store, hub, traffic, logger });
+    addOperatingRoutes(app, { config, store, hub, traffic, logger });
     const url = await bind(app, address, "feed.http.address");
     await hub.open(scope.signal);
     for (const webhook of config.webhook ?? [])

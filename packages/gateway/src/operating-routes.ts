@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Store } from "@kova-feed/iggy";
 import { type FeedStatus, feedStatus, GroupAdmin, type ListedDeadLetter } from "@kova-feed/listener/internal";
-import type { Logger } from "@kova-feed/protocol";
+import type { FeedConfig, Logger } from "@kova-feed/protocol";
 import { Type } from "@sinclair/typebox";
 import pLimit from "p-limit";
 import type { App } from "./app.ts";
@@ -21,16 +21,16 @@ const PAGE_FILES = [
 /** Health, status, metrics, dead letters, and the page that shows them. */
 export function addOperatingRoutes(
   app: App,
-  around: { store: Store; hub: Hub; traffic: Traffic; logger: Logger },
+  around: { config: FeedConfig; store: Store; hub: Hub; traffic: Traffic; logger: Logger },
 ): void {
-  const { store, hub, traffic, logger } = around;
+  const { config, store, hub, traffic, logger } = around;
   const oneAtATime = pLimit(1);
   let kept: Promise<FeedStatus> | undefined;
   const status = () => {
     const forget = () => {
       kept = undefined;
     };
-    kept ??= feedStatus(store).finally(() => setTimeout(forget, STATUS_KEPT_MS).unref());
+    kept ??= feedStatus(store, config).finally(() => setTimeout(forget, STATUS_KEPT_MS).unref());
     return kept;
   };
 

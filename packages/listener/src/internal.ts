@@ -3,7 +3,7 @@ export { checkGroupName } from "@kova-feed/iggy";
 export type { ListedDeadLetter } from "./admin/groups.ts";
 export { GroupAdmin } from "./admin/groups.ts";
 export type { FeedStatus, GroupReport, RelayReport } from "./admin/status.ts";
-export { feedStatus, groupReports, NO_RELAY } from "./admin/status.ts";
+export { feedStatus, groupReports } from "./admin/status.ts";
 export { changeOf } from "./change.ts";
 export type { Test } from "./condition/condition.ts";
 export { compileCondition, mayMatch, parseWhen } from "./condition/condition.ts";

@@ -1,13 +1,10 @@
-import { feedStatus, NO_RELAY, type RelayReport } from "@kova-feed/listener/internal";
+import { feedStatus, type RelayReport } from "@kova-feed/listener/internal";
 import { type Call, withStore } from "../call.ts";
 import { duration, print, printJson, problemLines, table } from "../output.ts";
 import { groupTable } from "./groups.ts";
 
 export async function status(call: Call): Promise<void> {
-  const { enabled, relay } = call.readConfig();
-  const found = await withStore(call, feedStatus);
-  const neverRelayed = enabled && relay && !found.problem && found.relays.length === 0;
-  const feed = neverRelayed ? { ...found, healthy: false, problem: NO_RELAY } : found;
+  const feed = await withStore(call, (store) => feedStatus(store, call.readConfig()));
   if (!feed.healthy) process.exitCode = 1;
   if (call.json) return printJson(feed);
   await print(

@@ -1,6 +1,6 @@
 import type { Store } from "@kova-feed/iggy";
 import { readLease } from "@kova-feed/lease";
-import type { Problem } from "@kova-feed/protocol";
+import type { FeedConfig, Problem } from "@kova-feed/protocol";
 import { type BackfillProgress, problemOf, RelayCheckpointSchema, readStored } from "@kova-feed/protocol/internal";
 import { readCheckpoint } from "../group/partition-work.ts";
 import { type Health, healthOf, liveHolder } from "./health.ts";
@@ -28,16 +28,16 @@ export interface GroupReport extends Health {
 
 export interface FeedStatus {
   healthy: boolean;
-  /** Set when Iggy itself is the trouble. */
+  /** Set when Iggy itself is the trouble, or when a relay is configured and none has ever run. */
   problem?: Problem | undefined;
   relays: RelayReport[];
   groups: GroupReport[];
 }
 
-export const NO_RELAY = {
+const NO_RELAY = {
   code: "NO_RELAY",
   reason: "No relay holds the lease.",
-  fix: "Start `kova-feed relay`; if one is running, see its log and check that the set has a primary.",
+  fix: "Start `kova-feed relay`; if one is running, see its log and check that the set has a primary. One that is gone for good needs `kova-feed relay retire`.",
 };
 const NO_MEMBER = {
   code: "NO_MEMBER",
@@ -46,10 +46,11 @@ const NO_MEMBER = {
 };
 
 /** Never rejects: trouble with Iggy is part of the answer. */
-export async function feedStatus(store: Store): Promise<FeedStatus> {
+export async function feedStatus(store: Store, { enabled, relay }: FeedConfig = {}): Promise<FeedStatus> {
   try {
     const relays = await Promise.all((await store.list("relay")).map((name) => relayReport(store, name)));
     const groups = await groupReports(store);
+    if (enabled && relay && relays.length === 0) return { healthy: false, problem: NO_RELAY, relays, groups };
     return { healthy: [...relays, ...groups].every(({ healthy }) => healthy), relays, groups };
   } catch (error) {
     return { healthy: false, problem: problemOf(error), relays: [], groups: [] };
