@@ -18,10 +18,14 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .configureHelp({ showGlobalOptions: true });
   const call = async () => (await import("./call.ts")).callOf(program.opts(), stopSignal);
 
-  program
+  const relay = program
     .command("relay")
     .description("publish a MongoDB replica set's writes")
     .action(async () => (await import("./commands/relay.ts")).relay(await call()));
+  relay
+    .command("retire <name>")
+    .description("delete a stopped relay's checkpoint; what it had yet to publish is never published")
+    .action(async (name) => (await import("./commands/retire.ts")).retire(await call(), name));
 
   program
     .command("tail")

@@ -150,6 +150,17 @@ test("groups and dead-letters list, redrive, seek and delete, and status names a
   expectRefusal(await finished(config, "groups", "seek", "g", "now"), "no group");
 });
 
+test("a relay that is gone for good can be retired, but not while it runs", async () => {
+  const { config } = kit.feed;
+  const relay = await publishing(kit.config({ name: "old" }));
+  expectRefusal(await finished(config, "relay", "retire", "old"), "is running");
+  await relay.stop();
+  expect(await finished(config, "status")).toMatchObject({ code: 1, stdout: expect.stringContaining("relay retire") });
+  expect((await finished(config, "relay", "retire", "old")).code).toBe(0);
+  expect((await finished(config, "status")).code).toBe(0);
+  expectRefusal(await finished(config, "relay", "retire", "old"), "no relay");
+});
+
 test("status names a group that a gap has stopped", async () => {
   await kit.feed.store.notices.append(0, [{ payload: Buffer.from('{"kind":"gap","lsn":1}') }]);
   const listener = await listen({

@@ -50,9 +50,9 @@ export class Store {
     };
   }
 
-  relay(name: string): { lease: Register; backfill: Register } {
+  relay(name: string): { topic: Topic; lease: Register; backfill: Register } {
     const topic = this.#topic(`relay.${name}`, { partitions: 2, capped: true });
-    return { lease: this.register(topic, 0), backfill: this.register(topic, 1) };
+    return { topic, lease: this.register(topic, 0), backfill: this.register(topic, 1) };
   }
 
   /** Its calls time out well within a lease, so that one lost reply does not cost the lease. */

@@ -2,6 +2,7 @@
 export { checkGroupName } from "@kova-feed/iggy";
 export type { ListedDeadLetter } from "./admin/groups.ts";
 export { GroupAdmin } from "./admin/groups.ts";
+export { retireRelay } from "./admin/retire.ts";
 export type { FeedStatus, GroupReport, RelayReport } from "./admin/status.ts";
 export { feedStatus, groupReports } from "./admin/status.ts";
 export { changeOf } from "./change.ts";
