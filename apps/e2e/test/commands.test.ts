@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { listen } from "@kova-feed/listener";
+import { startRelay } from "@kova-feed/mongo";
 import {
   Child,
   freePort,
@@ -148,6 +149,12 @@ test("groups and dead-letters list, redrive, seek and delete, and status names a
   await output("groups", "delete", "g");
   expect(await output("groups", "--json")).toBe("[]\n");
   expectRefusal(await finished(config, "groups", "seek", "g", "now"), "no group");
+});
+
+test("a relay whose done is never awaited logs what ended it", async () => {
+  const logger = memoryLogger();
+  owned(startRelay({ config: kit.config({ via_router: true }), logger }));
+  await expect.poll(() => logger.lines.join()).toContain("Stopped: via_router is set");
 });
 
 test("a relay that is gone for good can be retired, but not while it runs", async () => {

@@ -3,6 +3,7 @@ import { Member } from "@kova-feed/lease";
 import type { FeedConfig, Logger, Problem } from "@kova-feed/protocol";
 import {
   checkConfig,
+  messageOf,
   problemOf,
   Scope,
   settingsOf,
@@ -43,7 +44,7 @@ export interface Relay extends AsyncDisposable {
   status(): RelayStatus;
   /** Saves its place and hands over. Never rejects. */
   stop(): Promise<void>;
-  /** Resolves after a stop, and rejects with what ended the relay otherwise. */
+  /** Resolves after a stop, and rejects with what ended the relay otherwise, which is logged too. */
   readonly done: Promise<void>;
 }
 
@@ -61,6 +62,7 @@ export function startRelay({ config, logger = stderrLogger, signal }: RelayOptio
     },
     (error) => {
       ended = { state: "failed", problem: problemOf(error) };
+      logger.error({ code: ended.problem?.code }, `Stopped: ${messageOf(error)}`);
     },
   );
   const stop = () => {
