@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import type { Store } from "@kova-feed/iggy";
-import { type FeedStatus, feedStatus, GroupAdmin, type ListedDeadLetter } from "@kova-feed/listener/internal";
+import { type FeedStatus, feedStatus, GroupAdmin } from "@kova-feed/listener/internal";
 import type { FeedConfig, Logger } from "@kova-feed/protocol";
-import { Type } from "@sinclair/typebox";
+import { type Static, Type } from "@sinclair/typebox";
 import pLimit from "p-limit";
 import type { App } from "./app.ts";
 import type { Hub } from "./hub.ts";
@@ -61,9 +61,10 @@ export function addOperatingRoutes(
   };
   app.get("/v1/dead-letters", { schema: letters }, ({ query: { group, limit = 20 } }) =>
     oneAtATime(async () => {
-      const items: ListedDeadLetter[] = [];
-      for await (const letter of (await GroupAdmin.open(store, group, logger)).deadLetters()) {
-        if (items.push({ ...letter, payload: letter.payload.slice(0, SHOWN_PAYLOAD_LENGTH) }) >= limit) break;
+      const items: Static<typeof DeadLetters>["items"] = [];
+      for await (const { facts, payload, encoding } of (await GroupAdmin.open(store, group, logger)).deadLetters()) {
+        const shown = payload.slice(0, SHOWN_PAYLOAD_LENGTH);
+        if (items.push({ ...facts, payload: shown, encoding, truncated: shown !== payload }) >= limit) break;
       }
       return { items };
     }),

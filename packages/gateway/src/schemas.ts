@@ -1,4 +1,5 @@
 import { NoticeSchema, RecordSchema } from "@kova-feed/protocol";
+import { ProblemSchema as Problem } from "@kova-feed/protocol/internal";
 import { type Static, type TProperties, Type } from "@sinclair/typebox";
 
 export const LIMITS = {
@@ -55,7 +56,6 @@ export const Changes = Type.Object({
   cursor: Type.String(),
 });
 
-const Problem = Type.Object({ code: Type.String(), reason: Type.String(), fix: Type.String() });
 const report = open({
   name: Type.String(),
   state: Type.String({ description: "running, stuck or down." }),
@@ -70,10 +70,17 @@ export const Status = open({ ...Health.properties, relays: Type.Array(report), g
 export const DeadLetters = Type.Object({
   items: Type.Array(
     open({
+      group: Type.String(),
+      partition: Type.Number(),
+      offset: Type.Number(),
       reason: Type.String(),
       error: Type.String(),
       attempts: Type.Number(),
+      failedAt: Type.String({ format: "date-time" }),
+      redriving: Type.Boolean(),
       payload: Type.String({ description: "The start of the record's JSON, or of a stray message in base64." }),
+      encoding: Type.String({ description: "json or base64." }),
+      truncated: Type.Boolean({ description: "Whether payload is cut short." }),
     }),
   ),
 });

@@ -48,10 +48,23 @@ test("a retry keeps its id, honours Retry-After, follows no redirect, and does n
 });
 
 test("out of attempts, a record is a dead letter of the webhook's group", async () => {
-  const gateway = await kit.serve({ webhook: [{ ...(await receiver([500])).webhook, attempts: 1 }] });
-  await kit.feed.send(record(1));
+  const gateway = await kit.serve({ webhook: [{ ...(await receiver([500, 500])).webhook, attempts: 1 }] });
+  await kit.feed.send(record(1), { ...record(2), after: { pad: "x".repeat(2_000) } });
   const letters = async () => (await (await gateway.get("/v1/dead-letters", { group: "webhook-hook" })).json()).items;
-  await expect
-    .poll(letters)
-    .toMatchObject([{ error: "The receiver answered 500.", payload: JSON.stringify(record(1)) }]);
+  await expect.poll(letters).toEqual([
+    {
+      group: "webhook-hook",
+      partition: 0,
+      offset: 0,
+      reason: "handler",
+      error: "The receiver answered 500.",
+      attempts: 1,
+      failedAt: expect.stringMatching(/Z$/),
+      redriving: false,
+      payload: JSON.stringify(record(1)),
+      encoding: "json",
+      truncated: false,
+    },
+    expect.objectContaining({ offset: 1, truncated: true }),
+  ]);
 });

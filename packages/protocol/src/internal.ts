@@ -31,6 +31,7 @@ export {
   FeedCursorSchema,
   GroupCheckpointSchema,
   LeaseEntrySchema,
+  ProblemSchema,
   RegisterEntrySchema,
   RelayCheckpointSchema,
   readStored,

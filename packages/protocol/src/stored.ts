@@ -8,7 +8,7 @@ const Name = Type.Union([Type.String(), Type.Null()]);
 /** A MongoDB cluster time as one decimal number: seconds * 2^32 + increment. */
 const ClusterTime = Type.String({ pattern: "^\\d+$" });
 
-const ProblemSchema = Type.Object({ code: Type.String(), reason: Type.String(), fix: Type.String() });
+export const ProblemSchema = Type.Object({ code: Type.String(), reason: Type.String(), fix: Type.String() });
 export type Problem = Static<typeof ProblemSchema>;
 
 /** What a holder says of itself with each renewal, for `status`. */

@@ -10,7 +10,7 @@ export function listDeadLetters(call: Call, only: string | undefined): Promise<v
     let count = 0;
     for (const group of only === undefined ? await store.list("group") : [only]) {
       for await (const letter of (await GroupAdmin.open(store, group, call.logger)).deadLetters()) {
-        await print(printable((call.json ? asJson : asText)(group, letter)));
+        await print(printable((call.json ? asJson : asText)(letter)));
         count++;
       }
     }
@@ -18,30 +18,17 @@ export function listDeadLetters(call: Call, only: string | undefined): Promise<v
   });
 }
 
-function asJson(group: string, letter: ListedDeadLetter): string {
-  const { partition, message, reason, error, attempts, failedAtMs, redriving, payload, encoding } = letter;
-  const facts = {
-    group,
-    partition,
-    offset: message[0],
-    reason,
-    error,
-    attempts,
-    failedAt: new Date(failedAtMs),
-    redriving,
-  };
+function asJson({ facts, payload, encoding }: ListedDeadLetter): string {
   if (encoding === "base64") return JSON.stringify({ ...facts, base64: payload });
   return `${JSON.stringify(facts).slice(0, -1)},"record":${oneLine(payload)}}`;
 }
 
-function asText(
-  group: string,
-  { error, attempts, failedAtMs, redriving, payload, encoding }: ListedDeadLetter,
-): string {
+function asText({ facts, payload, encoding }: ListedDeadLetter): string {
+  const { group, error, attempts, failedAt, redriving } = facts;
   const record = encoding === "json" && parseJson(payload);
   const what = isRecord(record) ? `${record.op} ${record.ns} ${keyOf(record.id).slice(0, 80)}` : "(no record)";
   const state = `${attempts} attempt(s)${redriving ? ", being redriven" : ""}`;
-  return [group, new Date(failedAtMs).toISOString(), what, state, error.slice(0, 200)].join("  ");
+  return [group, failedAt, what, state, error.slice(0, 200)].join("  ");
 }
 
 export function redrive(call: Call, group: string): Promise<void> {

@@ -7,10 +7,16 @@ import { checkpointAt, readCheckpoint } from "../group/partition-work.ts";
 import { cursorAt, type From, logsOf } from "../reading/cursor.ts";
 import { liveHolder } from "./health.ts";
 
-export interface ListedDeadLetter extends StoredDeadLetter {
-  partition: number;
-  /** Whether a redrive has been asked for and not yet done. */
-  redriving: boolean;
+export interface ListedDeadLetter extends Pick<StoredDeadLetter, "payload" | "encoding"> {
+  /** What the command and the gateway both show, apart from the stored format. */
+  facts: Pick<StoredDeadLetter, "reason" | "error" | "attempts"> & {
+    group: string;
+    partition: number;
+    offset: number;
+    failedAt: string;
+    /** Whether a redrive has been asked for and not yet done. */
+    redriving: boolean;
+  };
 }
 
 /** What an operator can do to one group. */
@@ -73,7 +79,10 @@ export class GroupAdmin {
       if (!value) continue;
       const { from, until } = readCheckpoint(value.checkpoint).redrive;
       for await (const { letter, next } of readDeadLetters(this.#topics.deadLetters.log(partition), from, Infinity)) {
-        yield { ...letter, partition, redriving: next <= until };
+        const { message, reason, error, attempts, failedAtMs, payload, encoding } = letter;
+        const place = { group: this.#name, partition, offset: message[0] };
+        const failedAt = new Date(failedAtMs).toISOString();
+        yield { facts: { ...place, reason, error, attempts, failedAt, redriving: next <= until }, payload, encoding };
       }
     }
   }
