@@ -126,6 +126,10 @@ test("G8: partitions share documents between members, in order for each", async 
     expect(seen.filter((line) => line.endsWith(` ${id}`))).toEqual([`insert ${id}`, `delete ${id}`]);
   expect(members.every((member) => member.status().handled > 0)).toBe(true);
   await expect(join({ partitions: 2 })).rejects.toThrow("began with 4");
+  await expect(join({ partitions: 5 })).rejects.toThrow("began with 4");
+  const client = new Redis(redis.url);
+  onTestFinished(() => client.disconnect());
+  expect(await client.keys(`kova-feed:${db.databaseName}:*`)).toHaveLength(4);
 });
 
 test("after its attempts a change goes to onDeadLetter, which is itself retried", async () => {

@@ -1,4 +1,4 @@
-import { Member } from "@kova-feed/lease";
+import { Member, readLease } from "@kova-feed/lease";
 import type { AsJson, Change, Listener } from "@kova-feed/listener";
 import {
   type AnyOptions,
@@ -84,10 +84,12 @@ export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promis
       bury: buryingWith(onDeadLetter, logger),
     };
     const first: WatchCheckpoint = { v: 1, place: placeNow(server), filter, partitions, finished: [], failures: [] };
+    const registerOf = (partition: number) => redis.register(`kova-feed:${group}:${partition}`);
+    // Before joining too, which would leave checkpoints behind for a number that is then refused.
+    const { value: known } = await redisTrouble.retry(() => readLease(registerOf(0)), signal);
+    if (known) checkCount(group, readCheckpoint(known.checkpoint), partitions);
     const member = new Member({
-      registers: Array.from({ length: partitions }, (_, partition) =>
-        redis.register(`kova-feed:${group}:${partition}`),
-      ),
+      registers: Array.from({ length: partitions }, (_, partition) => registerOf(partition)),
       leaseMs,
       switchAfterMs,
       trouble: redisTrouble,
