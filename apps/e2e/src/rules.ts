@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { type FeedRecord, identityOf, type Json } from "@kova-feed/protocol";
+import type { FeedRecord, Json } from "@kova-feed/protocol";
 import { type GroupHistory, type Handling, type History, tokenOf } from "./history.ts";
 
 type Rule = (history: History) => Iterable<string>;
+
+const identityOf = ({ ns, id, lsn }: FeedRecord) => JSON.stringify([ns, id, lsn]);
 
 /** Each write's first record, in the topic's order. */
 function firstRecords({ topic }: History): Map<string, FeedRecord> {

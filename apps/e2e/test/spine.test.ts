@@ -2,7 +2,7 @@
 import { createHook } from "node:async_hooks";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { identityOf } from "@kova-feed/protocol";
+import { idempotencyKeyOf } from "@kova-feed/protocol";
 import { createPublisher } from "@kova-feed/publisher";
 import { memoryLogger, readTopic, scratchDirectory, startMongo, until } from "@kova-feed/testkit";
 import { ObjectId } from "mongodb";
@@ -140,7 +140,7 @@ test("G2: after a step-down the relay beside the new primary goes on, and a clea
   await until("it steps down", () => kit.mongo.client.db("admin").command({ replSetStepDown: 30 }));
   await write(update("a", 1, 2));
   const records = await kit.published();
-  expect(brief([...new Map(records.map((record) => [identityOf(record), record])).values()])).toEqual([
+  expect(brief([...new Map(records.map((record) => [idempotencyKeyOf(record), record])).values()])).toEqual([
     "insert a",
     "update a",
   ]);

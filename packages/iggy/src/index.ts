@@ -1,4 +1,4 @@
-export type { Broker, Message, Outgoing, PollOptions, TopicInfo } from "./broker.ts";
+export type { Message, Outgoing, PollOptions } from "./broker.ts";
 export { parseAddress } from "./connect.ts";
 export { wireBytes } from "./http-wire.ts";
 export { readConfig } from "./read-config.ts";

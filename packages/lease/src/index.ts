@@ -1,5 +1,4 @@
-export type { Lease, LeaseState } from "./lease.ts";
-export type { MemberOptions } from "./member.ts";
+export type { Lease } from "./lease.ts";
 export { amendCheckpoint, Member } from "./member.ts";
 export type { Reading, Register } from "./register.ts";
 export { readLease } from "./register.ts";

@@ -12,7 +12,6 @@ export type ErrorCode =
   | "TOO_LARGE"
   | "NOT_FOUND"
   | "UNKNOWN_FORMAT"
-  | "UNENCODABLE"
   | "SPOOL_UNUSABLE"
   | "WRONG_TOPOLOGY"
   | "UNWATCHABLE"

@@ -9,5 +9,5 @@ export { NoticeSchema } from "./notice.ts";
 export type { Header, Position } from "./position.ts";
 export { comparePositions, HEADER_KEY, parseHeader } from "./position.ts";
 export type { FeedRecord, Json, JsonObject, Op, Part } from "./record.ts";
-export { idempotencyKeyOf, identityOf, RecordSchema } from "./record.ts";
+export { idempotencyKeyOf, RecordSchema } from "./record.ts";
 export type { Problem } from "./stored.ts";

@@ -4,7 +4,7 @@ import { type Static, Type } from "@sinclair/typebox";
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
-export const OpSchema = Type.Union([Type.Literal("insert"), Type.Literal("update"), Type.Literal("delete")]);
+const OpSchema = Type.Union([Type.Literal("insert"), Type.Literal("update"), Type.Literal("delete")]);
 export type Op = Static<typeof OpSchema>;
 
 export const Count = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
@@ -42,20 +42,13 @@ export const RecordSchema = Type.Object(
 );
 export type FeedRecord = Static<typeof RecordSchema>;
 
-type Identified = Pick<FeedRecord, "ns" | "id" | "lsn">;
-
 /** The id as a string: a string id as it is, any other as its JSON text. */
 export function keyOf(id: Json): string {
   return typeof id === "string" ? id : JSON.stringify(id);
 }
 
-/** Equal for a record and its repeats. */
-export function identityOf({ ns, id, lsn }: Identified): string {
-  return JSON.stringify([ns, id, lsn]);
-}
-
-/** Holds `op` too, because a shard-key move is a delete and an insert that may share an identity. */
-export function idempotencyKeyOf(record: Identified & { op: Op }): string {
+/** Equal for a record and its repeats. It holds `op`, since a shard-key move is a delete and an insert of one lsn. */
+export function idempotencyKeyOf(record: Pick<FeedRecord, "op" | "ns" | "id" | "lsn">): string {
   const text = `${record.op}:${record.lsn}:${JSON.stringify(record.ns)}:${JSON.stringify(record.id)}`;
   return text.length <= 255 ? text : `${record.op}:${record.lsn}:${digestOf(text)}`;
 }

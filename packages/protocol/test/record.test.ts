@@ -3,7 +3,6 @@ import {
   comparePositions,
   FeedConfigSchema,
   idempotencyKeyOf,
-  identityOf,
   isRecord,
   NoticeSchema,
   parseHeader,
@@ -24,8 +23,8 @@ test.each([{ op: "replace" }, { lsn: 1.5 }, { lsn: 2 ** 53 }, { ns: 1 }, { after
   },
 );
 
-test("identity tells the id 1 from the id '1', and the idempotency key tells a move's delete from its insert", () => {
-  expect(identityOf({ ...record, id: 1 })).not.toBe(identityOf({ ...record, id: "1" }));
+test("the idempotency key tells the id 1 from the id '1', and a move's delete from its insert", () => {
+  expect(idempotencyKeyOf({ ...record, id: 1 })).not.toBe(idempotencyKeyOf({ ...record, id: "1" }));
   expect(idempotencyKeyOf({ ...record, op: "delete" })).not.toBe(idempotencyKeyOf({ ...record, op: "insert" }));
   expect(idempotencyKeyOf(record)).toBe('update:120:"db.orders":"674a1c"');
   expect(idempotencyKeyOf({ ...record, id: "x".repeat(9_000) }).length).toBeLessThan(255);

@@ -11,6 +11,6 @@ export { Queue } from "./queue.ts";
 export type { Hidden } from "./redaction.ts";
 export { isTemporary, Redaction } from "./redaction.ts";
 export { loneNotice, Sender } from "./sender.ts";
-export { spell, writeId } from "./value-to-json.ts";
+export { spell } from "./value-to-json.ts";
 export type { Write } from "./write.ts";
 export { WriteEncoder } from "./write.ts";

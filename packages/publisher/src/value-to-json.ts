@@ -58,12 +58,9 @@ export function writeId(out: JsonWriter, id: unknown): void {
 const scratch = new JsonWriter();
 
 /** The JSON text of one value, as a record would hold it. */
-export function spell(
-  value: unknown,
-  write: (out: JsonWriter, value: unknown, hidden: Hidden) => void = writeValue,
-): string {
+export function spell(value: unknown): string {
   scratch.discard();
-  write(scratch, value, undefined);
+  writeValue(scratch, value, undefined);
   return scratch.take().toString();
 }
 

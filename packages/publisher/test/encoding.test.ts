@@ -1,7 +1,7 @@
 import * as bson from "bson";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { JsonWriter, Redaction, spell, WriteEncoder, writeBsonDocument, writeId } from "../src/internal.ts";
+import { endingOf, JsonWriter, Redaction, spell, WriteEncoder, writeBsonDocument } from "../src/internal.ts";
 
 const {
   Binary,
@@ -95,7 +95,9 @@ test("G9: invalid UTF-8 becomes U+FFFD", () => {
 test("an id is an ObjectId's hex, a string as it is, and otherwise its Extended JSON", () => {
   const hex = "674a1c000000000000000001";
   const ids = [new ObjectId(hex), "a", 7, { of: new ObjectId(hex) }];
-  expect(ids.map((id) => JSON.parse(spell(id, writeId)))).toEqual([hex, "a", 7, { of: { $oid: hex } }]);
+  const encoder = new WriteEncoder(new Redaction());
+  const recordOf = (id) => JSON.parse(encoder.encode({ op: "delete", ns: "db.c", id }, endingOf(1)).payload);
+  expect(ids.map((id) => recordOf(id).id)).toEqual([hex, "a", 7, { of: { $oid: hex } }]);
 });
 
 test("redaction goes through arrays and dotted names, alike for hook and relay", () => {

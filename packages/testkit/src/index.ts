@@ -7,7 +7,7 @@ export { hasRealIggy, overTcp, startIggy } from "./iggy.ts";
 export { iggySession, iggyUser } from "./iggy-user.ts";
 export { scratchDirectory } from "./machine.ts";
 export { memoryLogger } from "./memory-logger.ts";
-export type { Mongo, MongoMember, ReplicaSet } from "./mongo.ts";
+export type { Mongo, ReplicaSet } from "./mongo.ts";
 export { adminCommand, hasMongos, startCluster, startMongo } from "./mongo.ts";
 export { freePort } from "./ports.ts";
 export { mongoPrograms, onPath, redisProgram } from "./programs.ts";
