@@ -1,4 +1,5 @@
+export { amendCheckpoint } from "./amend.ts";
 export type { Lease } from "./lease.ts";
-export { amendCheckpoint, Member } from "./member.ts";
+export { Member } from "./member.ts";
 export type { Reading, Register } from "./register.ts";
 export { readLease } from "./register.ts";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import { FeedError, isFeedError } from "@kova-feed/protocol";
-import { Bell, sleep, type Trouble } from "@kova-feed/protocol/internal";
+import { isFeedError } from "@kova-feed/protocol";
+import { Bell, type Trouble } from "@kova-feed/protocol/internal";
 import { Candidate, type Sighting, type Terms } from "./candidate.ts";
 import type { Lease } from "./lease.ts";
 import type { Register } from "./register.ts";
@@ -20,7 +20,7 @@ export interface MemberOptions extends Omit<Terms, "member"> {
   eligible?(): boolean;
 }
 
-function newMemberName(): string {
+export function newMemberName(): string {
   return `${hostname()}:${process.pid}:${randomBytes(4).toString("hex")}`;
 }
 
@@ -117,32 +117,4 @@ export class Member {
     this.#failure ??= { error };
     this.stop();
   }
-}
-
-const BORROW_TIMEOUT_MS = 60_000;
-
-/** Borrows a lease by the ordinary handover and rewrites its checkpoint, so that running members need not stop. */
-export async function amendCheckpoint(
-  register: Register,
-  trouble: Trouble,
-  amend: (checkpoint: unknown) => Promise<unknown>,
-): Promise<void> {
-  const candidate = new Candidate(register, { member: newMemberName(), leaseMs: 5_000 }, trouble);
-  const deadlineMs = performance.now() + BORROW_TIMEOUT_MS;
-  while (performance.now() < deadlineMs) {
-    const { owner, moving } = await candidate.look();
-    const lease = owner === null ? await candidate.take() : undefined;
-    if (lease) {
-      try {
-        const checkpoint = await amend(lease.checkpoint);
-        lease.track(() => ({ checkpoint }));
-        return await lease.save();
-      } finally {
-        await lease.release();
-      }
-    }
-    if (owner !== null && !moving) await candidate.want();
-    await sleep(LOOK_EVERY_MS / 2);
-  }
-  throw new FeedError("BUSY", "The holder did not hand its lease over within a minute.", "Stop it and try again.");
 }

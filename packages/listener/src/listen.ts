@@ -5,7 +5,8 @@ import { settingsOf, Trouble } from "@kova-feed/protocol/internal";
 import type { AsJson } from "./change.ts";
 import { type AnyOptions, type Decoding, type DeliveryOptions, policyOf } from "./delivery/options.ts";
 import { Crew, type Listener } from "./delivery/running.ts";
-import { checkpointAt, type Group, type RecordText, workOnPartition } from "./group/partition-work.ts";
+import { checkpointAt } from "./group/checkpoint.ts";
+import { type Group, type RecordText, workOnPartition } from "./group/partition-work.ts";
 import { cursorAt, type From, logsOf } from "./reading/cursor.ts";
 
 interface GroupOptions {

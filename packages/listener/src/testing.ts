@@ -4,7 +4,8 @@ import type { AsJson } from "./change.ts";
 import { Delivery, type Failure } from "./delivery/delivery.ts";
 import { type AnyOptions, type Decoding, policyOf } from "./delivery/options.ts";
 import { Progress } from "./delivery/progress.ts";
-import { locateInLog, type RecordText } from "./group/partition-work.ts";
+import { locateInLog } from "./group/checkpoint.ts";
+import type { RecordText } from "./group/partition-work.ts";
 import { GROUP_KEYS, type ListenOptions } from "./listen.ts";
 
 export type Outcome = "handled" | "skipped" | "dead-lettered";

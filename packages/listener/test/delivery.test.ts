@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from "vitest";
 import { Delivery } from "../src/delivery/delivery.ts";
 import { policyOf } from "../src/delivery/options.ts";
 import { Progress } from "../src/delivery/progress.ts";
-import { locateInLog } from "../src/group/partition-work.ts";
+import { locateInLog } from "../src/group/checkpoint.ts";
 
 const record = { op: "insert", ns: "db.c", id: "a", before: {}, after: { _id: "a" }, lsn: 1 };
 

@@ -2,8 +2,8 @@ import type { Store, Topic } from "@kova-feed/iggy";
 import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
 import { FeedError, type Logger } from "@kova-feed/protocol";
 import { type GroupCheckpoint, type StoredDeadLetter, Trouble } from "@kova-feed/protocol/internal";
+import { checkpointAt, readCheckpoint } from "../group/checkpoint.ts";
 import { readDeadLetters } from "../group/dead-letters.ts";
-import { checkpointAt, readCheckpoint } from "../group/partition-work.ts";
 import { cursorAt, type From, logsOf } from "../reading/cursor.ts";
 import { liveHolder } from "./health.ts";
 

@@ -2,7 +2,7 @@ import type { Store } from "@kova-feed/iggy";
 import { readLease } from "@kova-feed/lease";
 import type { FeedConfig, Problem } from "@kova-feed/protocol";
 import { type BackfillProgress, problemOf, RelayCheckpointSchema, readStored } from "@kova-feed/protocol/internal";
-import { readCheckpoint } from "../group/partition-work.ts";
+import { readCheckpoint } from "../group/checkpoint.ts";
 import { type Health, healthOf, liveHolder } from "./health.ts";
 
 export interface RelayReport extends Health {

@@ -3,20 +3,19 @@ import type { Lease } from "@kova-feed/lease";
 import { isRecord } from "@kova-feed/protocol";
 import {
   type GroupCheckpoint,
-  GroupCheckpointSchema,
   messageOf,
-  type PartitionCursor,
   parseJson,
-  readStored,
   type StoredDeadLetter,
   type Trouble,
 } from "@kova-feed/protocol/internal";
 import { Delivery, type Failure, type Offer } from "../delivery/delivery.ts";
 import type { Policy } from "../delivery/options.ts";
-import { type Locate, Progress } from "../delivery/progress.ts";
+import { Progress } from "../delivery/progress.ts";
 import type { Crew } from "../delivery/running.ts";
 import { type Cursor, liveCursor, type PartitionLogs, storedCursor } from "../reading/cursor.ts";
-import { type FeedItem, PartitionReader, type PlacedNotice } from "../reading/reader.ts";
+import { isForSnapshots, wipeNotice } from "../reading/items.ts";
+import { type FeedItem, PartitionReader } from "../reading/reader.ts";
+import { locateInLog, readCheckpoint } from "./checkpoint.ts";
 import { readDeadLetters, storeDeadLetter } from "./dead-letters.ts";
 
 export interface RecordText {
@@ -31,30 +30,6 @@ export interface Group {
   snapshots: boolean;
   deadLetters: Topic;
   logsOf(partition: number): PartitionLogs;
-}
-
-export function checkpointAt(cursor: PartitionCursor, redrive = { from: 0, until: 0 }): GroupCheckpoint {
-  return { v: 1, cursor, finished: [], failures: [], redrive };
-}
-
-export function readCheckpoint(value: unknown): GroupCheckpoint {
-  return readStored(GroupCheckpointSchema, value, "group's checkpoint");
-}
-
-/** A later timestamp at an old offset is a new message in a log that lost its tail. */
-export const locateInLog: Locate = ([offset, stamp], [[afterOffset], [lastOffset, lastStamp]]) =>
-  offset > lastOffset || stamp > lastStamp ? "beyond" : offset > afterOffset ? "within" : "before";
-
-export function isForSnapshots(item: FeedItem): boolean {
-  return item.kind === "record"
-    ? item.record.snapshot === true
-    : item.kind === "notice" && item.notice.kind.startsWith("backfill_");
-}
-
-/** The time tells one wipe's notice from another's. */
-export function wipeNotice(store: string, partition: number): PlacedNotice {
-  const message = `${store} was wiped before ${new Date().toISOString()}, so changes may be missing.`;
-  return { kind: "gap", lsn: 0, reason: "wiped", message, partition };
 }
 
 /** One partition of a group, for as long as this member holds its lease. */
