@@ -19,6 +19,12 @@ export const NoticeSchema = Type.Object(
     message: text("What happened, for people."),
     fromLsn: Type.Optional(Count),
     count: Type.Optional(Count),
+    partition: Type.Optional(
+      Type.Integer({
+        minimum: 0,
+        description: "Added by a reader: the partition among whose records it is delivered.",
+      }),
+    ),
     offsets: Type.Optional(
       Type.Array(Count, { description: "For each partition, the offset of the first record that follows the notice." }),
     ),
