@@ -62,9 +62,9 @@ export function addOperatingRoutes(
   app.get("/v1/dead-letters", { schema: letters }, ({ query: { group, limit = 20 } }) =>
     oneAtATime(async () => {
       const items: Static<typeof DeadLetters>["items"] = [];
-      for await (const { facts, payload, encoding } of (await GroupAdmin.open(store, group, logger)).deadLetters()) {
-        const shown = payload.slice(0, SHOWN_PAYLOAD_LENGTH);
-        if (items.push({ ...facts, payload: shown, encoding, truncated: shown !== payload }) >= limit) break;
+      for await (const letter of (await GroupAdmin.open(store, group, logger)).deadLetters()) {
+        const payload = letter.payload.slice(0, SHOWN_PAYLOAD_LENGTH);
+        if (items.push({ ...letter, payload, truncated: payload !== letter.payload }) >= limit) break;
       }
       return { items };
     }),

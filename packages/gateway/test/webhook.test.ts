@@ -48,7 +48,7 @@ test("a retry keeps its id, honours Retry-After, follows no redirect, and does n
 });
 
 test("out of attempts, a record is a dead letter of the webhook's group", async () => {
-  const gateway = await kit.serve({ webhook: [{ ...(await receiver([500, 500])).webhook, attempts: 1 }] });
+  const gateway = await kit.serve({ webhook: [{ ...(await receiver([500], [500])).webhook, attempts: 1 }] });
   await kit.feed.send(record(1), { ...record(2), after: { pad: "x".repeat(2_000) } });
   const letters = async () => (await (await gateway.get("/v1/dead-letters", { group: "webhook-hook" })).json()).items;
   await expect.poll(letters).toEqual([

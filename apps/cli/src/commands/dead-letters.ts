@@ -18,13 +18,12 @@ export function listDeadLetters(call: Call, only: string | undefined): Promise<v
   });
 }
 
-function asJson({ facts, payload, encoding }: ListedDeadLetter): string {
+function asJson({ payload, encoding, ...facts }: ListedDeadLetter): string {
   if (encoding === "base64") return JSON.stringify({ ...facts, base64: payload });
   return `${JSON.stringify(facts).slice(0, -1)},"record":${oneLine(payload)}}`;
 }
 
-function asText({ facts, payload, encoding }: ListedDeadLetter): string {
-  const { group, error, attempts, failedAt, redriving } = facts;
+function asText({ group, error, attempts, failedAt, redriving, payload, encoding }: ListedDeadLetter): string {
   const record = encoding === "json" && parseJson(payload);
   const what = isRecord(record) ? `${record.op} ${record.ns} ${keyOf(record.id).slice(0, 80)}` : "(no record)";
   const state = `${attempts} attempt(s)${redriving ? ", being redriven" : ""}`;

@@ -7,16 +7,15 @@ import { readDeadLetters } from "../group/dead-letters.ts";
 import { cursorAt, type From, logsOf } from "../reading/cursor.ts";
 import { liveHolder } from "./health.ts";
 
-export interface ListedDeadLetter extends Pick<StoredDeadLetter, "payload" | "encoding"> {
-  /** What the command and the gateway both show, apart from the stored format. */
-  facts: Pick<StoredDeadLetter, "reason" | "error" | "attempts"> & {
-    group: string;
-    partition: number;
-    offset: number;
-    failedAt: string;
-    /** Whether a redrive has been asked for and not yet done. */
-    redriving: boolean;
-  };
+/** What the command and the gateway both show, kept apart from the stored format. */
+export interface ListedDeadLetter
+  extends Pick<StoredDeadLetter, "reason" | "error" | "attempts" | "payload" | "encoding"> {
+  group: string;
+  partition: number;
+  offset: number;
+  failedAt: string;
+  /** Whether a redrive has been asked for and not yet done. */
+  redriving: boolean;
 }
 
 /** What an operator can do to one group. */
@@ -82,7 +81,7 @@ export class GroupAdmin {
         const { message, reason, error, attempts, failedAtMs, payload, encoding } = letter;
         const place = { group: this.#name, partition, offset: message[0] };
         const failedAt = new Date(failedAtMs).toISOString();
-        yield { facts: { ...place, reason, error, attempts, failedAt, redriving: next <= until }, payload, encoding };
+        yield { ...place, reason, error, attempts, failedAt, redriving: next <= until, payload, encoding };
       }
     }
   }
