@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { Store } from "@kova-feed/iggy";
 import type { Listener } from "@kova-feed/listener";
 import type { FeedConfig, Logger } from "@kova-feed/protocol";
-import { messageOf, problemOf, Scope, settingsOf, stderrLogger, Trouble } from "@kova-feed/protocol/internal";
+import { handleOf, Scope, settingsOf, stderrLogger, Trouble } from "@kova-feed/protocol/internal";
 import { addAccess } from "./access.ts";
 import { bind, listenAddressOf } from "./address.ts";
 import { createApp } from "./app.ts";
@@ -23,7 +23,7 @@ export interface Gateway extends AsyncDisposable {
   url: string;
   /** Ends the clients' connections, and lets the webhooks finish and save. Never rejects. */
   stop(): Promise<void>;
-  /** Resolves after a stop, and rejects with what ended the gateway otherwise, which is logged too. */
+  /** Resolves after a stop, and rejects with what ended the gateway otherwise. That is logged if this is never read. */
   readonly done: Promise<void>;
 }
 
@@ -60,15 +60,8 @@ export async function startGateway({ config, logger = stderrLogger, signal }: Ga
         },
       )
       .finally(close);
-    const settled = done.catch((error) =>
-      logger.error({ code: problemOf(error).code }, `Stopped: ${messageOf(error)}`),
-    );
-    const stop = () => {
-      scope.abort();
-      return settled;
-    };
     logger.info({ url }, `Serving on ${url}`);
-    return { url, stop, done, [Symbol.asyncDispose]: stop };
+    return handleOf(done, scope, logger, { url });
   } catch (error) {
     await close();
     throw error;

@@ -5,6 +5,7 @@ export { checkConfig, settingsOf, withEnvironment } from "./config.ts";
 export { messageOf } from "./errors.ts";
 export type { Finding, Verdict } from "./finding.ts";
 export { finding } from "./finding.ts";
+export { handleOf } from "./handle.ts";
 export { printable, stderrLogger } from "./logger.ts";
 export { isNamespacePattern, matchesNamespace, splitNamespace } from "./namespace.ts";
 export { cutIntoParts, MAX_JOINED_BYTES, PartSet } from "./parts.ts";

@@ -3,7 +3,7 @@ import { Member } from "@kova-feed/lease";
 import type { FeedConfig, Logger, Problem } from "@kova-feed/protocol";
 import {
   checkConfig,
-  messageOf,
+  handleOf,
   problemOf,
   Scope,
   settingsOf,
@@ -44,7 +44,7 @@ export interface Relay extends AsyncDisposable {
   status(): RelayStatus;
   /** Saves its place and hands over. Never rejects. */
   stop(): Promise<void>;
-  /** Resolves after a stop, and rejects with what ended the relay otherwise, which is logged too. */
+  /** Resolves after a stop, and rejects with what ended the relay otherwise. That is logged if this is never read. */
   readonly done: Promise<void>;
 }
 
@@ -55,22 +55,19 @@ export function startRelay({ config, logger = stderrLogger, signal }: RelayOptio
   const scope = new Scope(signal);
   const running = checkConfig(config).enabled ? new Running(config, logger) : undefined;
   let ended: Pick<RelayStatus, "state" | "problem"> | undefined = running ? undefined : { state: "off" };
-  const done = Promise.resolve(running?.run(scope.signal)).finally(() => scope[Symbol.dispose]());
-  const settled = done.then(
-    () => {
-      ended ??= { state: "stopped", problem: undefined };
-    },
-    (error) => {
-      ended = { state: "failed", problem: problemOf(error) };
-      logger.error({ code: ended.problem?.code }, `Stopped: ${messageOf(error)}`);
-    },
-  );
-  const stop = () => {
-    scope.abort();
-    return settled;
-  };
+  const done = Promise.resolve(running?.run(scope.signal))
+    .then(
+      () => {
+        ended ??= { state: "stopped", problem: undefined };
+      },
+      (error) => {
+        ended = { state: "failed", problem: problemOf(error) };
+        throw error;
+      },
+    )
+    .finally(() => scope[Symbol.dispose]());
   const idle = { state: "off", published: 0, queued: 0, lagSeconds: 0 } as const;
-  return { status: () => ({ ...idle, ...running?.status, ...ended }), stop, done, [Symbol.asyncDispose]: stop };
+  return handleOf(done, scope, logger, { status: () => ({ ...idle, ...running?.status, ...ended }) });
 }
 
 class Running {
