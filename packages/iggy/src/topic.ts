@@ -1,4 +1,4 @@
-import { isFeedError, type Logger } from "@kova-feed/protocol";
+import { FeedError, isFeedError, type Logger } from "@kova-feed/protocol";
 import type { Broker, CallOptions, Message, Outgoing, PollFrom, PollOptions, TopicInfo, TopicSpec } from "./broker.ts";
 
 /** One partition, to read. A topic that is missing reads as empty. */
@@ -27,17 +27,22 @@ export class Topic {
     this.#logger = logger;
   }
 
-  /** Undefined when the topic does not exist. */
-  info(options?: CallOptions): Promise<TopicInfo | undefined> {
-    return unlessMissing(this.#broker.getTopic(this.name, options));
+  /** Undefined when the topic does not exist, or has no partitions yet, as on 0.8 while another client creates it. */
+  async info(options?: CallOptions): Promise<TopicInfo | undefined> {
+    const info = await unlessMissing(this.#broker.getTopic(this.name, options));
+    return info?.partitions.length ? info : undefined;
   }
 
-  /** Creates the topic if it is missing. */
+  /** Creates the topic if it is missing. It then has at least one partition. */
   async ensure(options?: CallOptions): Promise<TopicInfo> {
     let info = await this.info(options);
     if (!info) {
       await this.#broker.createTopic(this.#spec, options);
-      info = await this.#broker.getTopic(this.name, options);
+      info = await this.info(options);
+    }
+    if (!info) {
+      const fix = "If that lasts, delete it, and Kova Feed creates it anew.";
+      throw new FeedError("BUSY", `The topic "${this.name}" has no partitions yet.`, fix);
     }
     if (!info.durable && !this.#warned) {
       this.#warned = true;
