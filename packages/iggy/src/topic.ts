@@ -52,8 +52,14 @@ export class Topic {
     return info;
   }
 
-  send(partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void> {
-    return this.#broker.send(this.name, partition, messages, options);
+  async send(partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void> {
+    try {
+      await this.#broker.send(this.name, partition, messages, options);
+    } catch (error) {
+      // 0.8 lists a new topic's partitions a moment before it takes messages for them. That is no deleted topic.
+      if (!isFeedError(error, "NOT_FOUND") || !(await this.info(options))?.partitions[partition]) throw error;
+      throw new FeedError("BUSY", `The topic "${this.name}" takes no messages yet.`, "If that lasts, see Iggy's log.");
+    }
   }
 
   /** Like `send`, but creates the topic if it is missing. */

@@ -1,6 +1,9 @@
+import { FeedError } from "@kova-feed/protocol";
+import { Trouble } from "@kova-feed/protocol/internal";
 import { memoryLogger, rawFeed, startIggy } from "@kova-feed/testkit";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { createPublisher } from "../src/index.ts";
+import { endingOf, Redaction, Sender, WriteEncoder } from "../src/internal.ts";
 
 test("G5: nothing is taken as sent to a topic with no partitions, as Iggy 0.8 shows one that is being created", async () => {
   await using iggy = await startIggy({ standIn: "0.8" });
@@ -15,4 +18,13 @@ test("G5: nothing is taken as sent to a topic with no partitions, as Iggy 0.8 sh
   await records.delete();
   expect(await publisher.close()).toBe(true);
   expect(await feed.records()).toMatchObject([{ id: "a" }]);
+});
+
+test("a partition that is listed but not ready is waited for, and gives no gap", async () => {
+  await using iggy = await startIggy({ standIn: "0.8" });
+  await using feed = await rawFeed(iggy);
+  vi.spyOn(feed.store.broker, "send").mockRejectedValueOnce(new FeedError("NOT_FOUND", "No partition.", ""));
+  const item = new WriteEncoder(new Redaction()).encode({ op: "insert", ns: "db.c", id: "a", after: {} }, endingOf(1));
+  await new Sender(feed.store, new Trouble(memoryLogger(), "")).send([item], new AbortController().signal);
+  expect([await feed.records(), await feed.notices()]).toMatchObject([[{ id: "a" }], []]);
 });
