@@ -6,8 +6,8 @@ import type { RawClient, Sdk, SdkClient } from "./sdk.ts";
 
 const MAX_CONNECTIONS = 16;
 const LOGIN_TIMEOUT_MS = 5_000;
-/** A proxy also accepts a connection and then drops it, for as long as the Iggy behind it is starting. */
-const MUTE_FOR_MISMATCH_MS = 30_000;
+/** A server that is busy starting can also leave a login unanswered, but not this often in a row. */
+const MUTE_LOGINS_FOR_MISMATCH = 3;
 const MISMATCH_FIX =
   "If it is Iggy's TCP port, install the SDK made for that server's version, or set feed.address to its HTTP API.";
 
@@ -37,7 +37,7 @@ export class TcpConnections {
   readonly #open = new Set<Connection>();
   readonly #idle = new Set<Connection>();
   readonly #bell = new Bell();
-  #muteSinceMs: number | undefined;
+  #muteLogins = 0;
   #metIggy = false;
   #closed = false;
 
@@ -111,11 +111,16 @@ export class TcpConnections {
   }
 
   async #logIn(connection: Connection, signal: AbortSignal | undefined): Promise<Connection> {
-    let accepted = false;
+    let [accepted, hungUp] = [false, false];
     const first = connection.raw.getReadStream();
     first.once("connect", () => {
       accepted = true;
     });
+    for (const event of ["end", "error"]) {
+      first.once(event, () => {
+        hungUp = connection.readBytes === 0;
+      });
+    }
     try {
       const call = { action: "log in", signal, timeoutMs: LOGIN_TIMEOUT_MS };
       await this.#bounded(connection, call, () => connection.raw.authenticate(this.#credentials));
@@ -127,20 +132,19 @@ export class TcpConnections {
       // How 0.8 refuses an unknown access token.
       if (isFeedError(error, "NOT_FOUND")) throw loginRefused(this.#url.host);
       if (this.#metIggy || signal?.aborted || isFeedError(error, "LOGIN_REFUSED")) throw error;
-      this.#muteSinceMs = accepted ? (this.#muteSinceMs ?? performance.now()) : undefined;
-      throw this.#whyNoLogin(error);
+      // A proxy hangs up without a word for as long as the Iggy behind it is away. Another version stays silent.
+      this.#muteLogins = accepted && !hungUp ? this.#muteLogins + 1 : 0;
+      throw accepted ? this.#whyNoLogin(error) : error;
     }
   }
 
-  #whyNoLogin(error: unknown): unknown {
-    if (isFeedError(error, "UNREACHABLE")) {
-      if (this.#muteSinceMs === undefined) return error;
-      if (performance.now() - this.#muteSinceMs < MUTE_FOR_MISMATCH_MS) {
-        const reason = `${this.#url.host} accepts connections but answers no login: it is starting, or does not match the SDK.`;
-        return new FeedError("UNREACHABLE", reason, MISMATCH_FIX);
-      }
+  #whyNoLogin(error: unknown): FeedError {
+    const { host } = this.#url;
+    if (this.#muteLogins < MUTE_LOGINS_FOR_MISMATCH && isFeedError(error, "UNREACHABLE")) {
+      const reason = `${host} accepts connections but answers no login: Iggy is not up yet, or does not match the SDK.`;
+      return new FeedError("UNREACHABLE", reason, MISMATCH_FIX);
     }
-    const reason = `${this.#url.host} accepts connections but does not understand the installed Iggy SDK.`;
+    const reason = `${host} accepts connections but does not understand the installed Iggy SDK.`;
     return new FeedError("SDK_MISMATCH", reason, MISMATCH_FIX);
   }
 

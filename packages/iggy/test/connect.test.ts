@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTcpServer } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
 import { settingsOf } from "@kova-feed/protocol/internal";
 import { FaultProxy, freePort, memoryLogger, overTcp, rawFeed, startIggy } from "@kova-feed/testkit";
 import selfsigned from "selfsigned";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { Store } from "../src/index.ts";
 import { loadSdk } from "../src/sdk.ts";
 
@@ -69,12 +70,12 @@ test("with the SDK, a server that does not speak its protocol is named", async (
   skip(!hasSdk, "the SDK is not installed");
   using other = await listening(createServer());
   await using feed = await rawFeed({ config: { ...login, address: `127.0.0.1:${other.port}` } });
-  vi.useFakeTimers({ toFake: ["performance"] });
-  onTestFinished(() => void vi.useRealTimers());
-  // Iggy may be starting behind a proxy, so no number of quick tries is final.
-  for (let tries = 0; tries < 4; tries++) {
-    await expect(feed.store.ensure()).rejects.toMatchObject({ retriable: true, fix: expect.stringContaining("SDK") });
-  }
-  vi.advanceTimersByTime(30_000);
-  await expect(feed.store.ensure()).rejects.toMatchObject({ code: "SDK_MISMATCH" });
+  await expect.poll(() => feed.store.ensure().catch(({ code }) => code)).toBe("SDK_MISMATCH");
+});
+
+test("with the SDK, a proxy that hangs up while Iggy is away is waited for", async ({ skip }) => {
+  skip(!hasSdk, "the SDK is not installed");
+  using proxy = await listening(createTcpServer((socket) => socket.destroy()));
+  await using feed = await rawFeed({ config: { ...login, address: `127.0.0.1:${proxy.port}` } });
+  for (let tries = 0; tries < 10; tries++) await expect(feed.store.ensure()).rejects.toMatchObject({ retriable: true });
 });
