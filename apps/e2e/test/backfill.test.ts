@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { listen } from "@kova-feed/listener";
+import { feedStatus } from "@kova-feed/listener/internal";
 import { createPublisher } from "@kova-feed/publisher";
 import { memoryLogger, pick, readTopic, scratchDirectory, seededRandom, until } from "@kova-feed/testkit";
 import { BSON, ObjectId } from "mongodb";
@@ -110,6 +111,39 @@ test("a backfill fails when its topic is deleted, and the next one is whole", as
   expect(new Set((await kit.feed.records()).map(({ id }) => id)).size).toBe(1_000);
 });
 
+test("a backfill fails when its topic was deleted while no relay ran", async () => {
+  const { relay, command } = await underWay();
+  await until("a chunk is saved", async () => (await feedStatus(kit.feed.store)).relays[0].backfill.published > 0);
+  await relay.stop();
+  await kit.feed.store.records.delete();
+  await publishing(kit.config());
+  await expectFailure(command, "topic was deleted");
+});
+
+test("G5: after a crash between a chunk and its save, a new backfill's records are not taken for repeats", async () => {
+  const { relay } = await underWay();
+  const { store, config } = kit.feed;
+  await until("chunks are saved", async () => (await feedStatus(store)).relays[0].backfill.published > 2);
+  await relay.stop();
+  // As such a crash leaves the checkpoint: behind what the topic holds.
+  const { lease } = store.relay((await store.list("relay"))[0]);
+  const { version, value } = await lease.read();
+  const { checkpoint } = value;
+  await lease.write(version, { ...value, checkpoint: { ...checkpoint, snapshots: checkpoint.snapshots - 2 } });
+  const anew = owned(kovaFeed(config, "backfill", kit.ns, "--restart"));
+  await anew.prints("No relay is running");
+  await publishing(kit.config());
+  expect(await anew.ended).toBe(0);
+
+  let [ids, whole] = [[]];
+  const onNotice = ({ count }) => {
+    [ids, whole] = [[], count ? ids : whole];
+  };
+  const onChange = ({ id }) => ids.push(id);
+  owned(await listen({ config, group: "copy", from: "start", snapshots: true, onChange, onNotice }));
+  expect(await until("the backfill has ended", () => whole)).toHaveLength(1_000);
+});
+
 test("a backfill fails when the relay reports a gap", async () => {
   const { command } = await underWay();
   const [leases] = (await kit.feed.store.broker.listTopics()).filter((name) =>
@@ -158,6 +192,7 @@ test("a backfill that MongoDB holds up is reported, and then goes on", async () 
 test("a relay that lacks the command's redaction publishes no snapshot, and warns if the last relay had it", async () => {
   const redacting = kit.config({}, { redact: { [kit.ns]: ["ssn"] } });
   const { relay, logger, command } = await underWay(redacting);
+  await owned(kovaFeed(kit.feed.config, "backfill", kit.ns, "--rate", "5")).prints("under way already");
   await relay.stop();
   const successor = memoryLogger();
   await publishing(kit.config(), successor);

@@ -119,6 +119,8 @@ const BackfillProgressSchema = Type.Object({
   estimated: Count,
   /** The last `_id` published, as the BSON document `{_id}` in base64. */
   lastId: Type.Optional(Type.String()),
+  /** A message that the topic held after the first chunk. */
+  witness: Type.Optional(Type.Object({ partition: Count, message: MessageIdSchema })),
   problem: Type.Optional(ProblemSchema),
 });
 export type BackfillProgress = Static<typeof BackfillProgressSchema>;
@@ -131,7 +133,7 @@ export const RelayCheckpointSchema = Type.Object({
   filter: Type.String(),
   /** A digest of the last holder's `[feed.redact]`, if it had any. */
   redaction: Type.Optional(Type.String()),
-  /** How many snapshot records all backfills have published. It numbers the next one. */
+  /** The number of the next snapshot record. */
   snapshots: Count,
   /** A gap that is owed to readers but not yet confirmed by Iggy. */
   owedGap: Type.Optional(Type.Object({ reason: Type.String(), message: Type.String(), fromLsn: Count })),

@@ -21,7 +21,6 @@ export function newHookOrigin(): string {
 
 /** Gets items into Iggy in order, one request in flight per partition, retrying until they are confirmed. */
 export class Sender {
-  wipes = 0;
   readonly #store: Store;
   readonly #trouble: Trouble;
   readonly #permitted: () => void;
@@ -48,7 +47,6 @@ export class Sender {
         if (!isFeedError(error, "NOT_FOUND") || this.#partitions === 0) throw error;
         this.#partitions = 0;
         this.#topicVanished = true;
-        this.wipes++;
       }
     }
   }

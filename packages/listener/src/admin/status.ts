@@ -13,7 +13,7 @@ export interface RelayReport extends Health {
   lagSeconds: number;
   /** How far the checkpoint is from the oplog's oldest entry, as last reported. Null without the right to read it. */
   oplogLeftSeconds: number | null;
-  backfill?: Omit<BackfillProgress, "lastId"> | undefined;
+  backfill?: Omit<BackfillProgress, "lastId" | "witness"> | undefined;
 }
 
 export interface GroupReport extends Health {
@@ -64,7 +64,7 @@ async function relayReport(store: Store, name: string): Promise<RelayReport> {
   const checkpoint = reading.value && readStored(RelayCheckpointSchema, reading.value.checkpoint, "relay's checkpoint");
   const holder = liveHolder(reading, nowMs) ?? null;
   const silentSeconds = holder ? 0 : (nowMs - (reading.writtenAtMs ?? nowMs)) / 1000;
-  const { lastId, ...backfill } = checkpoint?.backfill ?? {};
+  const { lastId, witness, ...backfill } = checkpoint?.backfill ?? {};
   return {
     name,
     ...healthOf(reading, nowMs, NO_RELAY),

@@ -10,18 +10,22 @@ import {
   Trouble,
 } from "@kova-feed/protocol/internal";
 import { loneNotice } from "@kova-feed/publisher/internal";
-import { lsnAt } from "../cluster-time.ts";
+import { type ClusterTime, lsnAt } from "../cluster-time.ts";
 import { listCollections } from "../collections.ts";
 import { run } from "../command.ts";
-import type { Hello } from "../hello.ts";
+import { type Hello, hello } from "../hello.ts";
 import { RawEncoder } from "../stream/translation.ts";
 import type { Pipe } from "./pipe.ts";
 import type { Setup } from "./setup.ts";
 import { CHUNK_BYTES, isShard, readChunk } from "./snapshot.ts";
+import { findWitness, isWiped } from "./witness.ts";
 
 /** Snapshot records come after every event of an lsn. */
 const FIRST_ORDINAL = 2 ** 32;
 const MAX_CHUNK = 1_000;
+/** More than any chunk holds. A crash can leave one sent but not saved, and its numbers must not be used again. */
+const ORDINALS_BETWEEN_BACKFILLS = 2 ** 24;
+const CHECK_TOPIC_EVERY_MS = 2_000;
 const RETRY_AFTER_MS = 1_000;
 
 const START_AGAIN = "Run the backfill again.";
@@ -57,14 +61,15 @@ export class Backfill {
   #snapshots: number;
   #fitting = 16;
   #dueAtMs = 0;
-  #wipesAtStart: number;
+  #topicCheckedAtMs = -Infinity;
+  /** Set after the last chunk. It is not saved: a successor reads that chunk again. */
+  #ending: { progress: BackfillProgress; readBy: ClusterTime } | undefined;
 
   constructor(options: BackfillOptions) {
     this.#options = options;
     this.#progress = options.checkpoint.backfill;
     this.#snapshots = options.checkpoint.snapshots;
     this.#trouble = new Trouble(options.setup.logger, "The backfill is no longer held up.");
-    this.#wipesAtStart = options.pipe.wipes;
   }
 
   get problem(): Problem | undefined {
@@ -106,7 +111,9 @@ export class Backfill {
     try {
       if (running && running.id !== request.id) throw refuse("Another backfill replaced this one.", "Follow that one.");
       this.#requireRedaction(request);
-      await (running ? this.#chunk(running, place, request.rate) : this.#begin(request, place));
+      if (!running) await this.#begin(request, place);
+      else if (this.#ending) await this.#end(this.#ending, place);
+      else await this.#chunk(running, place, request.rate);
       this.#trouble.cleared();
     } catch (error) {
       pipe.broken.throwIfAborted();
@@ -151,14 +158,15 @@ export class Backfill {
     const { n } = await run(setup.client.db(db), { count: coll }, { action: `read ${ns}`, signal: pipe.broken });
     const progress = { id, ns, state: "running", published: 0, estimated: Math.max(0, Number(n)) } as const;
     this.#notify(progress, lsnOf(place), "backfill_start", {});
+    this.#snapshots += ORDINALS_BETWEEN_BACKFILLS;
     await this.#save(progress);
-    this.#wipesAtStart = pipe.wipes;
   }
 
   async #chunk(progress: BackfillProgress, place: StreamPlace, rate = Infinity): Promise<void> {
     const { setup, server, source, pipe } = this.#options;
     const { ns } = progress;
     const startedAtMs = performance.now();
+    if (startedAtMs - this.#topicCheckedAtMs >= CHECK_TOPIC_EVERY_MS) await this.#requireSameTopic(progress);
     const at = BigInt(place.through);
     const { documents, lastId } = await readChunk(setup.client, {
       ns,
@@ -168,6 +176,7 @@ export class Backfill {
       viaRouter: server.router,
       signal: pipe.broken,
     });
+    const readBy = lastId ? undefined : (await hello(setup.client, pipe.broken)).now;
     const [lsn, hidden] = [lsnOf(place), setup.redaction.hiddenIn(ns)];
     let sizeBytes = 1;
     for (const document of documents) {
@@ -178,17 +187,34 @@ export class Backfill {
     }
     this.#fitting = Math.max(1, Math.min(MAX_CHUNK, Math.floor((CHUNK_BYTES * documents.length) / sizeBytes)));
     this.#dueAtMs = startedAtMs + (documents.length / rate) * 1000;
-    const published = progress.published + documents.length;
     await pipe.flushed();
-    if (pipe.wipes > this.#wipesAtStart)
+    const witness = progress.witness ?? (await this.#askIggy(() => findWitness(setup.store.records)));
+    const further = { ...progress, published: progress.published + documents.length, witness };
+    if (readBy === undefined) await this.#save({ ...further, lastId: lastId?.toString("base64") });
+    else this.#ending = { progress: further, readBy };
+  }
+
+  /** MongoDB 6.0 reads a collection that has just gone as empty, so the stream must first have had its say. */
+  async #end(
+    { progress, readBy }: { progress: BackfillProgress; readBy: ClusterTime },
+    place: StreamPlace,
+  ): Promise<void> {
+    if (BigInt(place.through) < readBy) return this.#pause(50);
+    await this.#requireSameTopic(progress);
+    this.#notify(progress, lsnOf(place), "backfill_end", { count: progress.published });
+    await this.#save({ ...progress, state: "done", lastId: undefined, witness: undefined });
+  }
+
+  async #requireSameTopic({ ns, published, witness }: BackfillProgress): Promise<void> {
+    this.#topicCheckedAtMs = performance.now();
+    const { records } = this.#options.setup.store;
+    if (witness ? await this.#askIggy(() => isWiped(records, witness)) : published > 0) {
       throw refuse(`The topic was deleted during the backfill of ${ns}.`, START_AGAIN);
-    if (!lastId) this.#notify(progress, lsn, "backfill_end", { count: published });
-    await this.#save({
-      ...progress,
-      published,
-      state: lastId ? "running" : "done",
-      lastId: lastId?.toString("base64"),
-    });
+    }
+  }
+
+  #askIggy<T>(ask: () => Promise<T>): Promise<T> {
+    return this.#options.setup.iggyTrouble.retry(ask, this.#options.pipe.broken);
   }
 
   async #abandon(lsn: number, error: unknown): Promise<void> {
@@ -216,6 +242,7 @@ export class Backfill {
   async #save(backfill: BackfillProgress): Promise<void> {
     await this.#options.pipe.flushed();
     this.#progress = backfill;
+    this.#ending = undefined;
     await this.#options.save({ backfill, snapshots: this.#snapshots });
   }
 

@@ -17,7 +17,6 @@ export interface PipeOptions {
 /** The relay's queue to Iggy, with steps that run once everything before them is confirmed. */
 export class Pipe implements Disposable {
   readonly #queue = new Queue();
-  readonly #sender: Sender;
   readonly #outbox: Outbox;
   readonly #scope: Scope;
   readonly #trouble: Trouble;
@@ -25,13 +24,13 @@ export class Pipe implements Disposable {
   #pushed = 0;
 
   constructor({ store, trouble, permitted, onConfirmed, signal }: PipeOptions) {
-    this.#sender = new Sender(store, trouble, permitted);
+    const sender = new Sender(store, trouble, permitted);
     this.#trouble = trouble;
     this.#scope = new Scope(signal);
     this.#outbox = new Outbox({
       backlog: this.#queue,
       signal: this.#scope.signal,
-      send: (items, sending) => this.#sender.send(items, sending),
+      send: (items, sending) => sender.send(items, sending),
       onError: (error) => this.#scope.abort(error),
       onConfirmed: (items) => {
         onConfirmed(items.length);
@@ -47,11 +46,6 @@ export class Pipe implements Disposable {
 
   get length(): number {
     return this.#queue.length;
-  }
-
-  /** How often the topic was found to be gone. */
-  get wipes(): number {
-    return this.#sender.wipes;
   }
 
   get full(): boolean {

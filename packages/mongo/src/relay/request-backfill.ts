@@ -51,7 +51,7 @@ export async function* requestBackfill(store: Store, order: BackfillOrder): Asyn
     return { version, request: value ? readStored(BackfillRequestSchema, value, "backfill request") : undefined };
   };
 
-  const redact = new Redaction(order.redact).hiddenIn(ns)?.slice();
+  const hidden = new Redaction(order.redact).hiddenIn(ns) ?? [];
   let id: string | undefined;
   while (!id) {
     const [{ version, request: earlier }, { progress }] = [await read(), await look()];
@@ -61,6 +61,7 @@ export async function* requestBackfill(store: Store, order: BackfillOrder): Asyn
       const fix = "One runs at a time: ask for that one again to follow it to its end, or replace it with --restart.";
       throw new FeedError("BUSY", `A backfill of ${joined.ns} is under way.`, fix);
     }
+    const redact = [...new Set([...(joined?.redact ?? []), ...hidden])];
     const request: BackfillRequest = { v: 1, id: joined?.id ?? randomUUID(), ns, rate: order.rate, redact };
     if (!(await registers.backfill.write(version, request))) continue;
     id = request.id;
