@@ -18,6 +18,7 @@ export class Topic {
   readonly #broker: Broker;
   readonly #spec: TopicSpec;
   readonly #logger: Logger;
+  readonly #usedPartitions = new Set<number>();
   #warned = false;
 
   constructor(broker: Broker, spec: TopicSpec, logger: Logger) {
@@ -55,9 +56,11 @@ export class Topic {
   async send(partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void> {
     try {
       await this.#broker.send(this.name, partition, messages, options);
+      this.#usedPartitions.add(partition);
     } catch (error) {
+      if (!isFeedError(error, "NOT_FOUND") || this.#usedPartitions.delete(partition)) throw error;
       // 0.8 lists a new topic's partitions a moment before it takes messages for them. That is no deleted topic.
-      if (!isFeedError(error, "NOT_FOUND") || !(await this.info(options))?.partitions[partition]) throw error;
+      if (!(await this.info(options))?.partitions[partition]) throw error;
       throw new FeedError("BUSY", `The topic "${this.name}" takes no messages yet.`, "If that lasts, see Iggy's log.");
     }
   }

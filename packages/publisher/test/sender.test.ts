@@ -20,11 +20,17 @@ test("G5: nothing is taken as sent to a topic with no partitions, as Iggy 0.8 sh
   expect(await feed.records()).toMatchObject([{ id: "a" }]);
 });
 
-test("a partition that is listed but not ready is waited for, and gives no gap", async () => {
+test("a partition that is listed but not found is waited for while new, and is a gap once it has been used", async () => {
   await using iggy = await startIggy({ standIn: "0.8" });
   await using feed = await rawFeed(iggy);
-  vi.spyOn(feed.store.broker, "send").mockRejectedValueOnce(new FeedError("NOT_FOUND", "No partition.", ""));
-  const item = new WriteEncoder(new Redaction()).encode({ op: "insert", ns: "db.c", id: "a", after: {} }, endingOf(1));
-  await new Sender(feed.store, new Trouble(memoryLogger(), "")).send([item], new AbortController().signal);
+  const [send, sender] = [vi.spyOn(feed.store.broker, "send"), new Sender(feed.store, new Trouble(memoryLogger(), ""))];
+  const sendAfterNotFound = (id) => {
+    send.mockRejectedValueOnce(new FeedError("NOT_FOUND", "No partition.", ""));
+    const item = new WriteEncoder(new Redaction()).encode({ op: "insert", ns: "db.c", id, after: {} }, endingOf(1));
+    return sender.send([item], new AbortController().signal);
+  };
+  await sendAfterNotFound("a");
   expect([await feed.records(), await feed.notices()]).toMatchObject([[{ id: "a" }], []]);
+  await sendAfterNotFound("b");
+  expect(await feed.notices()).toMatchObject([{ reason: "wiped" }]);
 });
