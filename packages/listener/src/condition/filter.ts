@@ -4,8 +4,7 @@ import * as expression from "mingo/operators/expression";
 import * as query from "mingo/operators/query";
 import { Query } from "mingo/query";
 import type { AnyObject } from "mingo/types";
-import { resolve } from "mingo/util";
-import { asRecorded, isPlain, LargeInteger, revive, shielded } from "./values.ts";
+import { asRecorded, isPlain, LargeInteger, revive } from "./values.ts";
 
 type Numeric = number | bigint;
 
@@ -13,12 +12,21 @@ function numericOf(value: unknown): Numeric | undefined {
   return typeof value === "number" ? value : value instanceof LargeInteger ? BigInt(String(value)) : undefined;
 }
 
+/** What MongoDB tests for a path: each step, and the end, may go into one array but not into an array within it. */
+function candidatesAt(value: unknown, steps: readonly string[]): unknown[] {
+  const [step, ...rest] = steps;
+  if (step === undefined) return Array.isArray(value) ? value : [value];
+  if (isPlain(value)) return Object.hasOwn(value, step) ? candidatesAt(value[step], rest) : [];
+  if (!Array.isArray(value)) return [];
+  const element = /^\d+$/.test(step) ? value[Number(step)] : undefined;
+  const byIndex = rest.length > 0 ? candidatesAt(element, rest) : [element];
+  return byIndex.concat(value.filter(isPlain).flatMap((each) => candidatesAt(each, steps)));
+}
+
 function someNumber(selector: string, holds: (value: Numeric) => boolean): (document: AnyObject) => boolean {
-  // Each step of the path may lead through one array.
-  const depth = selector.split(".").length;
+  const steps = selector.split(".");
   return (document) =>
-    [resolve(document, selector, { unwrapArray: true })]
-      .flat(depth)
+    candidatesAt(document, steps)
       .map(numericOf)
       .some((value) => value !== undefined && holds(value));
 }
@@ -87,7 +95,9 @@ const MAX_DEPTH = 32;
 /** Throws a plain Error that says what is wrong with the filter. */
 export function compileFilter(filter: object, safeOnly: boolean): (image: JsonObject) => boolean {
   const recorded = asRecorded(filter) as AnyObject;
-  const revived = revive(withShieldedPaths(recorded, false)) as AnyObject;
+  // In $expr a field's name can also be a value, so there names stay as they are.
+  const rename = hasExpr(recorded) ? String : shielded;
+  const revived = revive(recorded, rename) as AnyObject;
   checkOperators(revived, safeOnly, 0);
   const compiled = new Query(revived, { context, scriptEnabled: false });
   // Reviving copies what it walks, so only the fields that the filter names are walked.
@@ -96,20 +106,19 @@ export function compileFilter(filter: object, safeOnly: boolean): (image: JsonOb
     : Object.keys(recorded).map((path) => path.split(".")[0] as string);
   const test = (image: JsonObject) => {
     const named = (fields ?? Object.keys(image)).filter((field) => Object.hasOwn(image, field));
-    return compiled.test(Object.fromEntries(named.map((field) => [shielded(field), revive(image[field])])));
+    return compiled.test(Object.fromEntries(named.map((field) => [rename(field), revive(image[field], rename)])));
   };
   test({});
   return test;
 }
 
-/** In `$expr`, paths stand in strings as well as in keys. */
-function withShieldedPaths(value: unknown, inExpr: boolean): unknown {
-  if (typeof value === "string") return inExpr && value.startsWith("$") ? shielded(value) : value;
-  if (Array.isArray(value)) return value.map((each) => withShieldedPaths(each, inExpr));
-  if (!isPlain(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, each]) => [key, withShieldedPaths(each, inExpr || key === "$expr")]),
-  );
+function hasExpr(value: unknown): boolean {
+  return (Array.isArray(value) || isPlain(value)) && ("$expr" in value || Object.values(value).some(hasExpr));
+}
+
+/** mingo takes a field named `constructor` for the object's class. It gets a name that BSON cannot hold. */
+function shielded(path: string): string {
+  return path.includes("constructor") ? path.replace(/(?<=^|\.)constructor(?=\.|$)/g, "$&\0") : path;
 }
 
 function checkOperators(value: unknown, safeOnly: boolean, depth: number): void {

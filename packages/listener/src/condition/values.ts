@@ -20,17 +20,14 @@ export class LargeInteger extends Opaque {}
 const OPAQUE = new Set(["$binary", "$timestamp", "$regularExpression", "$minKey", "$maxKey", "$symbol", "$undefined"]);
 
 /** Turns Extended JSON into values that compare as they would in MongoDB. Anything else is left as it is. */
-export function revive(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(revive);
+export function revive(value: unknown, rename: (name: string) => string = String): unknown {
+  if (Array.isArray(value)) return value.map((each) => revive(each, rename));
   if (!isPlain(value)) return value;
   const entries = Object.entries(value);
   const [key, inner] = entries.length === 1 ? (entries[0] as [string, unknown]) : [""];
-  return scalarOf(key, inner) ?? Object.fromEntries(entries.map(([name, each]) => [shielded(name), revive(each)]));
-}
-
-/** mingo takes a field named `constructor` for the object's class. It gets a name that BSON cannot hold. */
-export function shielded(path: string): string {
-  return path.includes("constructor") ? path.replace(/(?<=^|[.$])constructor(?=\.|$)/g, "$&\0") : path;
+  return (
+    scalarOf(key, inner) ?? Object.fromEntries(entries.map(([name, each]) => [rename(name), revive(each, rename)]))
+  );
 }
 
 function scalarOf(key: string, inner: unknown): unknown {
