@@ -9,8 +9,9 @@ const text = (description: string, pattern?: string) =>
   Type.String({ minLength: 1, description, ...(pattern && { pattern }) });
 const flag = Type.Boolean({ description: "true or false, without quotes" });
 /** MongoDB allows commas and outer spaces in a name, but in a rule they are a slip that would leave data exposed. */
-const NO_SLIP = "^(?!\\s|.*(,|\\s\\.|\\.\\s|\\s$))";
-export const RULE_NAMESPACE = NO_SLIP + NAMESPACE_PATTERN;
+const noSlip = (unless = "") => `^(?!\\s|.*(\\.\\s|${unless}(,|\\s\\.|\\s$)))`;
+const ESCAPED = "(?<!\\\\)";
+export const RULE_NAMESPACE = noSlip() + NAMESPACE_PATTERN;
 const namespace = text('one name such as "db.orders" or "db.*", with no comma or stray space', RULE_NAMESPACE);
 const listenAddress = text('host:port, such as "127.0.0.1:8080"', "^(\\[[0-9a-fA-F:]+\\]|[^\\s:/]+):\\d{1,5}$");
 // Iggy takes an all-digit name for an id, and a URL path cannot hold "." or "..".
@@ -48,8 +49,8 @@ const WebhookSchema = section({
 });
 
 const fieldPath = text(
-  'one field path such as "card.number", with no empty step, comma, stray space, wildcard or $, and not _id',
-  `${NO_SLIP}(?!_id(\\.|$))[^.$*\\[\\]]+(\\.[^.$*\\[\\]]+)*$`,
+  'one field path such as "card.number", with no empty step, wildcard or $, and not _id; a comma or stray space that is meant needs a backslash before it',
+  `${noSlip(ESCAPED)}(?!_id(\\.|$))[^.$*\\[\\]]+(\\.[^.$*\\[\\]]+)*$`,
 );
 
 export const FeedConfigSchema = section({

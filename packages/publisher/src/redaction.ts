@@ -30,7 +30,9 @@ export class Redaction {
   readonly #rules: [pattern: string, paths: string[]][];
 
   constructor(rules: FeedConfig["redact"] = {}) {
-    this.#rules = Object.entries(rules).filter(([, paths]) => paths.length > 0);
+    this.#rules = Object.entries(rules)
+      .filter(([, paths]) => paths.length > 0)
+      .map(([pattern, paths]) => [pattern, paths.map((path) => path.replace(/\\([,\s])/g, "$1"))]);
   }
 
   /** The same for the same rules in any order. Undefined for none. */

@@ -1,3 +1,4 @@
+import { checkConfig } from "@kova-feed/protocol/internal";
 import * as bson from "bson";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -122,4 +123,14 @@ test("redaction goes through arrays and dotted names, alike for hook and relay",
   expect(JSON.parse(fromBytes(serialize(stored), paths))).toEqual(left);
   expect(JSON.parse(encode("other.users").payload).after).toEqual(stored);
   expect([encode("other.tmp.agg_out.1f"), encode("other.tmpAb1Cd.renameCollection")]).toEqual([undefined, undefined]);
+});
+
+test("a field whose name holds a comma or an outer space is redacted by escaping it", () => {
+  const { redact } = checkConfig({ redact: { "db.c": ["Last\\, First", "Acct.\\ No", "pin\\ "] } });
+  const after = { "Last, First": 1, "Acct. No": 2, "pin ": 3, kept: 4 };
+  const { payload } = new WriteEncoder(new Redaction(redact)).encode(
+    { op: "insert", ns: "db.c", id: 1, after },
+    endingOf(1),
+  );
+  expect(JSON.parse(payload).after).toEqual({ kept: 4 });
 });
