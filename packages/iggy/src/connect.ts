@@ -25,11 +25,7 @@ export function parseAddress(address: string): URL {
 /** Picks the transport. Nothing is contacted until the first call. */
 export async function openBroker({ address, credentials, stream }: Settings, logger: Logger): Promise<Broker> {
   const url = parseAddress(address);
-  const overHttp = (target: URL, fix: string) => {
-    const notIggy = () => new FeedError("NOT_IGGY", `What answers at ${target.host} is not Iggy's HTTP API.`, fix);
-    return new HttpBroker(new HttpClient(target, credentials, notIggy), stream);
-  };
-  if (url.protocol !== "tcp:") return overHttp(url, "Set feed.address to it; its default port is 3000.");
+  if (url.protocol !== "tcp:") return new HttpBroker(new HttpClient(url, credentials), stream);
   const sdk = await loadSdk();
   if (sdk) return new TcpBroker(sdk, new TcpConnections(sdk, url, credentials), stream, logger);
   if (url.port !== DEFAULT_TCP_PORT) {
@@ -37,5 +33,6 @@ export async function openBroker({ address, credentials, stream }: Settings, log
   }
   const standIn = new URL(`http://${url.hostname}:${DEFAULT_HTTP_PORT}`);
   logger.info({}, `Iggy's SDK is not installed, so ${url.host} is reached over HTTP at ${standIn.host}.`);
-  return overHttp(standIn, BOTH_FIXES);
+  const fix = `That port stands for ${url.host}, since Iggy's SDK is not installed. Is Iggy running? ${BOTH_FIXES}`;
+  return new HttpBroker(new HttpClient(standIn, credentials, fix), stream);
 }

@@ -32,16 +32,17 @@ export class HttpClient {
   readonly #url: URL;
   readonly #prefix: string;
   readonly #credentials: Credentials;
-  readonly #notIggy: () => FeedError;
+  readonly #guessFix: string | undefined;
   readonly #pool: Pool;
   #login: Promise<Login> | undefined;
   #metIggy = false;
 
-  constructor(url: URL, credentials: Credentials, notIggy: () => FeedError) {
+  /** `guessFix` is the next step when `url` is not what the user wrote, and no Iggy is found there. */
+  constructor(url: URL, credentials: Credentials, guessFix?: string) {
     this.#url = url;
     this.#prefix = url.pathname.replace(/\/$/, "");
     this.#credentials = credentials;
-    this.#notIggy = notIggy;
+    this.#guessFix = guessFix;
     this.#pool = new Pool(url.origin, { connections: 160, headersTimeout: 0, bodyTimeout: 0 });
   }
 
@@ -167,10 +168,17 @@ export class HttpClient {
     });
   }
 
+  #notIggy(): FeedError {
+    const fix = this.#guessFix ?? "Set feed.address to it; its default port is 3000.";
+    return new FeedError("NOT_IGGY", `What answers at ${this.#url.host} is not Iggy's HTTP API.`, fix);
+  }
+
   #classify(error: Error): FeedError {
     const code = (error as NodeJS.ErrnoException).code ?? "";
     if (error.name === "HTTPParserError" && !this.#metIggy) return this.#notIggy();
-    if (!TLS_FAULT.test(code) || this.#metIggy) return unreachable(this.#url.host, code || messageOf(error));
+    if (!TLS_FAULT.test(code) || this.#metIggy) {
+      return unreachable(this.#url.host, code || messageOf(error), this.#metIggy ? undefined : this.#guessFix);
+    }
     const fix = "For a private authority set NODE_EXTRA_CA_CERTS; for a server without TLS use http://.";
     return new FeedError("BAD_CONFIG", `TLS with Iggy at ${this.#url.host} failed (${code}).`, fix);
   }

@@ -27,8 +27,11 @@ interface Refusal {
   reason: string;
 }
 
-export function unreachable(address: string, why: string): FeedError {
-  const fix = "Check that it is running and that feed.address is right.";
+export function unreachable(
+  address: string,
+  why: string,
+  fix = "Check that it is running and that feed.address is right.",
+): FeedError {
   return new FeedError("UNREACHABLE", `Iggy at ${address} cannot be reached (${why}).`, fix);
 }
 

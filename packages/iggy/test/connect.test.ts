@@ -6,6 +6,7 @@ import { settingsOf } from "@kova-feed/protocol/internal";
 import { FaultProxy, freePort, memoryLogger, overTcp, rawFeed, startIggy } from "@kova-feed/testkit";
 import selfsigned from "selfsigned";
 import { expect, test } from "vitest";
+import { HttpClient } from "../src/http-client.ts";
 import { Store } from "../src/index.ts";
 import { loadSdk } from "../src/sdk.ts";
 
@@ -64,6 +65,11 @@ test("without the SDK, port 8090 stands for HTTP on 3000, and any other gives bo
   await expect(Store.open(settingsOf({ ...login, address: "127.0.0.1:8091" }), logger)).rejects.toThrow(
     /HTTP API.*apache-iggy/,
   );
+});
+
+test("an HTTP port that was only guessed, and is closed, is retried with the fix for the guess", async () => {
+  const client = new HttpClient(new URL(`http://127.0.0.1:${await freePort()}`), login, "Install the SDK.");
+  await expect(client.withLogin(async () => {})).rejects.toMatchObject({ retriable: true, fix: "Install the SDK." });
 });
 
 test("with the SDK, a server that does not speak its protocol is named", async ({ skip }) => {
