@@ -42,7 +42,8 @@ export function backfill(call: Call, ns: string, flags: BackfillFlags): Promise<
     } catch (error) {
       if (!signal.aborted) throw error;
     }
-    logger.warn({}, "The relay goes on with the backfill. Run this command again to follow it.");
+    if (process.stderr.isTTY) process.stderr.write("\n");
+    logger.warn({}, "The backfill stays with the relay. Run this command again to follow it.");
     process.exitCode = 1;
   });
 }

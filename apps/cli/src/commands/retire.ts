@@ -5,6 +5,6 @@ import { print, printJson } from "../output.ts";
 
 export async function retire(call: Call, name: string): Promise<void> {
   await withStore(call, (store) => retireRelay(store, name));
-  const outcome = `The relay ${JSON.stringify(name)} is retired. A later one of that name starts from then.`;
+  const outcome = `The relay ${JSON.stringify(name)} is retired. If one of that name runs again, it publishes only what is written from its start.`;
   await (call.json ? printJson({ relay: name, done: true }) : print(printable(outcome)));
 }
