@@ -1,5 +1,5 @@
 // One suite for the real server and for each version that the stand-in imitates, so that the stand-in cannot drift.
-import { settingsOf } from "@kova-feed/protocol/internal";
+import { settingsOf, Trouble } from "@kova-feed/protocol/internal";
 import { hasRealIggy, iggyUser, memoryLogger, overTcp, rawFeed, startIggy, until } from "@kova-feed/testkit";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Store } from "../src/index.ts";
@@ -11,6 +11,8 @@ const servers = [
 ];
 const message = (text, header) => ({ payload: Buffer.from(text), header });
 const texts = (messages) => messages.map(({ payload }) => payload.toString());
+// 0.8 shows a topic to others a moment before it is ready. That is BUSY, which the product retries in this way.
+const retried = (attempt) => new Trouble(memoryLogger(), "").retry(attempt, AbortSignal.timeout(20_000));
 
 describe.each(servers)("$name", ({ standIn }) => {
   let iggy;
@@ -27,7 +29,7 @@ describe.each(servers)("$name", ({ standIn }) => {
       [1, 2, 3].map(() => open({ stream: "a new/stream é", topic: "a.b c", partitions: 3 })),
     );
     expect(await stores[0].list("group")).toEqual([]);
-    expect(await Promise.all(stores.map((store) => store.ensure()))).toEqual(
+    expect(await Promise.all(stores.map((store) => retried(() => store.ensure())))).toEqual(
       Array(3).fill({ partitions: 3, durable: true }),
     );
   });
@@ -96,7 +98,7 @@ describe.each(servers)("$name", ({ standIn }) => {
     const race = async (register) => {
       while (won.length < 40) {
         const { version, value = 0 } = await register.read();
-        if (await register.write(version, value + 1)) won.push(value + 1);
+        if (await retried(() => register.write(version, value + 1))) won.push(value + 1);
       }
     };
     await Promise.all(stores.map((store) => race(store.register(store.group("g", 1).leases, 0, 60_000))));
