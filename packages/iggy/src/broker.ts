@@ -23,6 +23,8 @@ export interface TopicInfo {
   partitions: { currentOffset: number; messages: number }[];
   /** Whether a confirmed send survives a crash of the server. */
   durable: boolean;
+  /** Infinity if messages never expire, and undefined if the server does not say. */
+  retentionSeconds: number | undefined;
 }
 
 export type PollFrom = { offset: number } | { stamp: number } | "last";

@@ -15,11 +15,12 @@ import {
 import type { HttpClient, Request } from "./http-client.ts";
 import { messagesOf, type PollReply, sendBody } from "./http-wire.ts";
 import { createWithStream } from "./refusals.ts";
-import { isDurable, limitsOn08, topicOptions } from "./topic-options.ts";
+import { isDurable, limitsOn08, retentionOf, topicOptions } from "./topic-options.ts";
 
 interface TopicReply {
   partitions: { id: number; current_offset: number; messages_count: number }[];
   options?: Record<string, unknown>;
+  message_expiry?: number;
 }
 
 /** Iggy 0.8 to 0.10 over HTTP. */
@@ -72,6 +73,7 @@ export class HttpBroker implements Broker {
           .sort((a, b) => a.id - b.id)
           .map((partition) => ({ currentOffset: partition.current_offset, messages: partition.messages_count })),
         durable: !login.topicOptions || isDurable(topic.options),
+        retentionSeconds: retentionOf(topic.message_expiry, topic.options),
       };
     });
   }

@@ -25,6 +25,7 @@ export interface SdkTopic {
   partitions: { id: number; currentOffset: bigint; messagesCount: bigint }[];
   options?: Record<string, unknown>;
   derivedOptions?: Record<string, unknown>;
+  messageExpiry?: bigint;
 }
 
 export interface SdkMessage {

@@ -15,7 +15,7 @@ import { createWithStream, errorFor } from "./refusals.ts";
 import type { Sdk, SdkClient } from "./sdk.ts";
 import type { TcpConnections } from "./tcp-connections.ts";
 import { topicNamesOn08 } from "./topic-names.ts";
-import { isDurable, limitsOn08, topicOptions } from "./topic-options.ts";
+import { isDurable, limitsOn08, retentionOf, topicOptions } from "./topic-options.ts";
 
 const TOPIC_SCOPE = 1;
 const NO_COMPRESSION = 1;
@@ -61,6 +61,7 @@ export class TcpBroker implements Broker {
           .sort((a, b) => a.id - b.id)
           .map((each) => ({ currentOffset: Number(each.currentOffset), messages: Number(each.messagesCount) })),
         durable: isVersion08(client) || isDurable({ ...topic.derivedOptions, ...topic.options }),
+        retentionSeconds: retentionOf(topic.messageExpiry, { ...topic.derivedOptions, ...topic.options }),
       };
     });
     if (!info) throw errorFor("", action, { status: 404, reason: "missing" });

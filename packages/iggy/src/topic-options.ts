@@ -28,9 +28,23 @@ export function topicOptions(spec: TopicSpec, accepted: readonly string[]): Reco
   return Object.fromEntries(Object.entries(wanted).filter(([key]) => accepted.includes(key)));
 }
 
-/** `options` as a server after 0.8 reports them: bare values over TCP, `{value}` over HTTP. */
-export function isDurable(options: Record<string, unknown> = {}): boolean {
-  const text = (key: string) => String((options[key] as { value?: unknown } | undefined)?.value ?? options[key]);
+/** As a server after 0.8 reports them: bare values over TCP, `{value}` over HTTP. */
+type ReportedOptions = Record<string, unknown>;
+
+function textOf(option: unknown): string {
+  return String((option as { value?: unknown } | undefined)?.value ?? option);
+}
+
+/** `expiry` is the topic's own field, in µs. 0.10 has only the option, and 0 stands for the operator's default. */
+export function retentionOf(expiry: number | bigint | undefined, options: ReportedOptions = {}): number | undefined {
+  const [, count, unit] = /^(\d+)(s?)$/.exec(textOf(options.message_expiry)) ?? [];
+  const micros = Number(expiry) || Number(count) * (unit ? 1e6 : 1);
+  // "Never" is the largest 64-bit number.
+  return micros >= 2 ** 64 ? Infinity : micros / 1e6 || undefined;
+}
+
+export function isDurable(options: ReportedOptions = {}): boolean {
+  const text = (key: string) => textOf(options[key]);
   return (
     text("durability") === "persisted" ||
     (text("enforce_fsync") === "true" && text("messages_required_to_save") === "1")

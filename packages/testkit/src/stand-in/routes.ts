@@ -115,7 +115,7 @@ export class Routes {
 
   #createTopic({ body }: Call, user: User, topics: Map<string, StoredTopic>): Reply {
     need(user, "manage_topics");
-    const options = this.#dialect === "0.8" ? {} : (body.options ?? {});
+    const options = this.#dialect === "0.8" ? { message_expiry: `${body.message_expiry}` } : (body.options ?? {});
     if (Object.keys(options).some((key) => !acceptedOptions(this.#dialect).includes(key))) {
       throw new Refusal(400, 4, "unsupported_option_key");
     }
@@ -135,6 +135,7 @@ export class Routes {
         messages_count: each.messages.length,
       })),
       ...(this.#dialect !== "0.8" && { options: Object.fromEntries(reported) }),
+      ...(this.#dialect === "0.8" && { message_expiry: Number(options.message_expiry) }),
     };
   }
 
