@@ -253,6 +253,9 @@ importers:
       '@kova-feed/protocol':
         specifier: workspace:*
         version: link:../protocol
+      p-limit:
+        specifier: ^6.2.0
+        version: 6.2.0
       smol-toml:
         specifier: ^1.9.1
         version: 1.9.1
@@ -334,6 +337,9 @@ importers:
       '@kova-feed/protocol':
         specifier: workspace:*
         version: link:../protocol
+      p-limit:
+        specifier: ^6.2.0
+        version: 6.2.0
     devDependencies:
       bson:
         specifier: ^7.4.0

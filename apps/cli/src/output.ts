@@ -11,8 +11,11 @@ export function printJson(value: unknown): Promise<void> {
   return print(printable(JSON.stringify(value)));
 }
 
-/** Each row may be followed by the problem that it has. */
-export function table(head: string[], rows: { cells: (string | number)[]; problem?: Problem | undefined }[]): string[] {
+/** Each row may be followed by the problem and the warnings that it has. */
+export function table(
+  head: string[],
+  rows: { cells: (string | number)[]; problem?: Problem | undefined; warnings: Problem[] }[],
+): string[] {
   const texts = [head, ...rows.map(({ cells }) => cells.map((cell) => printable(String(cell))))];
   const widths = head.map((_, column) => Math.max(...texts.map((cells) => cells[column]?.length ?? 0)));
   return texts.flatMap((cells, index) => [
@@ -21,6 +24,7 @@ export function table(head: string[], rows: { cells: (string | number)[]; proble
       .join("  ")
       .trimEnd(),
     ...problemLines(rows[index - 1]?.problem),
+    ...(rows[index - 1]?.warnings ?? []).flatMap((each) => problemLines({ ...each, code: `Warning, ${each.code}` })),
   ]);
 }
 

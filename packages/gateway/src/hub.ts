@@ -8,6 +8,7 @@ import { RecentLog } from "./recent-log.ts";
 const RECOUNT_EVERY_MS = 10_000;
 /** More often than a listener's reader, since one read serves every client and partition. */
 const NOTICES_WHEN_IDLE_EVERY_MS = 250;
+const CHECK_DAMAGE_EVERY_MS = 2_000;
 const REFRESH_TIMEOUT_MS = 15_000;
 /** Reads by clients that are catching up. The rest wait their turn. */
 const DIRECT_READS_AT_ONCE = 8;
@@ -33,6 +34,7 @@ export class Hub {
   #topicMissing = false;
   #countedAtMs = 0;
   #noticesReadAtMs = 0;
+  #soundAtMs = -Infinity;
 
   constructor(store: Store, trouble: Trouble) {
     this.#store = store;
@@ -91,6 +93,10 @@ export class Hub {
   async #round(signal: AbortSignal): Promise<boolean> {
     const round = ++this.#rounds.begun;
     try {
+      if (performance.now() - this.#soundAtMs >= CHECK_DAMAGE_EVERY_MS) {
+        await this.#store.requireReadable({ signal });
+        this.#soundAtMs = performance.now();
+      }
       const view = await this.#currentView(signal);
       const pages = await Promise.all(view.records.map(({ walker }) => walker.read({ signal })));
       const isDue = performance.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS;
@@ -164,6 +170,7 @@ export class Hub {
       poll: (from, count, options) => this.#limit(() => log.poll(from, count, options)),
       last: (options) => this.#limit(() => log.last(options)),
       describe: (options) => this.#limit(() => log.describe(options)),
+      counts: (options) => this.#limit(() => log.counts(options)),
     };
   }
 }

@@ -58,4 +58,8 @@ export class RecentLog implements Log {
   describe(options?: PollOptions): ReturnType<Log["describe"]> {
     return this.#log.describe(options);
   }
+
+  counts(options?: PollOptions): ReturnType<Log["counts"]> {
+    return this.#log.counts(options);
+  }
 }

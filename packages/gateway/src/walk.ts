@@ -41,7 +41,11 @@ export class Walk {
     const shared = view.records.map((records) => ({ records, notices: view.notices }));
     const cursors = Array.isArray(start)
       ? fitTo(start, shared.length)
-      : await Promise.all(shared.map((logs, index) => cursorAt(start === "now" ? logs : hub.direct(index), start)));
+      : await Promise.all(
+          shared.map((logs, index) =>
+            cursorAt(start === "now" ? logs : hub.direct(index), start, { partition: index }),
+          ),
+        );
     // To a reader that is ahead of the shared view, that view would look like a log that lost its tail.
     const isAhead = cursors.some(
       ({ records, notices }, index) =>

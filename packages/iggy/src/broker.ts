@@ -1,7 +1,9 @@
 export interface Outgoing {
   payload: Buffer;
-  /** The value of our one header. */
+  /** The value of our first header, with the position. */
   header?: string | undefined;
+  /** The value of our second header. */
+  meta?: string | undefined;
 }
 
 export interface Message extends Outgoing {
@@ -19,8 +21,13 @@ export interface TopicSpec {
   capped?: boolean;
 }
 
+export interface PartitionInfo {
+  currentOffset: number;
+  messages: number;
+}
+
 export interface TopicInfo {
-  partitions: { currentOffset: number; messages: number }[];
+  partitions: PartitionInfo[];
   /** Whether a confirmed send survives a crash of the server. */
   durable: boolean;
   /** Infinity if messages never expire, and undefined if the server does not say. */
@@ -39,6 +46,11 @@ export interface PollOptions extends CallOptions {
   waitMs?: number | undefined;
 }
 
+export interface SendOptions extends CallOptions {
+  /** Runs just before the request leaves, after any wait or new login, and throws to forbid it. */
+  permitted?: (() => void) | undefined;
+}
+
 export interface ServerInfo {
   transport: "http" | "tcp";
   /** Undefined over TCP, and when this user may not ask. */
@@ -52,6 +64,8 @@ export interface ServerInfo {
 export interface Broker {
   /** Whether `waitMs` has an effect. Known after the first poll. */
   readonly longPolls: boolean;
+  /** Rises whenever a connection or a login breaks. While it stands still, the server has not been restarted. */
+  readonly interruptions: number;
   describe(): Promise<ServerInfo>;
   listTopics(): Promise<string[]>;
   getTopic(name: string, options?: CallOptions): Promise<TopicInfo>;
@@ -59,7 +73,7 @@ export interface Broker {
   createTopic(spec: TopicSpec, options?: CallOptions): Promise<void>;
   deleteTopic(name: string): Promise<void>;
   /** Resolves once the messages are on disk. After a rejection they may be there all the same. */
-  send(topic: string, partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void>;
+  send(topic: string, partition: number, messages: readonly Outgoing[], options?: SendOptions): Promise<void>;
   poll(topic: string, partition: number, from: PollFrom, count: number, options?: PollOptions): Promise<Message[]>;
   close(): Promise<void>;
 }

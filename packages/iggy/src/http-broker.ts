@@ -1,4 +1,5 @@
 import { isFeedError } from "@kova-feed/protocol";
+import pLimit from "p-limit";
 import {
   type Broker,
   type CallOptions,
@@ -8,11 +9,13 @@ import {
   type Outgoing,
   type PollFrom,
   type PollOptions,
+  type SendOptions,
   type ServerInfo,
   type TopicInfo,
   type TopicSpec,
 } from "./broker.ts";
-import type { HttpClient, Request } from "./http-client.ts";
+import { type HttpClient, isMissingRoute, type Request } from "./http-client.ts";
+import { REPLIES } from "./http-replies.ts";
 import { messagesOf, type PollReply, sendBody } from "./http-wire.ts";
 import { createWithStream } from "./refusals.ts";
 import { isDurable, limitsOn08, retentionOf, topicOptions } from "./topic-options.ts";
@@ -23,11 +26,15 @@ interface TopicReply {
   message_expiry?: number;
 }
 
+/** Iggy refuses more than 32 for one login. The rest is room for requests that we gave up on and it has not. */
+const WRITES_IN_FLIGHT = 24;
+
 /** Iggy 0.8 to 0.10 over HTTP. */
 export class HttpBroker implements Broker {
   readonly #client: HttpClient;
   readonly #stream: string;
   readonly #topics: string;
+  readonly #writes = pLimit(WRITES_IN_FLIGHT);
   #deferred: "unknown" | "present" | "absent" = "unknown";
 
   constructor(client: HttpClient, stream: string) {
@@ -40,12 +47,17 @@ export class HttpBroker implements Broker {
     return this.#deferred === "present";
   }
 
+  get interruptions(): number {
+    return this.#client.interruptions;
+  }
+
   async describe(): Promise<ServerInfo> {
     try {
       const stats = await this.#call<{ iggy_server_version: string }>({
         method: "GET",
         path: "/stats",
         action: "read stats",
+        isReply: REPLIES.stats,
       });
       return { transport: "http", version: stats.iggy_server_version };
     } catch (error) {
@@ -55,7 +67,12 @@ export class HttpBroker implements Broker {
   }
 
   async listTopics(): Promise<string[]> {
-    const topics = await this.#call<{ name: string }[]>({ method: "GET", path: this.#topics, action: "list topics" });
+    const topics = await this.#call<{ name: string }[]>({
+      method: "GET",
+      path: this.#topics,
+      action: "list topics",
+      isReply: REPLIES.list,
+    });
     return topics.map(({ name }) => name);
   }
 
@@ -66,8 +83,11 @@ export class HttpBroker implements Broker {
         method: "GET",
         path: this.#path(name),
         action: `read the topic "${name}"`,
+        isReply: REPLIES.topic,
       } as const;
       const topic = await this.#client.call<TopicReply>(login.token, request);
+      // Only a server after 0.8 has options, so the login was misled.
+      if (topic.options && !login.topicOptions) throw this.#client.lapsed();
       return {
         partitions: topic.partitions
           .sort((a, b) => a.id - b.id)
@@ -75,7 +95,7 @@ export class HttpBroker implements Broker {
         durable: !login.topicOptions || isDurable(topic.options),
         retentionSeconds: retentionOf(topic.message_expiry, topic.options),
       };
-    });
+    }, options?.signal);
   }
 
   createTopic(spec: TopicSpec, options?: CallOptions): Promise<void> {
@@ -87,6 +107,7 @@ export class HttpBroker implements Broker {
           path,
           action: `create ${what}`,
           body: JSON.stringify(body),
+          isReply: REPLIES.created,
         });
       const topic = {
         name: spec.name,
@@ -100,23 +121,32 @@ export class HttpBroker implements Broker {
         () => create(this.#topics, `the topic "${spec.name}"`, topic),
         () => create("/streams", `the stream "${this.#stream}"`, { name: this.#stream }),
       );
-    });
+    }, options?.signal);
   }
 
   deleteTopic(name: string): Promise<void> {
-    return this.#call({ method: "DELETE", path: this.#path(name), action: `delete the topic "${name}"` });
+    return this.#call({
+      method: "DELETE",
+      path: this.#path(name),
+      action: `delete the topic "${name}"`,
+      isReply: REPLIES.deleted,
+    });
   }
 
-  send(topic: string, partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void> {
+  send(topic: string, partition: number, messages: readonly Outgoing[], options: SendOptions = {}): Promise<void> {
     const path = `${this.#path(topic)}/messages`;
     const request = { ...options, action: `send to the topic "${topic}"` };
     const body = sendBody(partition, messages);
-    return this.#client.withLogin(async ({ token, topicOptions }) => {
-      await this.#client.call(token, { ...request, method: "POST", path, body });
-      // 0.8 needs a flush, and under the same login: after a restart it would succeed with nothing to flush.
-      if (topicOptions) return;
-      await this.#client.call(token, { ...request, method: "GET", path: `${path}/flush/${partition}/true` });
-    });
+    const send = () =>
+      this.#client.withLogin(async ({ token, topicOptions }) => {
+        options.permitted?.();
+        await this.#client.call(token, { ...request, method: "POST", path, body, isReply: REPLIES.sent });
+        // 0.8 needs a flush, and under the same login: after a restart it would succeed with nothing to flush.
+        if (topicOptions) return;
+        const flush = `${path}/flush/${partition}/true`;
+        await this.#client.call(token, { ...request, method: "GET", path: flush, isReply: REPLIES.flushed });
+      }, options.signal);
+    return this.#writes(send);
   }
 
   async poll(
@@ -142,6 +172,7 @@ export class HttpBroker implements Broker {
           signal,
           timeoutMs: timeoutMs + waitMs,
           maxBytes,
+          isReply: REPLIES.polled,
         })) as PollReply,
       );
     };
@@ -155,7 +186,7 @@ export class HttpBroker implements Broker {
       this.#deferred = "present";
       return messages;
     } catch (error) {
-      if (!isFeedError(error, "NOT_FOUND")) throw error;
+      if (!isMissingRoute(error) && !isFeedError(error, "NOT_FOUND")) throw error;
       const messages = await get(`?${query}`);
       this.#deferred = "absent";
       return messages;
@@ -171,6 +202,6 @@ export class HttpBroker implements Broker {
   }
 
   #call<T>(request: Request): Promise<T> {
-    return this.#client.withLogin(({ token }) => this.#client.call<T>(token, request));
+    return this.#client.withLogin(({ token }) => this.#client.call<T>(token, request), request.signal);
   }
 }

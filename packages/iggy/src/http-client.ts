@@ -1,16 +1,21 @@
 import { FeedError, isFeedError } from "@kova-feed/protocol";
-import { type Credentials, isObject, messageOf, parseJson } from "@kova-feed/protocol/internal";
+import { type Credentials, messageOf, parseJson, sleep, unlessAborted } from "@kova-feed/protocol/internal";
 import { type Dispatcher, Pool } from "undici";
 import { type CallOptions, DEFAULT_TIMEOUT_MS, maxReplyBytes } from "./broker.ts";
+import { isIggyError, REPLIES, type ReplyTest } from "./http-replies.ts";
 import { errorFor, loginRefused, replyTooLarge, unreachable } from "./refusals.ts";
 
-export interface Request extends CallOptions {
+interface Exchange extends CallOptions {
   method: "GET" | "POST" | "DELETE";
   path: string;
-  /** Completes "Iggy refused to …". */
-  action: string;
   body?: Buffer | string;
   maxBytes?: number;
+}
+
+export interface Request extends Exchange {
+  /** Completes "Iggy refused to …". */
+  action: string;
+  isReply: ReplyTest;
 }
 
 interface Reply {
@@ -26,15 +31,29 @@ export interface Login {
 }
 
 const TLS_FAULT = /CERT|ERR_SSL|ERR_TLS|SELF_SIGNED|UNABLE_TO_VERIFY/;
+/** Iggy's 413 is plain text, like a proxy's. No real limit is this low. */
+const NEVER_TOO_LARGE_BYTES = 4_096;
+/** At first contact, an error page is asked for this often before the address is called wrong. */
+const FIRST_CONTACT_TRIES = 5;
+const FIRST_CONTACT_PAUSE_MS = 400;
+const LAPSED = "login lapsed";
+const NO_ROUTE = "no route";
+
+/** A 404 that is not about a stream or a topic: an unknown route, or a proxy's page. */
+export function isMissingRoute(error: unknown): boolean {
+  return isFeedError(error) && error.cause === NO_ROUTE;
+}
 
 /** Requests to Iggy's HTTP API: connections, timeouts, login, and errors in our terms. */
 export class HttpClient {
+  interruptions = 0;
   readonly #url: URL;
   readonly #prefix: string;
   readonly #credentials: Credentials;
   readonly #guessFix: string | undefined;
   readonly #pool: Pool;
-  #login: Promise<Login> | undefined;
+  #login: Login | undefined;
+  #loggingIn: Promise<Login> | undefined;
   #metIggy = false;
 
   /** `guessFix` is the next step when `url` is not what the user wrote, and no Iggy is found there. */
@@ -47,17 +66,14 @@ export class HttpClient {
   }
 
   /** Runs `calls` under one login. If that has lapsed, logs in again and runs all of them again. */
-  async withLogin<T>(calls: (login: Login) => Promise<T>): Promise<T> {
+  async withLogin<T>(calls: (login: Login) => Promise<T>, signal?: AbortSignal): Promise<T> {
     for (let renewed = false; ; renewed = true) {
-      this.#login ??= this.#logIn();
-      const attempt = this.#login;
-      let login: Login | undefined;
+      const login = this.#login ?? (await this.#awaitLogin(signal));
       try {
-        login = await attempt;
         return await calls(login);
       } catch (error) {
-        const lapsed = login !== undefined && (error as Error).cause === LAPSED;
-        if ((lapsed || !login) && this.#login === attempt) this.#login = undefined;
+        const lapsed = isFeedError(error) && error.cause === LAPSED;
+        if (lapsed && this.#login === login) this.#login = undefined;
         if (!lapsed || renewed) throw error;
       }
     }
@@ -65,41 +81,60 @@ export class HttpClient {
 
   async call<T>(token: string | undefined, request: Request): Promise<T> {
     const { status, text } = await this.#exchange(request, token);
-    const body = text === "" ? undefined : parseJson(text);
-    if (status >= 200 && status < 300) return body as T;
-    if (status === 401) {
-      const reason = `Iggy at ${this.#url.host} no longer accepts the login.`;
-      throw new FeedError("UNREACHABLE", reason, "It is being renewed.", { cause: LAPSED });
+    const body = text === "" ? undefined : (parseJson(text) ?? text);
+    if (status >= 200 && status < 300 && request.isReply(body, status)) return body as T;
+    if (status === 401 && token) throw this.lapsed();
+    if (status >= 400 && isIggyError(body)) {
+      if (status === 401) throw loginRefused(this.#url.host);
+      throw errorFor(this.#url.host, request.action, { status, id: body.id, reason: body.reason.slice(0, 200) });
     }
-    const { id, reason } = isObject(body) ? body : { id: undefined, reason: undefined };
-    const refusal = { status, id: Number(id), reason: String(reason ?? `HTTP ${status}`).slice(0, 200) };
-    throw errorFor(this.#url.host, request.action, refusal);
+    if (status !== 413 || (request.body?.length ?? 0) <= NEVER_TOO_LARGE_BYTES) throw this.#foreign(status);
+    throw errorFor(this.#url.host, request.action, { status, reason: "too large" });
+  }
+
+  /** Thrown inside `withLogin`, it has the login made anew. */
+  lapsed(): FeedError {
+    this.interruptions++;
+    const reason = `Iggy at ${this.#url.host} no longer accepts the login.`;
+    return new FeedError("UNREACHABLE", reason, "It is being renewed.", { cause: LAPSED });
   }
 
   close(): Promise<void> {
     return this.#pool.destroy();
   }
 
+  /** All callers share one login, so one that gives up leaves it running. */
+  #awaitLogin(signal: AbortSignal | undefined): Promise<Login> {
+    this.#loggingIn ??= this.#logIn().finally(() => {
+      this.#loggingIn = undefined;
+    });
+    return unlessAborted(this.#loggingIn, signal).catch((error) => {
+      throw signal?.aborted ? this.#cancelled() : error;
+    });
+  }
+
   async #logIn(): Promise<Login> {
     await this.#expectIggy();
     const path = "token" in this.#credentials ? "/personal-access-tokens/login" : "/users/login";
-    const request = { method: "POST", path, action: "log in", body: JSON.stringify(this.#credentials) } as const;
-    const reply = await this.call<{ access_token?: { token: string } }>(undefined, request).catch(
-      (error: FeedError) => {
-        throw error.retriable && error.cause !== LAPSED ? error : loginRefused(this.#url.host);
-      },
-    );
-    const token = reply?.access_token?.token;
-    if (!token) throw this.#notIggy();
+    const body = JSON.stringify(this.#credentials);
+    const request = { method: "POST", path, action: "log in", body, isReply: REPLIES.login } as const;
+    const reply = await this.call<{ access_token: { token: string } }>(undefined, request).catch((error: FeedError) => {
+      throw error.retriable ? error : loginRefused(this.#url.host);
+    });
+    const { token } = reply.access_token;
+    let topicOptions = await this.#listOptions(token);
+    // To take a later server for 0.8 would create topics that are not durable, so one 404 is not enough.
+    if (!topicOptions) topicOptions = await this.#expectIggy().then(() => this.#listOptions(token));
+    this.#login = { token, topicOptions };
+    return this.#login;
+  }
+
+  async #listOptions(token: string): Promise<string[] | undefined> {
+    const request = { method: "GET", path: "/options/topic", action: "list options", isReply: REPLIES.list } as const;
     try {
-      const options = await this.call<{ key: string }[]>(token, {
-        method: "GET",
-        path: "/options/topic",
-        action: "list options",
-      });
-      return { token, topicOptions: options.map(({ key }) => key) };
+      return (await this.call<{ key: string }[]>(token, request)).map(({ key }) => key);
     } catch (error) {
-      if (isFeedError(error, "NOT_FOUND")) return { token, topicOptions: undefined };
+      if (isMissingRoute(error)) return undefined;
       throw error;
     }
   }
@@ -107,17 +142,24 @@ export class HttpClient {
   /** Asked without credentials, so that a password never goes to something else on that port. */
   async #expectIggy(): Promise<void> {
     const get = (path: string) =>
-      this.#exchange({ method: "GET", path, action: "answer", maxBytes: 2 ** 20 }, undefined);
-    const ping = await get("/ping").catch((error) => {
-      throw isFeedError(error, "TOO_LARGE") ? this.#notIggy() : error;
-    });
-    if (ping.text === "pong" && (await get("/streams")).status === 401) this.#metIggy = true;
-    // A proxy in front of a restarting Iggy answers with its own pages.
-    else if (ping.status >= 500 || this.#metIggy) throw unreachable(this.#url.host, `HTTP ${ping.status}`);
-    else throw this.#notIggy();
+      this.#exchange({ method: "GET", path, maxBytes: 2 ** 20 }, undefined).catch((error) => {
+        if (!isFeedError(error, "TOO_LARGE")) throw error;
+        return { status: 200, text: "" };
+      });
+    for (let tries = 1; ; tries++) {
+      const ping = await get("/ping");
+      const { status } = ping.text === "pong" ? await get("/streams") : ping;
+      if (ping.text === "pong" && status === 401) break;
+      // A proxy in front of a restarting Iggy answers with its own pages.
+      if (status >= 500 || this.#metIggy) throw this.#foreign(status);
+      if (ping.text !== "pong" && status < 300) throw this.#notIggy();
+      if (tries === FIRST_CONTACT_TRIES) throw this.#notIggy();
+      await sleep(FIRST_CONTACT_PAUSE_MS);
+    }
+    this.#metIggy = true;
   }
 
-  #exchange(request: Request, token: string | undefined): Promise<Reply> {
+  #exchange(request: Exchange, token: string | undefined): Promise<Reply> {
     const { method, body, signal, timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes = maxReplyBytes(Infinity) } = request;
     const headers = {
       ...(token && { authorization: `Bearer ${token}` }),
@@ -139,8 +181,12 @@ export class HttpClient {
         reject(error);
         controller?.abort(error);
       };
-      const cancel = () => fail(unreachable(this.#url.host, "the call was cancelled"));
-      const timer = setTimeout(() => fail(unreachable(this.#url.host, `no answer in ${timeoutMs} ms`)), timeoutMs);
+      const interrupt = (error: Error) => {
+        if (!failure) this.interruptions++;
+        fail(error);
+      };
+      const cancel = () => fail(this.#cancelled());
+      const timer = setTimeout(() => interrupt(unreachable(this.#url.host, `no answer in ${timeoutMs} ms`)), timeoutMs);
       if (signal?.aborted) return cancel();
       signal?.addEventListener("abort", cancel);
       this.#pool.dispatch(
@@ -162,10 +208,21 @@ export class HttpClient {
             finish();
             resolve({ status, text: Buffer.concat(chunks).toString() });
           },
-          onResponseError: (_, error) => fail(this.#classify(error)),
+          onResponseError: (_, error) => interrupt(this.#classify(error)),
         },
       );
     });
+  }
+
+  #cancelled(): FeedError {
+    return unreachable(this.#url.host, "the call was cancelled");
+  }
+
+  #foreign(status: number): FeedError {
+    this.interruptions++;
+    const reason = `Iggy at ${this.#url.host} cannot be reached (something else answered, with HTTP ${status}).`;
+    const fix = "Check that it is running, and that any proxy in front of it passes its replies on unchanged.";
+    return new FeedError("UNREACHABLE", reason, fix, status === 404 ? { cause: NO_ROUTE } : undefined);
   }
 
   #notIggy(): FeedError {
@@ -183,5 +240,3 @@ export class HttpClient {
     return new FeedError("BAD_CONFIG", `TLS with Iggy at ${this.#url.host} failed (${code}).`, fix);
   }
 }
-
-const LAPSED = "login lapsed";

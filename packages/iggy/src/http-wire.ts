@@ -1,13 +1,18 @@
 import { HEADER_KEY } from "@kova-feed/protocol";
+import { META_HEADER_KEY } from "@kova-feed/protocol/internal";
 import type { Message, Outgoing } from "./broker.ts";
 
 const KEY = btoa(HEADER_KEY);
-const HEADER_START = `","user_headers":[{"key":{"kind":"string","value":"${KEY}"},"value":{"kind":"string","value":"`;
+const META_KEY = btoa(META_HEADER_KEY);
+const headerStart = (key: string) => `{"key":{"kind":"string","value":"${key}"},"value":{"kind":"string","value":"`;
+const HEADER_START = `","user_headers":[${headerStart(KEY)}`;
+const META_START = `"}},${headerStart(META_KEY)}`;
 const MESSAGE_OVERHEAD_BYTES = HEADER_START.length + 32;
 
 /** An upper bound on what a message adds to a request. */
-export function wireBytes({ payload, header = "" }: Outgoing): number {
-  return Math.ceil((payload.length + header.length) / 3) * 4 + MESSAGE_OVERHEAD_BYTES;
+export function wireBytes({ payload, header = "", meta }: Outgoing): number {
+  const metaBytes = meta === undefined ? 0 : META_START.length + meta.length * 2 + 4;
+  return Math.ceil((payload.length + header.length) / 3) * 4 + MESSAGE_OVERHEAD_BYTES + metaBytes;
 }
 
 /** Written piece by piece: `JSON.stringify` would scan every base64 character for escapes. */
@@ -16,9 +21,12 @@ export function sendBody(partition: number, messages: readonly Outgoing[]): Buff
   id.writeUInt32LE(partition);
   const body = Buffer.allocUnsafe(messages.reduce((sum, message) => sum + wireBytes(message), 100));
   let at = body.write(`{"partitioning":{"kind":"partition_id","value":"${id.toString("base64")}"},"messages":[`);
-  for (const { payload, header } of messages) {
+  for (const { payload, header, meta } of messages) {
+    const second = meta === undefined ? "" : META_START + btoa(meta);
     const end =
-      header === undefined ? '"},' : `${HEADER_START}${Buffer.from(header, "latin1").toString("base64")}"}}]},`;
+      header === undefined
+        ? '"},'
+        : `${HEADER_START}${Buffer.from(header, "latin1").toString("base64")}${second}"}}]},`;
     at += body.write('{"payload":"', at, "latin1");
     at += body.write(payload.toString("base64"), at, "latin1");
     at += body.write(end, at, "latin1");
@@ -34,14 +42,19 @@ export interface PollReply {
   }[];
 }
 
+function valueIn(headers: PollReply["messages"][number]["user_headers"], wanted: string): string | undefined {
+  const found = Array.isArray(headers) ? headers.find(({ key }) => key.value === wanted) : undefined;
+  return found && Buffer.from(found.value.value, "base64").toString("latin1");
+}
+
 export function messagesOf(reply: PollReply): Message[] {
   return reply.messages.map(({ header, payload, user_headers: headers }) => {
-    const ours = Array.isArray(headers) ? headers.find(({ key }) => key.value === KEY) : undefined;
     return {
       offset: header.offset,
       stamp: Math.floor(header.timestamp / 1000),
       payload: Buffer.from(payload, "base64"),
-      header: ours && Buffer.from(ours.value.value, "base64").toString("latin1"),
+      header: valueIn(headers, KEY),
+      meta: valueIn(headers, META_KEY),
     };
   });
 }

@@ -13,7 +13,8 @@ export interface Sdk {
 }
 
 export interface RawClient {
-  connection: EventEmitter;
+  /** Absent from SDK 0.11 on. */
+  connection?: EventEmitter;
   authenticate(credentials: object): Promise<unknown>;
   sendCommand(code: number, payload: Buffer): Promise<{ data: Buffer }>;
   getReadStream(): Socket;

@@ -3,6 +3,7 @@ import { FeedError, type Logger } from "@kova-feed/protocol";
 import type { Settings } from "@kova-feed/protocol/internal";
 import type { Broker, CallOptions, TopicSpec } from "./broker.ts";
 import { openBroker } from "./connect.ts";
+import { Presence } from "./presence.ts";
 import { IggyRegister } from "./register.ts";
 import { Topic, unlessMissing } from "./topic.ts";
 
@@ -13,6 +14,9 @@ export class Store {
   readonly broker: Broker;
   readonly records: Topic;
   readonly notices: Topic;
+  /** Where commit hooks note how far they have published. */
+  readonly ends: Topic;
+  readonly #presence = new Presence();
   readonly #settings: Settings;
   readonly #logger: Logger;
 
@@ -25,9 +29,10 @@ export class Store {
     this.broker = broker;
     this.#settings = settings;
     this.#logger = logger;
-    this.records = new Topic(broker, { name, partitions, retentionSeconds }, logger);
+    this.records = new Topic(broker, this.#presence, { name, partitions, retentionSeconds }, logger);
     // Notices never expire: they are few, and a trimmed one would have to be reported as a gap.
     this.notices = this.#topic("notices", { partitions: 1 });
+    this.ends = this.#topic("ends", { partitions: 1, capped: true });
   }
 
   /** Creates what is missing of the records and notices. `partitions` is the topic's own count. */
@@ -40,6 +45,11 @@ export class Store {
       this.#logger.warn({}, `${fact} feed.partitions is not applied; use a new topic to change the number.`);
     }
     return { partitions, durable: records.durable && notices.durable };
+  }
+
+  /** Rejects with DAMAGED if Iggy counts records or notices that it does not serve. */
+  async requireReadable(options?: CallOptions): Promise<void> {
+    await Promise.all([this.records.requireReadable(options), this.notices.requireReadable(options)]);
   }
 
   group(name: string, partitions: number): { leases: Topic; deadLetters: Topic } {
@@ -66,7 +76,7 @@ export class Store {
 
   async list(kind: "group" | "relay"): Promise<string[]> {
     const prefix = `${this.records.name}.${kind}.`;
-    const topics = (await unlessMissing(this.broker.listTopics())) ?? [];
+    const topics = (await unlessMissing(this.#presence.confirm("", () => this.broker.listTopics()))) ?? [];
     return topics.flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : [])).sort();
   }
 
@@ -75,7 +85,7 @@ export class Store {
   }
 
   #topic(suffix: string, spec: Omit<TopicSpec, "name">): Topic {
-    return new Topic(this.broker, { ...spec, name: `${this.#settings.topic}.${suffix}` }, this.#logger);
+    return new Topic(this.broker, this.#presence, { ...spec, name: `${this.#settings.topic}.${suffix}` }, this.#logger);
   }
 }
 

@@ -1,4 +1,5 @@
 import { HEADER_KEY, type Logger } from "@kova-feed/protocol";
+import { META_HEADER_KEY } from "@kova-feed/protocol/internal";
 import {
   type Broker,
   type CallOptions,
@@ -7,6 +8,7 @@ import {
   type Outgoing,
   type PollFrom,
   type PollOptions,
+  type SendOptions,
   type ServerInfo,
   type TopicInfo,
   type TopicSpec,
@@ -36,6 +38,10 @@ export class TcpBroker implements Broker {
     this.#connections = connections;
     this.#streamId = stream;
     this.#logger = logger;
+  }
+
+  get interruptions(): number {
+    return this.#connections.interruptions;
   }
 
   async describe(): Promise<ServerInfo> {
@@ -97,12 +103,14 @@ export class TcpBroker implements Broker {
     );
   }
 
-  send(topic: string, partitionId: number, outgoing: readonly Outgoing[], options?: CallOptions): Promise<void> {
+  send(topic: string, partitionId: number, outgoing: readonly Outgoing[], options?: SendOptions): Promise<void> {
     const { HeaderKeyFactory, HeaderValue, Partitioning } = this.#sdk;
-    const key = HeaderKeyFactory.String(HEADER_KEY);
-    const messages = outgoing.map(({ payload, header }) => ({
+    const [key, metaKey] = [HEADER_KEY, META_HEADER_KEY].map((name) => HeaderKeyFactory.String(name));
+    const headerOf = (key: unknown, text: string | undefined) =>
+      text === undefined ? [] : [{ key, value: HeaderValue.String(text) }];
+    const messages = outgoing.map(({ payload, header, meta }) => ({
       payload,
-      headers: header === undefined ? [] : [{ key, value: HeaderValue.String(header) }],
+      headers: [...headerOf(key, header), ...headerOf(metaKey, meta)],
     }));
     return this.#connections.use({ ...options, action: `send to the topic "${topic}"` }, async (client) => {
       await client.message.send({
@@ -137,9 +145,12 @@ export class TcpBroker implements Broker {
     const call = { ...options, action: `read the topic "${topic}"`, maxBytes: maxReplyBytes(count) };
     const { messages } = await this.#connections.use(call, (client) => client.message.poll(request));
     return messages.map(({ headers, payload, userHeaders }) => {
-      const header = userHeaders.find(({ key }) => key.value === HEADER_KEY)?.value.value;
+      const textOf = (name: string) => {
+        const value = userHeaders.find(({ key }) => key.value === name)?.value.value;
+        return typeof value === "string" ? value : undefined;
+      };
       const place = { offset: Number(headers.offset), stamp: headers.timestamp.getTime() };
-      return { ...place, payload, header: typeof header === "string" ? header : undefined };
+      return { ...place, payload, header: textOf(HEADER_KEY), meta: textOf(META_HEADER_KEY) };
     });
   }
 

@@ -1,6 +1,6 @@
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { Bell, type Credentials, messageOf, Scope, sleep } from "@kova-feed/protocol/internal";
-import { type CallOptions, DEFAULT_TIMEOUT_MS, maxReplyBytes } from "./broker.ts";
+import { DEFAULT_TIMEOUT_MS, maxReplyBytes, type SendOptions } from "./broker.ts";
 import { errorFor, loginRefused, replyTooLarge, unreachable } from "./refusals.ts";
 import type { RawClient, Sdk, SdkClient } from "./sdk.ts";
 
@@ -20,7 +20,7 @@ interface Connection {
   maxBytes: number;
 }
 
-export interface Call extends CallOptions {
+export interface Call extends SendOptions {
   /** Completes "Iggy refused to …". */
   action: string;
   maxBytes?: number;
@@ -31,6 +31,7 @@ export interface Call extends CallOptions {
  * and on 0.8 it would let a flush succeed after the restart that lost the send before it.
  */
 export class TcpConnections {
+  interruptions = 0;
   readonly #sdk: Sdk;
   readonly #url: URL;
   readonly #credentials: Credentials;
@@ -50,6 +51,7 @@ export class TcpConnections {
   async use<T>(call: Call, work: (client: SdkClient, raw: RawClient) => Promise<T>): Promise<T> {
     const connection = await this.#lend(call);
     try {
+      call.permitted?.();
       return await this.#bounded(connection, call, () => work(connection.client, connection.raw));
     } finally {
       if (this.#open.has(connection)) this.#idle.add(connection);
@@ -87,6 +89,12 @@ export class TcpConnections {
       reconnect: { enabled: false, interval: 0, maxRetries: 0 },
       maxResponseFrameSize: maxReplyBytes(1),
     });
+    // Timeouts and the limit on replies need the socket before the first command, and SDK 0.11 no longer has one then.
+    if (!raw.connection) {
+      raw.destroy();
+      const fix = "Install apache-iggy 0.8 to 0.10, or set feed.address to Iggy's HTTP API.";
+      throw new FeedError("SDK_MISMATCH", "This version of Iggy's SDK is not supported.", fix);
+    }
     const client = new this.#sdk.SimpleClient(raw);
     const connection = { raw, client, broken: new AbortController(), readBytes: 0, maxBytes: Infinity };
     this.#watchSocket(connection);
@@ -173,6 +181,7 @@ export class TcpConnections {
 
   #drop(connection: Connection, reason: unknown): void {
     if (!this.#open.delete(connection)) return;
+    this.interruptions++;
     this.#idle.delete(connection);
     connection.broken.abort(reason);
     connection.raw.destroy();

@@ -1,5 +1,18 @@
 import { FeedError, isFeedError, type Logger } from "@kova-feed/protocol";
-import type { Broker, CallOptions, Message, Outgoing, PollFrom, PollOptions, TopicInfo, TopicSpec } from "./broker.ts";
+import type {
+  Broker,
+  CallOptions,
+  Message,
+  Outgoing,
+  PartitionInfo,
+  PollFrom,
+  PollOptions,
+  SendOptions,
+  TopicInfo,
+  TopicSpec,
+} from "./broker.ts";
+import { DamageCheck } from "./damage.ts";
+import type { Presence } from "./presence.ts";
 
 /** One partition, to read. A topic that is missing reads as empty. */
 export interface Log {
@@ -11,6 +24,9 @@ export interface Log {
   last(options?: CallOptions): Promise<Message | undefined>;
   /** The offset last given out, which outlasts trimming, and whether confirmed messages outlast a crash. */
   describe(options?: CallOptions): Promise<{ currentOffset: number; durable: boolean }>;
+  counts(options?: CallOptions): Promise<PartitionInfo>;
+  /** Rejects with DAMAGED if Iggy counts messages that it does not serve. A copy of a log leaves that to its source. */
+  requireReadable?(options?: CallOptions): Promise<void>;
 }
 
 export class Topic {
@@ -18,19 +34,22 @@ export class Topic {
   readonly #broker: Broker;
   readonly #spec: TopicSpec;
   readonly #logger: Logger;
-  readonly #usedPartitions = new Set<number>();
+  readonly #presence: Presence;
+  readonly #damage: DamageCheck;
   #warned = false;
 
-  constructor(broker: Broker, spec: TopicSpec, logger: Logger) {
+  constructor(broker: Broker, presence: Presence, spec: TopicSpec, logger: Logger) {
     this.name = spec.name;
     this.#broker = broker;
+    this.#presence = presence;
+    this.#damage = new DamageCheck(spec.name);
     this.#spec = spec;
     this.#logger = logger;
   }
 
   /** Undefined when the topic does not exist, or has no partitions yet, as on 0.8 while another client creates it. */
   async info(options?: CallOptions): Promise<TopicInfo | undefined> {
-    const info = await unlessMissing(this.#broker.getTopic(this.name, options));
+    const info = await unlessMissing(this.#ask(() => this.#broker.getTopic(this.name, options), options));
     return info?.partitions.length ? info : undefined;
   }
 
@@ -53,12 +72,11 @@ export class Topic {
     return info;
   }
 
-  async send(partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void> {
+  async send(partition: number, messages: readonly Outgoing[], options?: SendOptions): Promise<void> {
     try {
-      await this.#broker.send(this.name, partition, messages, options);
-      this.#usedPartitions.add(partition);
+      await this.#ask(() => this.#broker.send(this.name, partition, messages, options), options);
     } catch (error) {
-      if (!isFeedError(error, "NOT_FOUND") || this.#usedPartitions.delete(partition)) throw error;
+      if (!isFeedError(error, "NOT_FOUND")) throw error;
       // 0.8 lists a new topic's partitions a moment before it takes messages for them. That is no deleted topic.
       if (!(await this.info(options))?.partitions[partition]) throw error;
       throw new FeedError("BUSY", `The topic "${this.name}" takes no messages yet.`, "If that lasts, see Iggy's log.");
@@ -66,7 +84,7 @@ export class Topic {
   }
 
   /** Like `send`, but creates the topic if it is missing. */
-  async append(partition: number, messages: readonly Outgoing[], options?: CallOptions): Promise<void> {
+  async append(partition: number, messages: readonly Outgoing[], options?: SendOptions): Promise<void> {
     try {
       await this.send(partition, messages, options);
     } catch (error) {
@@ -77,11 +95,32 @@ export class Topic {
   }
 
   async delete(): Promise<void> {
-    await unlessMissing(this.#broker.deleteTopic(this.name));
+    await unlessMissing(this.#ask(() => this.#broker.deleteTopic(this.name)));
+    this.#presence.forget(this.name);
   }
 
   log(partition: number): Log {
     return new PartitionLog(this.#broker, this, partition);
+  }
+
+  /** Rejects with DAMAGED if Iggy counts messages that it does not serve: in any partition, or in the one given. */
+  async requireReadable(options?: CallOptions, only?: number): Promise<TopicInfo | undefined> {
+    const info = await this.info(options);
+    for (const [partition, counts] of info?.partitions.entries() ?? []) {
+      if (only !== undefined && only !== partition) continue;
+      await this.#damage.require(this.log(partition), partition, counts, this.#broker.interruptions, options);
+    }
+    return info;
+  }
+
+  /** One request. See `log` for reading. */
+  async poll(partition: number, from: PollFrom, count: number, options?: PollOptions): Promise<Message[]> {
+    const poll = () => this.#broker.poll(this.name, partition, from, count, options);
+    return (await unlessMissing(this.#ask(poll, options))) ?? [];
+  }
+
+  #ask<T>(call: () => Promise<T>, options?: CallOptions): Promise<T> {
+    return this.#presence.confirm(this.name, call, options?.signal);
   }
 }
 
@@ -117,8 +156,7 @@ class PartitionLog implements Log {
     for (;;) {
       const asked = Math.min(count, this.#fitting);
       try {
-        const polled = this.#broker.poll(this.#topic.name, this.#partition, from, asked, options);
-        const messages = (await unlessMissing(polled)) ?? [];
+        const messages = await this.#topic.poll(this.#partition, from, asked, options);
         if (messages.length > 1) {
           const meanBytes = messages.reduce((sum, { payload }) => sum + payload.length, 0) / messages.length;
           this.#fitting = Math.max(2, Math.min(this.#fitting * 4, Math.floor(REPLY_GOAL_BYTES / meanBytes)));
@@ -149,5 +187,13 @@ class PartitionLog implements Log {
   async describe(options?: CallOptions): Promise<{ currentOffset: number; durable: boolean }> {
     const info = await this.#topic.info(options);
     return { currentOffset: info?.partitions[this.#partition]?.currentOffset ?? 0, durable: info?.durable ?? false };
+  }
+
+  async counts(options?: CallOptions): Promise<PartitionInfo> {
+    return (await this.#topic.info(options))?.partitions[this.#partition] ?? { currentOffset: 0, messages: 0 };
+  }
+
+  async requireReadable(options?: CallOptions): Promise<void> {
+    await this.#topic.requireReadable(options, this.#partition);
   }
 }

@@ -7,11 +7,15 @@ import { type Register, readLease } from "./register.ts";
 const RESERVED_MS = 500;
 /** After an outage the last holder gets a head start, since it alone knows what it finished meanwhile. */
 const HEAD_START_MS = 1_500;
+/** After an outage a holder's reads come back a moment later than its renewals, which is no reason to replace it. */
+const CUT_OFF_FOR_MS = 2_000;
 
 export interface Terms {
   member: string;
   leaseMs: number;
   switchAfterMs?: number | undefined;
+  /** A digest of what decides which changes this member wants. Absent for one that only borrows the lease. */
+  filter?: string | undefined;
 }
 
 /** A lease as one member sees it. */
@@ -22,6 +26,8 @@ export interface Sighting {
   moving: boolean;
   /** Whether the holder's turn is over. */
   overdue: boolean;
+  /** Whether the holder has said for some time that it cannot read. */
+  cutOff?: boolean;
 }
 
 /** Watches one lease that this member does not hold, and takes it when that is safe. */
@@ -36,7 +42,8 @@ export class Candidate {
   /** This member alone may know of it, so it asks for the lease in order to tell. */
   #begunAnew = false;
   /** How this member left the lease, which may be further on than what it could save. */
-  #left: LeaseEntry | undefined;
+  #left: (LeaseEntry & { savedBeat: number }) | undefined;
+  #cutOffSinceMs: number | undefined;
   #beatSeenAtMs = 0;
   #epochSeenAtMs = 0;
   #outage: "no" | "on" | { overAtMs: number } = "no";
@@ -74,6 +81,7 @@ export class Candidate {
   async look(): Promise<Sighting> {
     const { version, value } = await readLease(this.#register).catch((error) => {
       if (this.#outage === "no") this.#outage = "on";
+      this.#cutOffSinceMs = undefined;
       throw error;
     });
     const nowMs = performance.now();
@@ -87,6 +95,7 @@ export class Candidate {
     }
     if (value && last && value.born !== last.born) this.#begunAnew = true;
     if (value?.epoch !== last?.epoch) this.#epochSeenAtMs = nowMs;
+    this.#cutOffSinceMs = value?.report?.cutOff ? (this.#cutOffSinceMs ?? nowMs) : undefined;
     this.#version = version;
     this.#wiped = !value;
     this.#entry = value ?? last;
@@ -111,6 +120,7 @@ export class Candidate {
       owner: wantedBy ?? holder,
       moving: wantedBy !== null,
       overdue: this.#begunAnew || nowMs - this.#epochSeenAtMs >= turnMs,
+      cutOff: nowMs - (this.#cutOffSinceMs ?? nowMs) >= CUT_OFF_FOR_MS,
     };
   }
 
@@ -118,8 +128,17 @@ export class Candidate {
   async take(): Promise<Lease | undefined> {
     if (!this.#entry) return undefined;
     const { member, leaseMs, switchAfterMs } = this.#terms;
-    const { epoch, holder, born } = this.#entry;
-    const resumed = this.#left?.epoch === epoch && holder === member ? this.#left : this.#entry;
+    const { epoch, beat, holder, born, checkpoint, filter: known } = this.#entry;
+    const resumed = this.#left?.epoch === epoch && holder === member ? this.#left : undefined;
+    const digest = this.#terms.filter ?? known?.digest;
+    const succession = {
+      restored: this.#wiped,
+      begunAnew: this.#begunAnew,
+      afterCrash: holder !== null && holder !== member,
+      filterChanged: known !== undefined && known.digest !== digest,
+      rewoundTo: resumed && !this.#wiped && beat < resumed.savedBeat ? checkpoint : undefined,
+    };
+    const changedAtMs = succession.filterChanged ? Date.now() : known?.changedAtMs;
     const entry: LeaseEntry = {
       v: 1,
       born,
@@ -129,16 +148,16 @@ export class Candidate {
       leaseMs,
       switchAfterMs,
       wantedBy: null,
-      checkpoint: resumed.checkpoint,
+      filter: digest === undefined ? undefined : { digest, changedAtMs },
+      checkpoint: resumed ? resumed.checkpoint : checkpoint,
     };
-    const [restored, begunAnew] = [this.#wiped, this.#begunAnew];
     const sentAtMs = performance.now();
     const version = await this.#register.write(this.#version, entry);
     if (version === undefined) return undefined;
     this.#entry = { ...entry };
     this.#wiped = false;
     this.#begunAnew = false;
-    return new Lease({ register: this.#register, version, entry, sentAtMs, restored, begunAnew }, this.#trouble);
+    return new Lease({ register: this.#register, version, entry, sentAtMs, succession }, this.#trouble);
   }
 
   /** Asks the holder to hand over. */
@@ -149,6 +168,6 @@ export class Candidate {
 
   async release(lease: Lease): Promise<void> {
     await lease.release();
-    this.#left = lease.entry;
+    this.#left = { ...lease.entry, savedBeat: lease.savedBeat };
   }
 }

@@ -6,14 +6,27 @@ import { type Register, readLease } from "./register.ts";
 const SAVE_EVERY_MS = 100;
 const RENEW_AT_LEAST_EVERY_MS = 1_000;
 
+/** What happened between the last holder and this one. */
+export interface Succession {
+  /** The register had been wiped, so that the checkpoint came from this process's memory. */
+  restored: boolean;
+  /** Another member gave the wiped register a new first checkpoint, and so may have skipped work. */
+  begunAnew: boolean;
+  /** The last holder was another member, which never gave the lease up. */
+  afterCrash: boolean;
+  /** The last holder wanted other changes than this one does. */
+  filterChanged: boolean;
+  /** The older checkpoint that the register held, if it went back under this member, as in a restore from backup. */
+  rewoundTo: unknown;
+}
+
 export interface Taken {
   register: Register;
   version: string;
   entry: LeaseEntry;
   /** When the write that took the lease was sent. */
   sentAtMs: number;
-  restored: boolean;
-  begunAnew: boolean;
+  succession: Succession;
 }
 
 /** What the work tells the lease each time that it is written. */
@@ -26,10 +39,9 @@ export interface LeaseState {
 export class Lease {
   /** The checkpoint as it was when the lease was taken. */
   readonly checkpoint: unknown;
-  /** Whether the register had been wiped, so that the checkpoint came from this process's memory. */
-  readonly restored: boolean;
-  /** Whether another member gave the wiped register a new first checkpoint, and so may have skipped work. */
-  readonly begunAnew: boolean;
+  readonly succession: Succession;
+  /** The beat of the last write that is known to have counted. */
+  savedBeat = 0;
   readonly #register: Register;
   readonly #trouble: Trouble;
   readonly #lost = new AbortController();
@@ -46,10 +58,9 @@ export class Lease {
   #savesAsked = 0;
   #savesDone = 0;
 
-  constructor({ register, version, entry, sentAtMs, restored, begunAnew }: Taken, trouble: Trouble) {
+  constructor({ register, version, entry, sentAtMs, succession }: Taken, trouble: Trouble) {
     this.checkpoint = entry.checkpoint;
-    this.restored = restored;
-    this.begunAnew = begunAnew;
+    this.succession = succession;
     this.#register = register;
     this.#trouble = trouble;
     this.#entry = entry;
@@ -139,14 +150,15 @@ export class Lease {
         const entry = { ...this.entry, beat: ++this.#entry.beat };
         const sentAtMs = performance.now();
         const version = await this.#register.write(this.#version, releasing ? { ...entry, holder: null } : entry);
-        this.#trouble.cleared();
+        this.#trouble.cleared(this.#register);
         if (version !== undefined) {
           this.#version = version;
+          this.savedBeat = entry.beat;
           this.#extend(sentAtMs);
           return true;
         }
       } catch (error) {
-        this.#trouble.failed(error);
+        this.#trouble.failed(error, this.#register);
         if (isFeedError(error, "UNKNOWN_FORMAT")) this.#lose(error.message);
       }
       await sleep(backoffMs(failures + 1, 5, 200), this.lost);
@@ -159,6 +171,7 @@ export class Lease {
     const { version, value } = await readLease(this.#register);
     if (!value) this.#lose("Its register was wiped.");
     else if (value.holder !== this.#entry.holder || value.epoch !== this.#entry.epoch) this.#lose("Another has it.");
+    else if (value.beat < this.savedBeat) this.#lose("Its register went back to an earlier state.");
     else {
       this.#version = version;
       this.#entry.wantedBy = value.wantedBy;

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import { isFeedError } from "@kova-feed/protocol";
-import { Bell, type Trouble } from "@kova-feed/protocol/internal";
+import { isFeedError, type Logger } from "@kova-feed/protocol";
+import { Bell, type Trouble, unlessAborted } from "@kova-feed/protocol/internal";
 import { Candidate, type Sighting, type Terms } from "./candidate.ts";
+import { filterWarning } from "./filter.ts";
 import type { Lease } from "./lease.ts";
 import type { Register } from "./register.ts";
 import { leaseToAskFor } from "./share.ts";
@@ -12,12 +13,15 @@ const LOOK_EVERY_MS = 200;
 export interface MemberOptions extends Omit<Terms, "member"> {
   registers: readonly Register[];
   trouble: Trouble;
+  logger?: Logger;
   /** The checkpoint for a register that has never had one. */
   firstCheckpoint(index: number): Promise<unknown>;
   /** Runs while the lease is held, and returns soon after `lease.leaving` aborts. A rejection ends the member. */
   work(lease: Lease, index: number): Promise<void>;
   /** Whether the member may compete at present. */
   eligible?(): boolean;
+  /** Tries a read. While it rejects, the member asks nobody for this lease: it would only hold the work up. */
+  probe?(index: number): Promise<unknown>;
 }
 
 export function newMemberName(): string {
@@ -27,6 +31,7 @@ export function newMemberName(): string {
 /** One of several processes that share a set of leases evenly. */
 export class Member {
   readonly name = newMemberName();
+  readonly #mine: Sighting = { owner: this.name, moving: false, overdue: false };
   readonly #options: MemberOptions;
   readonly #candidates: Candidate[];
   readonly #held = new Map<number, { lease: Lease; ended: Promise<void> }>();
@@ -35,9 +40,9 @@ export class Member {
   #failure: { error: unknown } | undefined;
 
   constructor(options: MemberOptions) {
-    const { registers, leaseMs, switchAfterMs, trouble } = options;
+    const { registers, leaseMs, switchAfterMs, filter, trouble } = options;
     this.#options = options;
-    const terms = { member: this.name, leaseMs, switchAfterMs };
+    const terms = { member: this.name, leaseMs, switchAfterMs, filter };
     this.#candidates = registers.map((register) => new Candidate(register, terms, trouble));
   }
 
@@ -46,26 +51,27 @@ export class Member {
     return [...this.#held.keys()].sort((a, b) => a - b);
   }
 
+  /** Each lease's checkpoint, as this member last saw it without holding it. */
+  get checkpoints(): unknown[] {
+    return this.#candidates.map(({ checkpoint }) => checkpoint);
+  }
+
   /** Resolves, to the checkpoints, once every register has one. Retries while the store is down. */
   async join(signal?: AbortSignal): Promise<unknown[]> {
     const { trouble, firstCheckpoint } = this.#options;
     for (const [index, candidate] of this.#candidates.entries()) {
-      await trouble.retry(() => candidate.seed(() => firstCheckpoint(index)), signal);
+      const seed = () => candidate.seed(() => firstCheckpoint(index));
+      await trouble.retry(() => unlessAborted(seed(), signal), signal);
     }
-    return this.#candidates.map(({ checkpoint }) => checkpoint);
+    return this.checkpoints;
   }
 
   /** Competes and works until `stop`. Every lease has been given up by the time that this settles. */
   async run(): Promise<void> {
-    const { trouble, eligible = () => true } = this.#options;
+    const { eligible = () => true } = this.#options;
     const stopping = this.#stopping.signal;
     while (!stopping.aborted) {
-      try {
-        if (eligible()) await this.#compete();
-      } catch (error) {
-        if (isFeedError(error) && error.retriable) trouble.failed(error);
-        else this.fail(error);
-      }
+      if (eligible()) await this.#compete();
       await this.#bell.wait(stopping, this.#held.size < this.#candidates.length ? LOOK_EVERY_MS : undefined);
     }
     await Promise.all([...this.#held.values()].map(({ ended }) => ended));
@@ -79,29 +85,45 @@ export class Member {
 
   async #compete(): Promise<void> {
     if (this.#held.size === this.#candidates.length) return;
-    const looks = await Promise.allSettled(this.#candidates.map((candidate, index) => this.#try(candidate, index)));
-    const sightings = looks.map((look) => {
-      if (look.status === "rejected") throw look.reason;
-      return look.value;
-    });
-    this.#options.trouble.cleared();
+    const looks = this.#candidates.map((candidate, index) =>
+      this.#held.has(index) ? this.#mine : this.#atRegister(index, () => this.#try(candidate, index)),
+    );
+    const sightings = await Promise.all(looks);
+    if (!sightings.every((sighting) => sighting !== undefined)) return;
     const wanted = leaseToAskFor(sightings, this.name);
-    if (wanted !== undefined && !this.#stopping.signal.aborted) await this.#candidates[wanted]?.want();
+    if (wanted === undefined) return;
+    const [probed] = await Promise.allSettled([this.#options.probe?.(wanted)]);
+    if (probed.status === "rejected" || this.#stopping.signal.aborted) return;
+    await this.#atRegister(wanted, async () => this.#candidates[wanted]?.want());
+  }
+
+  /** Undefined after a failure. One that is worth a retry stays this register's problem until it answers again. */
+  async #atRegister<T>(index: number, call: () => Promise<T>): Promise<T | undefined> {
+    const { trouble, registers } = this.#options;
+    try {
+      const result = await call();
+      trouble.cleared(registers[index]);
+      return result;
+    } catch (error) {
+      if (isFeedError(error) && error.retriable) trouble.failed(error, registers[index]);
+      else this.fail(error);
+      return undefined;
+    }
   }
 
   async #try(candidate: Candidate, index: number): Promise<Sighting> {
-    const mine = { owner: this.name, moving: false, overdue: false };
-    if (this.#held.has(index)) return mine;
     const sighting = await candidate.look();
     if (sighting.owner !== null || this.#stopping.signal.aborted) return sighting;
     const lease = await candidate.take();
     if (!lease) return sighting;
     if (this.#stopping.signal.aborted) lease.leave();
     this.#held.set(index, { lease, ended: this.#hold(candidate, lease, index) });
-    return mine;
+    return this.#mine;
   }
 
   async #hold(candidate: Candidate, lease: Lease, index: number): Promise<void> {
+    const warning = lease.succession.filterChanged && filterWarning(lease.entry, Date.now());
+    if (warning) this.#options.logger?.warn({ code: warning.code }, `${warning.reason} ${warning.fix}`);
     try {
       await this.#options.work(lease, index);
     } catch (error) {

@@ -60,8 +60,7 @@ function world(leases, seed = 0) {
             epoch: lease.entry.epoch,
             member: member.name,
             count: ++count,
-            restored: lease.restored,
-            begunAnew: lease.begunAnew,
+            ...lease.succession,
           });
           lease.touch();
           await sleep(50, lease.leaving);

@@ -1,5 +1,5 @@
-import { type FeedRecord, idempotencyKeyOf, type Json, type JsonObject } from "@kova-feed/protocol";
-import { keyOf } from "@kova-feed/protocol/internal";
+import type { FeedRecord, Json, JsonObject } from "@kova-feed/protocol";
+import { idempotencyKeyInShard, keyOf } from "@kova-feed/protocol/internal";
 
 type Long = number | { $numberLong: string };
 
@@ -45,12 +45,16 @@ export type Change<Image = JsonObject> = {
   | { op: "delete"; before: Image | null; after: Nothing }
 );
 
-export function changeOf(record: FeedRecord, timeMs: number, decode?: (image: JsonObject) => unknown): Change<unknown> {
+export function changeOf(
+  record: FeedRecord,
+  { timeMs, shardKey }: { timeMs: number; shardKey?: string | undefined },
+  decode?: (image: JsonObject) => unknown,
+): Change<unknown> {
   // Copied only where decoding would replace the images, which a dead letter keeps as they were.
   const change = (decode ? { ...record } : record) as Change<unknown>;
   change.key = keyOf(record.id);
   change.time = new Date(timeMs);
-  change.idempotencyKey = idempotencyKeyOf(record);
+  change.idempotencyKey = idempotencyKeyInShard(record, shardKey);
   if (decode && change.op !== "insert" && record.before) change.before = decode(record.before);
   if (decode && change.op !== "delete" && record.after) change.after = decode(record.after);
   return change;

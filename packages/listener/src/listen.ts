@@ -3,9 +3,9 @@ import { Member } from "@kova-feed/lease";
 import { type FeedConfig, FeedError, type JsonObject } from "@kova-feed/protocol";
 import { settingsOf, Trouble } from "@kova-feed/protocol/internal";
 import type { AsJson } from "./change.ts";
-import { type AnyOptions, type Decoding, type DeliveryOptions, policyOf } from "./delivery/options.ts";
+import { type AnyOptions, type Decoding, type DeliveryOptions, filterDigest, policyOf } from "./delivery/options.ts";
 import { Crew, type Listener } from "./delivery/running.ts";
-import { checkpointAt } from "./group/checkpoint.ts";
+import { checkpointAt, partitionsChanged } from "./group/checkpoint.ts";
 import { type Group, type RecordText, workOnPartition } from "./group/partition-work.ts";
 import { cursorAt, type From, logsOf } from "./reading/cursor.ts";
 
@@ -23,6 +23,7 @@ interface GroupOptions {
 export type ListenOptions<Image = JsonObject> = GroupOptions & DeliveryOptions<Image, RecordText>;
 
 export const GROUP_KEYS = ["config", "group", "from", "snapshots"];
+const PROBE_TIMEOUT_MS = 1_000;
 const RECOUNT_EVERY_MS = 10_000;
 
 /** Joins a group, and resolves once it has, whether or not this member owns a partition. Waits while Iggy is down. */
@@ -42,9 +43,7 @@ export async function listen(options: GroupOptions & AnyOptions<RecordText>): Pr
     const { partitions } = await trouble.retry(() => store.ensure({ signal }), signal);
     const { leases, deadLetters } = store.group(name, partitions);
     const checkCount = (count: number) => {
-      if (count === partitions) return;
-      const reason = `The topic's number of partitions has changed since the group "${name}" began.`;
-      throw new FeedError("BAD_CONFIG", reason, "Delete the group with `kova-feed groups delete`, and start it anew.");
+      if (count !== partitions) throw partitionsChanged(name);
     };
     checkCount((await trouble.retry(() => leases.ensure({ signal }), signal)).partitions.length);
     const crew = new Crew(partitions, policy.concurrency);
@@ -61,7 +60,11 @@ export async function listen(options: GroupOptions & AnyOptions<RecordText>): Pr
       leaseMs,
       switchAfterMs,
       trouble,
-      firstCheckpoint: async (partition) => checkpointAt(await cursorAt(logsOf(store, partition), from)),
+      filter: filterDigest(policy, snapshots),
+      logger,
+      probe: (partition) => store.records.log(partition).last({ timeoutMs: PROBE_TIMEOUT_MS }),
+      firstCheckpoint: async (partition) =>
+        checkpointAt(await cursorAt(logsOf(store, partition), from, { partition, stopsAtGaps: !policy.onNotice })),
       work: (lease, partition) => workOnPartition(group, lease, partition),
     });
     await member.join(signal);

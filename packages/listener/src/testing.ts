@@ -3,6 +3,7 @@ import { endingOf, Redaction, type Write, WriteEncoder } from "@kova-feed/publis
 import type { AsJson } from "./change.ts";
 import { Delivery, type Failure } from "./delivery/delivery.ts";
 import { type AnyOptions, type Decoding, policyOf } from "./delivery/options.ts";
+import { Outcomes } from "./delivery/outcomes.ts";
 import { Progress } from "./delivery/progress.ts";
 import { locateInLog } from "./group/checkpoint.ts";
 import type { RecordText } from "./group/partition-work.ts";
@@ -42,12 +43,12 @@ export function testListener(options: AnyOptions<RecordText> & { snapshots?: boo
   let last: { json: string; timeMs: number } | undefined;
 
   async function run(feed: (delivery: Delivery<number, RecordText>) => Promise<unknown>): Promise<Outcome> {
-    const counts = { handled: 0, retried: 0, deadLettered: 0 };
+    const outcomes = new Outcomes();
     const never = new AbortController().signal;
     const delivery = new Delivery<number, RecordText>({
       policy,
-      counts,
-      lease: { held: true, lost: never, leaving: never, touch: quiet },
+      outcomes,
+      lease: { held: true, lost: never, leaving: never, touch: quiet, save: async () => {} },
       progress: new Progress(0, { finished: [], failures: [] }, locateInLog),
       bury: async ({ extra }, failure) => void deadLetters.push({ ...failure, record: JSON.parse(extra.json) }),
       pauseMs: (failures, error) => {
@@ -56,6 +57,7 @@ export function testListener(options: AnyOptions<RecordText> & { snapshots?: boo
       },
     });
     await delivery.run(async () => void (await feed(delivery)));
+    const { counts } = outcomes;
     return counts.handled > 0 ? "handled" : counts.deadLettered > 0 ? "dead-lettered" : "skipped";
   }
 

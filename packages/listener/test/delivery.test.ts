@@ -2,6 +2,7 @@ import { memoryLogger } from "@kova-feed/testkit";
 import { describe, expect, test, vi } from "vitest";
 import { Delivery } from "../src/delivery/delivery.ts";
 import { policyOf } from "../src/delivery/options.ts";
+import { Outcomes } from "../src/delivery/outcomes.ts";
 import { Progress } from "../src/delivery/progress.ts";
 import { locateInLog } from "../src/group/checkpoint.ts";
 
@@ -48,7 +49,7 @@ describe.each(Object.keys(STEPS))("G8: a freeze while %s", (step) => {
     });
     const progress = new Progress(0, { finished: [], failures: [] }, locateInLog);
     const policy = { ...policyOf({ ...options, logger: memoryLogger() }, []), prepare };
-    const delivery = new Delivery({ policy, lease, progress, bury, counts: {} });
+    const delivery = new Delivery({ policy, lease, progress, bury, outcomes: new Outcomes() });
     await delivery.run(async () => {
       delivery.offer({ id: [0, 1], record, timeMs: 0, sizeBytes: 1, extra }, 1);
       await delivery.deliver();

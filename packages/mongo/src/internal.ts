@@ -7,7 +7,7 @@ export { hello } from "./hello.ts";
 export { examineMongo } from "./relay/examine.ts";
 export { requestBackfill } from "./relay/request-backfill.ts";
 export type { ChangeEvent } from "./stream/event.ts";
-export { readEvent } from "./stream/event.ts";
+export { readEvent, shardKeyOf } from "./stream/event.ts";
 export { checkHistory, placeForNewFilter, placeNow } from "./stream/history.ts";
 export type { StreamTarget } from "./stream/stream.ts";
 export { ChangeStream, tryStream } from "./stream/stream.ts";

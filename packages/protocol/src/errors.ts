@@ -20,10 +20,11 @@ export type ErrorCode =
   | "BACKFILL_FAILED"
   | "LEASE_LOST"
   | "BUSY"
+  | "DAMAGED"
   | "GAP"
   | "DEAD_LETTER";
 
-const RETRIABLE: ReadonlySet<ErrorCode> = new Set(["UNREACHABLE", "LEASE_LOST", "BUSY"]);
+const RETRIABLE: ReadonlySet<ErrorCode> = new Set(["UNREACHABLE", "LEASE_LOST", "BUSY", "DAMAGED"]);
 
 /** Match on `code`: it survives two installed copies of this package, and `instanceof` does not. */
 export class FeedError extends Error {

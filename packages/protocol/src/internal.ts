@@ -7,18 +7,23 @@ export type { Finding, Verdict } from "./finding.ts";
 export { finding } from "./finding.ts";
 export { handleOf } from "./handle.ts";
 export { printable, stderrLogger } from "./logger.ts";
+export { formatMeta, META_HEADER_KEY, parseMeta } from "./meta.ts";
 export { isNamespacePattern, matchesNamespace, splitNamespace } from "./namespace.ts";
 export { cutIntoParts, MAX_JOINED_BYTES, PartSet } from "./parts.ts";
 export { formatHeader, sourcePrefix } from "./position.ts";
-export { digestOf, keyOf } from "./record.ts";
+export { digestOf, idempotencyKeyInShard, keyOf } from "./record.ts";
 export type {
   BackfillProgress,
   BackfillRequest,
+  Crashes,
   GroupCheckpoint,
   LeaseEntry,
   LogPlace,
   MessageId,
+  OwedSnapshots,
   PartitionCursor,
+  PartitionEnd,
+  PublishedEnds,
   RelayCheckpoint,
   Report,
   SavedProgress,
@@ -33,10 +38,11 @@ export {
   GroupCheckpointSchema,
   LeaseEntrySchema,
   ProblemSchema,
+  PublishedEndsSchema,
   RegisterEntrySchema,
   RelayCheckpointSchema,
   readStored,
   WatchCheckpointSchema,
 } from "./stored.ts";
-export { Bell, backoffMs, Scope, settlesWithin, sleep } from "./timing.ts";
+export { Bell, backoffMs, Scope, settlesWithin, sleep, unlessAborted } from "./timing.ts";
 export { problemOf, Trouble } from "./trouble.ts";

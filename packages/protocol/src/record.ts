@@ -47,10 +47,17 @@ export function keyOf(id: Json): string {
   return typeof id === "string" ? id : JSON.stringify(id);
 }
 
+type Identified = Pick<FeedRecord, "op" | "ns" | "id" | "lsn">;
+
 /** Equal for a record and its repeats. It holds `op`, since a shard-key move is a delete and an insert of one lsn. */
-export function idempotencyKeyOf(record: Pick<FeedRecord, "op" | "ns" | "id" | "lsn">): string {
-  const text = `${record.op}:${record.lsn}:${JSON.stringify(record.ns)}:${JSON.stringify(record.id)}`;
-  return text.length <= 255 ? text : `${record.op}:${record.lsn}:${digestOf(text)}`;
+export function idempotencyKeyOf(record: Identified): string {
+  return idempotencyKeyInShard(record, undefined);
+}
+
+/** Two shards can hold one `_id`, and write both at one lsn. `shardKey` is from the message's second header. */
+export function idempotencyKeyInShard({ op, lsn, ns, id }: Identified, shardKey: string | undefined): string {
+  const text = `${op}:${lsn}:${JSON.stringify(ns)}:${JSON.stringify(id)}${shardKey ? `:${shardKey}` : ""}`;
+  return text.length <= 255 ? text : `${op}:${lsn}:${digestOf(text)}`;
 }
 
 export function digestOf(data: string | Uint8Array): string {

@@ -14,6 +14,10 @@ export type Problem = Static<typeof ProblemSchema>;
 /** What a holder says of itself with each renewal, for `status`. */
 const ReportSchema = Type.Object({
   problem: Type.Optional(ProblemSchema),
+  /** The holder cannot reach what it reads from. Another member, if it can, should ask for the lease. */
+  cutOff: Type.Optional(Type.Boolean()),
+  /** What needs attention but holds nothing up. */
+  warnings: Type.Optional(Type.Array(ProblemSchema)),
   lagSeconds: Type.Optional(Type.Number()),
   queued: Type.Optional(Count),
   oplogLeftSeconds: Type.Optional(Type.Number()),
@@ -32,6 +36,8 @@ export const LeaseEntrySchema = Type.Object({
   leaseMs: Count,
   switchAfterMs: Type.Optional(Count),
   wantedBy: Name,
+  /** A digest of what decides which changes the last worker wanted, and when two workers last differed in it. */
+  filter: Type.Optional(Type.Object({ digest: Type.String(), changedAtMs: Type.Optional(Count) })),
   checkpoint: Type.Unknown(),
   report: Type.Optional(ReportSchema),
 });
@@ -54,6 +60,8 @@ const LogPlaceSchema = Type.Object({
   next: Count,
   /** The timestamp of the message at `next - 1`, or 0 when none has been read. */
   stamp: Count,
+  /** Where `stamp` is 0: the timestamp of the message at `next`, if there was one. */
+  nextStamp: Type.Optional(Count),
   marks: Type.Array(Type.Tuple([Type.String(), Count, Count, Count])),
 });
 export type LogPlace = Static<typeof LogPlaceSchema>;
@@ -78,6 +86,16 @@ const progress = {
 };
 export type SavedProgress = { [Key in keyof typeof progress]: Static<(typeof progress)[Key]> };
 
+const CrashesSchema = Type.Object({
+  /** Members in a row that died soon after taking the lease. */
+  count: Count,
+  /** The change whose handler runs at present, with no other beside it. */
+  running: Type.Optional(MessageIdSchema),
+  /** How many members have died while each of these changes ran alone. */
+  deaths: Type.Array(Type.Tuple([MessageIdSchema, Count])),
+});
+export type Crashes = Static<typeof CrashesSchema>;
+
 /** The store was wiped, and no handler has been told yet. */
 const owesGap = Type.Optional(Type.Boolean());
 
@@ -86,8 +104,14 @@ export const GroupCheckpointSchema = Type.Object({
   cursor: PartitionCursorSchema,
   ...progress,
   owesGap,
-  /** Dead letters before `from` have been redriven; those from there up to `until` are to be. */
-  redrive: Type.Object({ from: Count, until: Count }),
+  crashes: Type.Optional(CrashesSchema),
+  /**
+   * Dead letters before `from` have been redriven; those from there up to `until` are to be. `stamp` is the timestamp
+   * of the last of them: a later letter is neither, whatever offset a purge has given it.
+   */
+  redrive: Type.Object({ from: Count, until: Count, stamp: Type.Optional(Count) }),
+  /** When the last dead letter was stored, by its member's clock. */
+  lastLetterAtMs: Type.Optional(Count),
 });
 export type GroupCheckpoint = Static<typeof GroupCheckpointSchema>;
 
@@ -98,6 +122,8 @@ const StreamPlaceSchema = Type.Object({
   /** How many events of the time `through` precede the token. */
   seen: Count,
   lsn: Count,
+  /** An oplog entry at or before the place. Another history can have an entry of the same time, but not this one. */
+  entry: Type.Optional(Type.Object({ time: ClusterTime, wallMs: Count })),
 });
 export type StreamPlace = Static<typeof StreamPlaceSchema>;
 
@@ -125,6 +151,26 @@ const BackfillProgressSchema = Type.Object({
 });
 export type BackfillProgress = Static<typeof BackfillProgressSchema>;
 
+/** What a publisher knows a partition to hold: the message `last`, if it has seen one, and `sent` more after it. */
+const PartitionEndSchema = Type.Object({ last: Type.Optional(MessageIdSchema), sent: Count });
+export type PartitionEnd = Static<typeof PartitionEndSchema>;
+
+export const PublishedEndsSchema = Type.Object({
+  v: Version,
+  records: Type.Array(PartitionEndSchema),
+  notices: Type.Array(PartitionEndSchema),
+});
+export type PublishedEnds = Static<typeof PublishedEndsSchema>;
+
+/** Documents that were published without an image. Each id is the BSON document `{_id}` in base64. */
+const OwedSnapshotsSchema = Type.Object({
+  ns: Type.String(),
+  /** Absent when they were too many to list: the whole collection is then owed, from after `lastId`. */
+  ids: Type.Optional(Type.Array(Type.String())),
+  lastId: Type.Optional(Type.String()),
+});
+export type OwedSnapshots = Static<typeof OwedSnapshotsSchema>;
+
 export const RelayCheckpointSchema = Type.Object({
   v: Version,
   place: StreamPlaceSchema,
@@ -138,6 +184,8 @@ export const RelayCheckpointSchema = Type.Object({
   /** A gap that is owed to readers but not yet confirmed by Iggy. */
   owedGap: Type.Optional(Type.Object({ reason: Type.String(), message: Type.String(), fromLsn: Count })),
   backfill: Type.Optional(BackfillProgressSchema),
+  ends: Type.Optional(PublishedEndsSchema),
+  owedSnapshots: Type.Optional(Type.Array(OwedSnapshotsSchema)),
 });
 export type RelayCheckpoint = Static<typeof RelayCheckpointSchema>;
 
@@ -148,6 +196,7 @@ export const WatchCheckpointSchema = Type.Object({
   partitions: Count,
   ...progress,
   owesGap,
+  crashes: Type.Optional(CrashesSchema),
 });
 export type WatchCheckpoint = Static<typeof WatchCheckpointSchema>;
 
@@ -160,6 +209,8 @@ export const DeadLetterSchema = Type.Object({
   attempts: Count,
   failedAtMs: Count,
   committedAtMs: Count,
+  /** From the message's second header. */
+  shardKey: Type.Optional(Type.String()),
   /** The record's JSON text, exactly; or, for a message that is no record, its bytes in base64. */
   payload: Type.String(),
   encoding: Type.Union([Type.Literal("json"), Type.Literal("base64")]),

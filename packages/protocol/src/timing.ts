@@ -19,6 +19,17 @@ export async function settlesWithin(promise: Promise<unknown>, ms: number, signa
   return await Promise.race([promise.then(settled, settled), sleep(ms, scope.signal).then(() => false)]);
 }
 
+/** The promise's result, or the signal's reason as soon as that aborts. The work itself goes on. */
+export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return promise;
+  return new Promise((resolve, reject) => {
+    const abandon = () => reject(signal.reason);
+    if (signal.aborted) abandon();
+    signal.addEventListener("abort", abandon);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abandon));
+  });
+}
+
 /** Doubles from `firstMs` to `maxMs`, less up to half at random so that many clients do not retry in step. */
 export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
   return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (1 - Math.random() / 2);

@@ -8,52 +8,77 @@ export function problemOf(error: unknown): Problem {
   return { code: "UNEXPECTED", reason: messageOf(error), fix: "See the log of this process." };
 }
 
-/** Remembers what is going wrong, and logs an outage once rather than once per try. */
+/**
+ * Remembers what is going wrong, and logs an outage once rather than once per try. Each kind of call has a problem of
+ * its own, so that calls which still work cannot hide one that does not.
+ */
 export class Trouble {
-  problem: Problem | undefined;
   readonly #logger: Logger;
   readonly #recovered: string;
-  #troubled = new Set<Trouble>();
+  readonly #problems = new Map<object, Problem>();
+  /** Shared by siblings: who fails at present, and the codes that have been logged since all was last well. */
+  #outage = { failing: new Set<object>(), logged: new Set<string>() };
 
   constructor(logger: Logger, recovered: string) {
     this.#logger = logger;
     this.#recovered = recovered;
   }
 
+  get problem(): Problem | undefined {
+    return this.#problems.values().next().value;
+  }
+
   /** For another user of the same server: it has a problem of its own, but one outage is still logged once. */
   sibling(): Trouble {
     const sibling = new Trouble(this.#logger, this.#recovered);
-    sibling.#troubled = this.#troubled;
+    sibling.#outage = this.#outage;
     return sibling;
   }
 
-  failed(error: unknown): void {
+  /** `caller` stands for the kind of call. The problem lasts until that caller is cleared or forgotten. */
+  failed(error: unknown, caller: object = this): void {
     const problem = problemOf(error);
-    const known = [...this.#troubled].some((each) => each.problem?.code === problem.code);
-    if (!known) this.#logger.warn({ code: problem.code }, messageOf(error));
-    this.problem = problem;
-    this.#troubled.add(this);
+    const { failing, logged } = this.#outage;
+    if (!logged.has(problem.code)) this.#logger.warn({ code: problem.code }, messageOf(error));
+    logged.add(problem.code);
+    failing.add(caller);
+    this.#problems.set(caller, problem);
   }
 
-  cleared(): void {
-    if (this.#troubled.delete(this) && this.#troubled.size === 0) this.#logger.info({}, this.#recovered);
-    this.problem = undefined;
+  cleared(caller: object = this): void {
+    const { failing, logged } = this.#outage;
+    if (logged.size === 0) return;
+    this.forget(caller);
+    if (failing.size > 0) return;
+    logged.clear();
+    this.#logger.info({}, this.#recovered);
+  }
+
+  /** The caller has stopped trying, which shows no recovery. */
+  forget(caller: object = this): void {
+    this.#problems.delete(caller);
+    this.#outage.failing.delete(caller);
   }
 
   /** Repeats `attempt` while it fails in a retriable way. Rejects with the signal's reason once that aborts. */
   async retry<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    for (let failures = 1; ; failures++) {
-      signal?.throwIfAborted();
-      try {
-        const result = await attempt();
-        this.cleared();
-        return result;
-      } catch (error) {
+    const caller = {};
+    try {
+      for (let failures = 1; ; failures++) {
         signal?.throwIfAborted();
-        if (!isFeedError(error) || !error.retriable) throw error;
-        this.failed(error);
+        try {
+          const result = await attempt();
+          this.cleared(caller);
+          return result;
+        } catch (error) {
+          signal?.throwIfAborted();
+          if (!isFeedError(error) || !error.retriable) throw error;
+          this.failed(error, caller);
+        }
+        await sleep(backoffMs(failures, 25, 1_000), signal);
       }
-      await sleep(backoffMs(failures, 25, 1_000), signal);
+    } finally {
+      this.forget(caller);
     }
   }
 }

@@ -1,4 +1,3 @@
-import { Store } from "@kova-feed/iggy";
 import { type FeedConfig, FeedError, isFeedError, type Logger, type Notice, type Problem } from "@kova-feed/protocol";
 import {
   formatHeader,
@@ -10,9 +9,10 @@ import {
   Trouble,
 } from "@kova-feed/protocol/internal";
 import type { Encoded } from "./encoded.ts";
+import { HookLink } from "./hook-link.ts";
 import { type Item, noticeItem } from "./item.ts";
 import { Outbox } from "./outbox.ts";
-import { loneNotice, newHookOrigin, Sender } from "./sender.ts";
+import { loneNotice, newHookOrigin } from "./sender.ts";
 import { SpillingBacklog } from "./spilling-backlog.ts";
 import { Spool } from "./spool.ts";
 import { SpoolClaim } from "./spool-claim.ts";
@@ -20,7 +20,12 @@ import { SpoolClaim } from "./spool-claim.ts";
 const MEMORY_WITH_SPOOL_BYTES = 16 * 2 ** 20;
 const MEMORY_WITHOUT_SPOOL_BYTES = 64 * 2 ** 20;
 const DEFAULT_SPOOL_BYTES = 2 ** 30;
+const DROPPED_BECAUSE = {
+  overflow: "the publisher's queue was full",
+  unknown_role: "role() failed, so that the node may or may not have been primary",
+};
 const TEND_EVERY_MS = 250;
+const NOTE_WITHIN_MS = 1_000;
 
 export interface QueueStatus {
   /** Messages that Iggy has not confirmed yet. An unread spool file of an earlier run counts as one. */
@@ -29,7 +34,7 @@ export interface QueueStatus {
   spoolBytes: number;
   /** Messages that Iggy has confirmed. */
   published: number;
-  /** Writes dropped for want of room. */
+  /** Writes dropped for want of room, or of a role. */
   dropped: number;
   problem?: Problem | undefined;
 }
@@ -39,39 +44,40 @@ export class HookQueue {
   readonly #logger: Logger;
   readonly #trouble: Trouble;
   readonly #diskTrouble: Trouble;
+  readonly #markerTrouble: Trouble;
   readonly #claim: SpoolClaim | undefined;
   readonly #backlog: SpillingBacklog;
   readonly #outbox: Outbox;
   readonly #memoryLimitBytes: number;
   readonly #closing = new AbortController();
-  #store: Promise<Store> | undefined;
-  #sender: Sender | undefined;
+  readonly #link: HookLink;
   #tender: NodeJS.Timeout | undefined;
   #source: string | undefined;
   #counter = 0;
   #lastLsn = 0;
+  #unmarkedFromLsn: number | undefined;
   #published = 0;
+  #verifiedUpTo = 0;
   #dropped = 0;
+  #missedAny = false;
   #publishedWhenTended = -1;
-  #owed: { fromLsn: number; lsn: number; count: number } | undefined;
+  #owed: { reason: keyof typeof DROPPED_BECAUSE; fromLsn: number; lsn: number; count: number } | undefined;
 
   constructor(config: FeedConfig, settings: Settings, logger: Logger) {
     const { spool_dir: directory, spool_max_bytes: maxBytes = DEFAULT_SPOOL_BYTES } = config;
     this.#logger = logger;
     this.#trouble = new Trouble(logger, "Iggy is taking records again.");
     this.#diskTrouble = new Trouble(logger, "The spool can be written again.");
+    this.#markerTrouble = new Trouble(logger, "The crash marker is written.");
     const disk = directory === undefined ? undefined : this.#openDisk(directory, maxBytes);
     this.#claim = disk?.claim;
     this.#backlog = new SpillingBacklog(disk?.spool);
     this.#memoryLimitBytes = Math.min(maxBytes, disk ? MEMORY_WITH_SPOOL_BYTES : MEMORY_WITHOUT_SPOOL_BYTES);
+    this.#link = new HookLink(settings, this.#trouble, logger);
     this.#outbox = new Outbox({
       backlog: this.#backlog,
       signal: this.#closing.signal,
-      send: async (items, signal) => {
-        this.#store ??= Store.open(settings, logger);
-        this.#sender ??= new Sender(await this.#store, this.#trouble);
-        await this.#sender.send(items, signal);
-      },
+      send: (items, signal) => this.#link.send(items, signal),
       onConfirmed: (items) => this.#confirmed(items),
       onError: (error) => this.#trouble.failed(error),
     });
@@ -92,7 +98,7 @@ export class HookQueue {
       spoolBytes: this.#backlog.spool?.sizeBytes ?? 0,
       published: this.#published,
       dropped: this.#dropped,
-      problem: this.#diskTrouble.problem ?? this.#trouble.problem,
+      problem: this.#markerTrouble.problem ?? this.#diskTrouble.problem ?? this.#trouble.problem,
     };
   }
 
@@ -111,19 +117,47 @@ export class HookQueue {
     if (this.#admit(0, notice.lsn)) this.#outbox.push(noticeItem(notice, this.#nextHeader()));
   }
 
+  /** Counts a commit into the gap that is owed. Commits that are dropped in a row share one. */
+  drop(lsn: number, reason: keyof typeof DROPPED_BECAUSE): void {
+    this.#handedOver(lsn);
+    this.#owed = { reason, fromLsn: lsn, ...this.#owed, lsn, count: (this.#owed?.count ?? 0) + 1 };
+    this.#dropped++;
+    if (this.#backlog.length === 0) this.#payGap();
+  }
+
   /** Whether Iggy confirmed, in time, everything handed over before the call. */
   async flush(timeoutMs: number): Promise<boolean> {
     using scope = new Scope(this.#closing.signal);
     const counter = this.#counter;
     const settled = () => !this.#owed && this.#backlog.length <= this.#counter - counter;
     const isFlushed = this.#owed ? () => this.#backlog.length === 0 : settled;
-    await settlesWithin(this.#outbox.until(isFlushed, scope.signal), timeoutMs);
-    return isFlushed();
+    let flushed = isFlushed() && this.#verifiedUpTo === this.#published;
+    const verified = async () => {
+      if (!(await this.#outbox.until(isFlushed, scope.signal))) return;
+      const published = this.#published;
+      // Not the scope's signal: sends share this check, and must outlast a flush that times out.
+      await this.#link.verify(this.#closing.signal);
+      this.#verifiedUpTo = published;
+      flushed = true;
+    };
+    if (!flushed) await settlesWithin(verified(), timeoutMs);
+    return flushed;
+  }
+
+  /** Whether it still takes writes. It does so until the last moment of `close`. */
+  get open(): boolean {
+    return !this.#closing.signal.aborted;
   }
 
   /** Whether everything is now in Iggy or in the spool. */
   async close(timeoutMs: number): Promise<boolean> {
-    await this.flush(timeoutMs);
+    const deadlineMs = performance.now() + timeoutMs;
+    // Commits may go on meanwhile.
+    while (await this.flush(Math.max(0, deadlineMs - performance.now()))) {
+      await settlesWithin(this.#link.noteEnds(this.#closing.signal), NOTE_WITHIN_MS);
+      if ((this.#backlog.length === 0 && !this.#owed) || performance.now() >= deadlineMs) break;
+    }
+    const isServed = this.#trouble.problem?.code !== "DAMAGED";
     this.#closing.abort();
     clearTimeout(this.#tender);
     this.#payGap();
@@ -132,21 +166,42 @@ export class HookQueue {
       this.#backlog.spool?.close();
     });
     const lost = this.#backlog.memory.length;
-    if (stored && lost === 0) this.#onDisk(() => this.#claim?.unmark());
-    if (lost > 0) {
-      const next = this.#claim ? "The next start reports a gap." : "No gap can be reported without a spool_dir.";
-      this.#logger.error({ lost }, `Closed with ${lost} message(s) that Iggy never confirmed. ${next}`);
-    }
+    const isSafe = stored && lost === 0 && isServed;
+    if (isSafe) this.#onDisk(() => this.#claim?.unmark());
+    if (!isServed) this.#logger.error({}, "Closed while Iggy does not serve all that it confirmed.");
+    if (!isSafe) this.#mark(this.#lastLsn);
+    if (lost > 0)
+      this.#logger.error({ lost }, `Closed with ${lost} message(s) that Iggy never confirmed. ${this.#outlook}`);
     this.#onDisk(() => this.#claim?.release());
-    await this.#store?.then((store) => store.close()).catch(() => {});
-    return stored && lost === 0;
+    await this.#link.close();
+    return isSafe && !this.#missedAny;
+  }
+
+  /** For a write that comes when nothing can be sent or spooled any more. The next start reports a gap. */
+  missed(lsn: number): void {
+    this.#missedAny = true;
+    this.#mark(lsn);
+    const fact = "A write was committed after close(), and is not published.";
+    this.#logger.error({ lsn }, `${fact} ${this.#outlook} Close the feed last.`);
+  }
+
+  get #outlook(): string {
+    return this.#claim?.marked
+      ? "The next start reports a gap."
+      : "No gap can be reported without a working spool_dir.";
+  }
+
+  #handedOver(lsn: number): void {
+    if (!this.#markerTrouble.problem) this.#mark(lsn);
+    this.#lastLsn = lsn;
+    this.#tendSoon();
   }
 
   #admit(sizeBytes: number, lsn: number): boolean {
     const { memory } = this.#backlog;
-    if (this.#claim && !this.#claim.marked) this.#onDisk(() => this.#claim?.mark(lsn));
-    this.#lastLsn = lsn;
-    this.#tendSoon();
+    this.#handedOver(lsn);
+    // Only a full queue makes later writes wait for their gap.
+    if (this.#owed?.reason === "unknown_role") this.#payGap();
     const hasRoom = () => memory.length === 0 || memory.sizeBytes + sizeBytes <= this.#memoryLimitBytes;
     if (!this.#owed && !hasRoom()) this.#spill(Math.max(0, this.#memoryLimitBytes - sizeBytes));
     if (!this.#owed && hasRoom()) return true;
@@ -155,12 +210,12 @@ export class HookQueue {
         { lsn },
         "The queue is full: writes are being dropped, and a gap will say so. Bring Iggy back or raise spool_max_bytes.",
       );
-    this.#owed = { fromLsn: this.#owed?.fromLsn ?? lsn, lsn, count: (this.#owed?.count ?? 0) + 1 };
-    this.#dropped++;
+    this.drop(lsn, "overflow");
     return false;
   }
 
   #confirmed(items: readonly Item[]): void {
+    this.#trouble.cleared();
     this.#published += items.length;
     if (this.#owed) this.#spill(this.#memoryLimitBytes / 2);
     if (this.#backlog.memory.sizeBytes <= this.#memoryLimitBytes / 2) this.#payGap();
@@ -169,8 +224,8 @@ export class HookQueue {
 
   #payGap(): void {
     if (!this.#owed) return;
-    const message = `${this.#owed.count} write(s) were dropped because the publisher's queue was full.`;
-    this.#outbox.push(noticeItem({ kind: "gap", ...this.#owed, reason: "overflow", message }, this.#nextHeader()));
+    const message = `${this.#owed.count} write(s) were dropped because ${DROPPED_BECAUSE[this.#owed.reason]}.`;
+    this.#outbox.push(noticeItem({ kind: "gap", ...this.#owed, message }, this.#nextHeader()));
     this.#owed = undefined;
   }
 
@@ -188,13 +243,33 @@ export class HookQueue {
   #tend(): void {
     this.#tender = undefined;
     if (this.#backlog.length === 0) {
-      this.#onDisk(() => (this.#source ? this.#claim?.mark(this.#lastLsn) : this.#claim?.unmark()));
+      this.#atMarker(() => (this.#source ? this.#claim?.mark(this.#lastLsn) : this.#claim?.unmark()));
       this.#publishedWhenTended = -1;
+      if (this.#markerTrouble.problem) this.#tendSoon();
       return;
     }
+    this.#mark(this.#lastLsn);
     if (this.#trouble.problem || this.#published === this.#publishedWhenTended) this.#spill(0);
     this.#publishedWhenTended = this.#published;
     this.#tendSoon();
+  }
+
+  /** After a failure it is tried again while tending, so that commits do not each wait for a failing disk. */
+  #mark(lsn: number): void {
+    if (!this.#claim || this.#claim.marked) return;
+    const fromLsn = this.#unmarkedFromLsn ?? lsn;
+    this.#unmarkedFromLsn = fromLsn;
+    this.#atMarker(() => this.#claim?.mark(fromLsn));
+  }
+
+  #atMarker(work: () => void): void {
+    try {
+      work();
+      this.#unmarkedFromLsn = undefined;
+      this.#markerTrouble.cleared();
+    } catch (error) {
+      this.#markerTrouble.failed(unusable(error, "The crash marker cannot be written, so a crash would go unreported"));
+    }
   }
 
   #spill(keepBytes: number): void {
@@ -229,8 +304,8 @@ export class HookQueue {
   }
 }
 
-function unusable(error: unknown): FeedError {
+function unusable(error: unknown, what = "The spool cannot be used"): FeedError {
   if (isFeedError(error)) return error;
   const fix = "Check that spool_dir is writable and that its disk has room.";
-  return new FeedError("SPOOL_UNUSABLE", `The spool cannot be used (${messageOf(error)}).`, fix, { cause: error });
+  return new FeedError("SPOOL_UNUSABLE", `${what} (${messageOf(error)}).`, fix, { cause: error });
 }

@@ -10,6 +10,7 @@ export { Outbox } from "./outbox.ts";
 export { Queue } from "./queue.ts";
 export type { Hidden } from "./redaction.ts";
 export { isTemporary, Redaction } from "./redaction.ts";
+export type { SenderOptions } from "./sender.ts";
 export { loneNotice, Sender } from "./sender.ts";
 export { spell } from "./value-to-json.ts";
 export type { Write } from "./write.ts";

@@ -4,6 +4,8 @@ import type { Notice } from "@kova-feed/protocol";
 export interface Item {
   payload: Buffer;
   header: string;
+  /** The second header. Only the relay sets one, so no spool holds it. */
+  meta?: string | undefined;
   /** For a record, where `,"before":` starts. 0 marks a notice. */
   beforeAt: number;
 }

@@ -1,6 +1,6 @@
 import { parseAddress } from "@kova-feed/iggy";
 import { type FeedConfig, FeedError, isNotice, type Logger, type Notice } from "@kova-feed/protocol";
-import { checkConfig, messageOf, settingsOf, stderrLogger } from "@kova-feed/protocol/internal";
+import { checkConfig, messageOf, settingsOf, stderrLogger, Trouble } from "@kova-feed/protocol/internal";
 import { type Encoded, endingOf } from "./encoded.ts";
 import { HookQueue, type QueueStatus } from "./hook-queue.ts";
 import { Redaction } from "./redaction.ts";
@@ -31,19 +31,20 @@ export interface PublisherStatus extends QueueStatus {
 
 /** No call here throws or rejects. */
 export interface Publisher {
-  /** Whether a write would be published now. Check it to skip gathering images. */
+  /** Whether the feed wants a write now. Check it to skip gathering images. */
   readonly active: boolean;
   /** Call once the commit can no longer roll back. Several writes to one document are folded. */
   committed(commit: { lsn: number; writes: readonly Write[] }): void;
   begin(): Transaction;
   notice(notice: Notice): void;
   status(): PublisherStatus;
-  /** True if Iggy confirmed everything so far within `timeoutMs` (default 10,000). */
+  /** True if Iggy confirmed everything so far, and was seen to serve it, within `timeoutMs` (default 10,000). */
   flush(options?: { timeoutMs?: number }): Promise<boolean>;
   /** Flushes, then spools what is left. False, with an error in the log, if something is in neither place. */
   close(options?: { timeoutMs?: number }): Promise<boolean>;
 }
 
+const ROLES = ["primary", "standalone", "follower", "router"];
 const DEFAULT_TIMEOUT_MS = 10_000;
 const nothing = () => {};
 const NO_TRANSACTION: Transaction = Object.freeze({ write: nothing, commit: nothing, abort: nothing });
@@ -98,6 +99,7 @@ class Hook implements Publisher {
   readonly #encoder: WriteEncoder;
   readonly #role: () => Role;
   readonly #logger: Logger;
+  readonly #roleTrouble: Trouble;
   #closed: Promise<boolean> | undefined;
   #lastLsn = 0;
   #unencodable = 0;
@@ -106,16 +108,18 @@ class Hook implements Publisher {
     this.#queue = queue;
     this.#encoder = encoder;
     this.#role = role;
+    this.#roleTrouble = new Trouble(logger, "role() answers again.");
     this.#logger = logger;
   }
 
   get active(): boolean {
-    return !this.#closed && this.#leads();
+    // True also when a commit could only be reported as missing: a caller that skips it would lose it in silence.
+    return this.#queue.open && this.#askRole() !== "follows";
   }
 
   committed(commit: { lsn: number; writes: readonly Write[] }): void {
-    if (!this.#accepts()) return;
     const { lsn, writes } = commit ?? {};
+    if (!this.#accepts(lsn)) return;
     if (!Array.isArray(writes)) this.#gap({ ns: undefined, why: "the commit has no list of writes" }, lsn);
     else if (writes.length === 1 && isLsn(lsn)) {
       const faults: Fault[] = [];
@@ -133,7 +137,7 @@ class Hook implements Publisher {
   }
 
   notice(notice: Notice): void {
-    if (!this.#accepts()) return;
+    if (!this.#accepts(notice?.lsn)) return;
     try {
       const text = JSON.stringify(notice);
       if (text.length > 65_536 || !isNotice(notice))
@@ -146,7 +150,8 @@ class Hook implements Publisher {
 
   status(): PublisherStatus {
     const state = this.#closed ? "closed" : this.active ? "publishing" : "standby";
-    return { state, ...this.#queue.status, unencodable: this.#unencodable };
+    const { problem, ...counts } = this.#queue.status;
+    return { state, ...counts, unencodable: this.#unencodable, problem: this.#roleTrouble.problem ?? problem };
   }
 
   flush({ timeoutMs = DEFAULT_TIMEOUT_MS } = {}): Promise<boolean> {
@@ -173,7 +178,7 @@ class Hook implements Publisher {
       commit: (lsn) => {
         const ended = open;
         open = undefined;
-        if (!ended || !this.#accepts()) return;
+        if (!ended || !this.#accepts(lsn)) return;
         if (!isLsn(lsn)) return this.#gap({ ns: undefined, why: "its lsn is not a whole number from 0 to 2^53" }, lsn);
         const records = [...ended.folding.records()];
         if (!ending) {
@@ -216,22 +221,29 @@ class Hook implements Publisher {
     this.#queue.notice({ kind: "gap", ...where, reason: "unencodable", message });
   }
 
-  #accepts(): boolean {
-    if (!this.#leads()) return false;
-    if (this.#closed)
-      this.#logger.error({}, "A write was committed after close(), and is not published. Close the feed last.");
-    return !this.#closed;
+  /** Whether a commit is to be published. One that should be and cannot is reported here. */
+  #accepts(lsn: unknown): boolean {
+    const role = this.#askRole();
+    if (role === "follows") return false;
+    const at = isLsn(lsn) ? lsn : this.#lastLsn;
+    if (!this.#queue.open) this.#queue.missed(at);
+    // A follower must not publish, so without a role a gap takes the write's place.
+    else if (role === "unknown") this.#queue.drop(at, "unknown_role");
+    return this.#queue.open && role === "leads";
   }
 
-  #leads(): boolean {
+  #askRole(): "leads" | "follows" | "unknown" {
     try {
       const role = this.#role();
-      if (role === "primary" || role === "standalone") return true;
-      if (role !== "follower" && role !== "router") throw new TypeError(`it returned ${JSON.stringify(role)}`);
+      if (!ROLES.includes(role)) throw new TypeError(`it returned ${JSON.stringify(role)}`);
+      this.#roleTrouble.cleared();
+      if (role === "primary" || role === "standalone") return "leads";
     } catch (error) {
-      this.#logger.error({}, `role() failed (${messageOf(error)}), so nothing is published. It must return a role.`);
+      const reason = `role() failed (${messageOf(error)}), so gaps take the place of writes.`;
+      this.#roleTrouble.failed(new FeedError("BAD_OPTION", reason, `It must return ${ROLES.join(", ")}.`));
+      return "unknown";
     }
     this.#queue.endTerm();
-    return false;
+    return "follows";
   }
 }

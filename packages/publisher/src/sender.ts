@@ -1,13 +1,29 @@
 import { randomBytes } from "node:crypto";
-import { type Outgoing, type Store, wireBytes } from "@kova-feed/iggy";
+import { setMaxListeners } from "node:events";
+import { type SendOptions, type Store, wireBytes } from "@kova-feed/iggy";
 import { FeedError, isFeedError, type Notice } from "@kova-feed/protocol";
-import { cutIntoParts, digestOf, formatHeader, sourcePrefix, type Trouble } from "@kova-feed/protocol/internal";
+import {
+  digestOf,
+  formatHeader,
+  type PublishedEnds,
+  Scope,
+  sourcePrefix,
+  type Trouble,
+} from "@kova-feed/protocol/internal";
+import pLimit from "p-limit";
+import type { Losses } from "./confirmed-log.ts";
 import { partitionOf } from "./encoded.ts";
 import { type Item, noticeItem } from "./item.ts";
+import { LossGuard, type LossGuardOptions } from "./loss-guard.ts";
+import { partsOf } from "./parts.ts";
 
 /** Just under Iggy's default limit of 2 MB. */
 const FIRST_REQUEST_LIMIT_BYTES = 1_950_000;
 const LEAST_REQUEST_LIMIT_BYTES = 4_096;
+/** Half of the writes that Iggy allows a login at once, so that a lease's renewal never waits behind them. */
+const PARTITIONS_AT_ONCE = 16;
+const GLANCE_EVERY_MS = 2_000;
+const UNCHECKED = new Error("The topics must be checked first.");
 
 /** A notice that belongs to no publisher's history, with a source of its own. Two of one `name` are repeats. */
 export function loneNotice(notice: Notice, name?: string): Item {
@@ -19,60 +35,123 @@ export function newHookOrigin(): string {
   return `h${randomBytes(9).toString("base64url")}`;
 }
 
+export interface SenderOptions extends Partial<Pick<LossGuardOptions, "ends" | "beforeRecheck">> {
+  /** Runs before each request, and throws to forbid it. */
+  permitted?(): void;
+  /** Called for each gap that the sender itself publishes. */
+  onGap?(gap: Notice): void;
+}
+
 /** Gets items into Iggy in order, one request in flight per partition, retrying until they are confirmed. */
 export class Sender {
   readonly #store: Store;
   readonly #trouble: Trouble;
-  readonly #permitted: () => void;
+  readonly #options: SenderOptions;
+  readonly #guard: LossGuard;
+  readonly #limit = pLimit(PARTITIONS_AT_ONCE);
   #partitions = 0;
   #requestLimitBytes = FIRST_REQUEST_LIMIT_BYTES;
-  #topicVanished = false;
+  #latest: Item | undefined;
+  /** Kept until it is confirmed, so that a retry is a repeat and not a second gap. */
+  #owedGap: Item | undefined;
 
-  /** `permitted` runs before each request, and throws to forbid it. */
-  constructor(store: Store, trouble: Trouble, permitted: () => void = () => {}) {
+  constructor(store: Store, trouble: Trouble, options: SenderOptions = {}) {
+    const { ends, beforeRecheck } = options;
     this.#store = store;
     this.#trouble = trouble;
-    this.#permitted = permitted;
+    this.#options = options;
+    this.#guard = new LossGuard({
+      store,
+      ends,
+      beforeRecheck,
+      report: (lost, signal) => this.#reportLoss(lost, signal),
+    });
+  }
+
+  /** What the topics are known to hold, for the next publisher in this one's place. */
+  get ends(): PublishedEnds {
+    return this.#guard.ends;
   }
 
   /** `items` is records only, or one notice. */
   async send(items: readonly Item[], signal: AbortSignal): Promise<void> {
+    const [first] = items;
+    this.#latest = first;
     for (;;) {
       try {
         this.#partitions ||= (await this.#call(() => this.#store.ensure({ signal }), signal)).partitions;
-        if (this.#topicVanished) await this.#reportVanishedTopic(items, signal);
-        const [first] = items;
-        return await (first?.beforeAt === 0 ? this.#sendNotice(first, signal) : this.#sendRecords(items, signal));
+        if (first?.beforeAt !== 0) return await this.#sendRecords(items, signal);
+        return await this.#guarded((permitted) => this.#sendNotice(first, new Map(), { signal, permitted }), signal);
       } catch (error) {
         if (!isFeedError(error, "NOT_FOUND") || this.#partitions === 0) throw error;
         this.#partitions = 0;
-        this.#topicVanished = true;
+        this.#guard.doubt();
       }
     }
   }
 
-  async #reportVanishedTopic([next]: readonly Item[], signal: AbortSignal): Promise<void> {
-    const message = "The topic was deleted, with whatever had not been read from it.";
-    const lsn = next ? JSON.parse(next.payload.toString()).lsn : 0;
-    await this.#sendNotice(loneNotice({ kind: "gap", lsn, reason: "wiped", message }), signal);
-    this.#topicVanished = false;
+  /** Resolves once the topics are seen to hold all that was confirmed, or a gap says that they do not. */
+  async verify(signal: AbortSignal): Promise<void> {
+    await this.#call(async () => {
+      if (this.#guard.clear) await this.#guard.glance(signal);
+      if (!this.#guard.clear) await this.#guard.check(signal);
+    }, signal);
   }
 
-  async #sendNotice({ payload, header }: Item, signal: AbortSignal): Promise<void> {
+  /** Verifies now and then until the signal aborts, since a loss may come while nothing is sent. */
+  watch(signal: AbortSignal, onSound?: () => Promise<void>): void {
+    const later = () => setTimeout(look, GLANCE_EVERY_MS).unref();
+    const look = async () => {
+      if (signal.aborted) return;
+      try {
+        // An outage is not waited out here, which would keep an idle process from ending. The next send meets it.
+        await this.#guard.glance(signal).catch((error) => {
+          if (!isFeedError(error, "DAMAGED")) throw error;
+        });
+        if (!this.#guard.clear) await this.verify(signal);
+        await onSound?.();
+      } catch {}
+      later();
+    };
+    later();
+  }
+
+  async #reportLoss(lost: Losses, signal: AbortSignal): Promise<void> {
+    const message =
+      "Iggy no longer holds all that it confirmed: a topic was deleted, purged or restored from a backup.";
+    const lsn = this.#latest ? JSON.parse(this.#latest.payload.toString()).lsn : 0;
+    const gap: Notice = { kind: "gap", lsn, reason: "wiped", message };
+    this.#owedGap ??= loneNotice(gap);
+    await this.#store.ensure({ signal });
+    await this.#sendNotice(this.#owedGap, lost, { signal, permitted: this.#options.permitted });
+    this.#owedGap = undefined;
+    this.#options.onGap?.(gap);
+  }
+
+  /** It goes at the end of each partition, except where `places` names an earlier offset. */
+  async #sendNotice({ payload, header }: Item, places: Losses, options: SendOptions): Promise<void> {
+    const { records, notices } = this.#store;
     const offsets: number[] = [];
-    for (let partition = 0; partition < this.#partitions; partition++) {
-      const last = await this.#call(() => this.#store.records.log(partition).last({ signal }), signal);
-      offsets.push(last ? last.offset + 1 : 0);
+    for (const partition of (await records.info(options))?.partitions.keys() ?? []) {
+      offsets.push(places.get(partition) ?? ((await records.log(partition).last(options))?.offset ?? -1) + 1);
     }
     const placed = Buffer.from(JSON.stringify({ ...JSON.parse(payload.toString()), offsets }));
-    await this.#call(() => this.#store.notices.append(0, [{ payload: placed, header }], { signal }), signal);
+    const confirmed = this.#guard.notices.sending(0, 1);
+    await notices.append(0, [{ payload: placed, header }], options);
+    confirmed();
   }
 
   async #sendRecords(items: readonly Item[], signal: AbortSignal): Promise<void> {
+    if (this.#partitions === 1) return this.#sendShare(0, items, signal);
     const shares = Array.from({ length: this.#partitions }, (): Item[] => []);
     for (const item of items) shares[partitionOf(item, this.#partitions)]?.push(item);
+    const scope = new Scope(signal);
+    setMaxListeners(0, scope.signal);
+    const send = (share: Item[], partition: number) =>
+      share.length > 0 && this.#limit(() => this.#sendShare(partition, share, scope.signal));
     // All are awaited before a failure is raised, so that no request is still in flight when the next starts.
-    const sent = await Promise.allSettled(shares.map((share, partition) => this.#sendShare(partition, share, signal)));
+    const sent = await Promise.allSettled(shares.map(send));
+    scope.detach();
     for (const result of sent) if (result.status === "rejected") throw result.reason;
   }
 
@@ -86,7 +165,11 @@ export class Sender {
       const requests = until > from ? [items.slice(from, until)] : partsOf(items[from] as Item, limitBytes);
       try {
         for (const messages of requests) {
-          await this.#call(() => this.#store.records.send(partition, messages, { signal }), signal);
+          await this.#guarded(async (permitted) => {
+            const confirmed = this.#guard.records.sending(partition, messages.length);
+            await this.#store.records.send(partition, messages, { signal, permitted });
+            confirmed();
+          }, signal);
         }
         from = Math.max(until, from + 1);
       } catch (error) {
@@ -107,28 +190,28 @@ export class Sender {
     this.#requestLimitBytes = Math.min(this.#requestLimitBytes, Math.max(LEAST_REQUEST_LIMIT_BYTES, refusedBytes >> 1));
   }
 
+  /** Retries a write, and lets it leave only while the guard has nothing against it. */
+  #guarded(write: (permitted: () => void) => Promise<void>, signal: AbortSignal): Promise<void> {
+    const permitted = () => {
+      this.#options.permitted?.();
+      if (!this.#guard.clear) throw UNCHECKED;
+    };
+    return this.#call(async () => {
+      for (;;) {
+        if (!this.#guard.clear) await this.#guard.check(signal);
+        try {
+          return await write(permitted);
+        } catch (error) {
+          if (error !== UNCHECKED) throw error;
+        }
+      }
+    }, signal);
+  }
+
   #call<T>(request: () => Promise<T>, signal: AbortSignal): Promise<T> {
     return this.#trouble.retry(async () => {
-      this.#permitted();
+      this.#options.permitted?.();
       return request();
     }, signal);
   }
-}
-
-/** Each part is a request of its own, and a valid record of the same identity. */
-function* partsOf({ payload, header, beforeAt }: Item, limitBytes: number): Generator<Outgoing[]> {
-  const { op, ns, id } = JSON.parse(`${payload.toString("utf8", 0, beforeAt)}}`);
-  const ending = payload.toString("latin1", payload.lastIndexOf(',"lsn":') + 1, payload.length - 1);
-  // An id can itself be too large to repeat in each part. The whole record still holds it.
-  const idText = beforeAt < limitBytes / 4 ? payload.toString("utf8", 0, beforeAt) : opening(op, ns, id);
-  const envelope = `${idText},"before":null,"after":null,${ending},"part":`;
-  // Base64 twice: once in the part, once on the wire.
-  const sliceBytes = Math.floor(((limitBytes - 512) * 0.75 - Buffer.byteLength(envelope) - 256) * 0.75);
-  for (const part of cutIntoParts(payload, sliceBytes)) {
-    yield [{ payload: Buffer.from(`${envelope}${JSON.stringify(part)}}`), header }];
-  }
-}
-
-function opening(op: string, ns: string, id: unknown): string {
-  return JSON.stringify({ op, ns, id: { $digest: digestOf(JSON.stringify(id)) } }).slice(0, -1);
 }

@@ -10,9 +10,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { hostname, uptime } from "node:os";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { FeedError } from "@kova-feed/protocol";
-import { withFile } from "./spool.ts";
+import { syncDirectory, withFile } from "./spool.ts";
 
 const TOUCH_EVERY_MS = 1_000;
 /** How long the lock of a process that cannot be asked about, such as one in another container, is believed. */
@@ -31,7 +31,10 @@ export class SpoolClaim {
   #markedLsn: number | undefined;
 
   constructor(directory: string) {
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    const created = mkdirSync(resolve(directory), { recursive: true, mode: 0o700 });
+    for (let path = resolve(directory); created && path.length >= created.length; path = dirname(path)) {
+      syncDirectory(dirname(path));
+    }
     this.#directory = realpathSync(directory);
     this.#lock = join(directory, "lock");
     this.#marker = join(directory, "unsent");
@@ -57,11 +60,12 @@ export class SpoolClaim {
   mark(lsn: number): void {
     if (lsn === this.#markedLsn) return;
     const first = !this.marked;
-    this.#markedLsn = lsn;
     withFile(this.#marker, "w", (file) => {
       ignoringFailure(() => writeFileSync(file, String(lsn)));
       if (first) fsyncSync(file);
     });
+    if (first) syncDirectory(this.#directory);
+    this.#markedLsn = lsn;
   }
 
   unmark(): void {

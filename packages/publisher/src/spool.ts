@@ -108,6 +108,7 @@ export class Spool {
   close(): void {
     this.#seal();
     for (const { path } of this.#segments) withFile(path, "r+", fsyncSync);
+    syncDirectory(this.#directory);
   }
 
   #read(segment: Segment): Item[] {
@@ -144,6 +145,11 @@ export class Spool {
     if (this.#writing) closeSync(this.#writing.file);
     this.#writing = undefined;
   }
+}
+
+/** A new file outlasts a power cut only once its directory is synced too. Windows cannot do that, and need not. */
+export function syncDirectory(path: string): void {
+  if (process.platform !== "win32") withFile(path, "r", fsyncSync);
 }
 
 export function withFile<T>(path: string, flags: string, use: (file: number) => T): T {

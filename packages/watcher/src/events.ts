@@ -1,6 +1,14 @@
 import type { Change } from "@kova-feed/listener";
 import type { Failure, Offer } from "@kova-feed/listener/internal";
-import { type ChangeEvent, exactValue, isWrite, RawEncoder, run, type Unit } from "@kova-feed/mongo/internal";
+import {
+  type ChangeEvent,
+  exactValue,
+  isWrite,
+  RawEncoder,
+  run,
+  shardKeyOf,
+  type Unit,
+} from "@kova-feed/mongo/internal";
 import { FeedError } from "@kova-feed/protocol";
 import { type Encoded, findField, fold } from "@kova-feed/publisher/internal";
 import { BSON, type ChangeStreamDocument, type Document, type MongoClient } from "mongodb";
@@ -65,7 +73,8 @@ export class OfferMaker {
       },
     };
     const sizeBytes = copies.reduce((sum, { length }) => sum + length, 0);
-    return { id: [lsn, ordinal], record: JSON.parse(folded.payload.toString()), timeMs, sizeBytes, extra };
+    const shardKey = shardKeyOf(writes[0] as ChangeEvent);
+    return { id: [lsn, ordinal], record: JSON.parse(folded.payload.toString()), timeMs, shardKey, sizeBytes, extra };
   }
 
   #encode(event: ChangeEvent | undefined, lsn: number): Encoded {

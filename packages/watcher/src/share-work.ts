@@ -1,5 +1,6 @@
 import type { Lease } from "@kova-feed/lease";
 import {
+  CrashWatch,
   type Crew,
   Delivery,
   type Failure,
@@ -11,7 +12,6 @@ import {
 } from "@kova-feed/listener/internal";
 import {
   ChangeStream,
-  checkHistory,
   hello,
   lsnAt,
   noticeOf,
@@ -66,6 +66,7 @@ export class ShareWork {
   readonly #progress: Progress<Place>;
   readonly #delivery: Delivery<Place, RawEvents>;
   readonly #offers: OfferMaker;
+  readonly #trouble: Trouble;
   /** The highest lsn that an earlier holder finished. */
   readonly #inheritedLsn: number;
   #place: Place;
@@ -77,7 +78,7 @@ export class ShareWork {
     // Another pipeline numbers the events of one time differently.
     const saved =
       stored.filter === filter ? stored : { place: placeForNewFilter(stored.place), finished: [], failures: [] };
-    this.#owesGap = stored.owesGap || lease.begunAnew || undefined;
+    this.#owesGap = stored.owesGap || lease.succession.begunAnew || undefined;
     this.#inheritedLsn = Math.max(0, ...stored.finished.map(([, [lsn]]) => lsn));
     this.#watching = watching;
     this.#lease = lease;
@@ -85,13 +86,17 @@ export class ShareWork {
     this.#offers = new OfferMaker(target.fullDocument === "updateLookup");
     this.#place = { stream: saved.place, lastId: undefined };
     this.#progress = new Progress(this.#place, saved, locate);
+    this.#trouble = watching.trouble.sibling();
+    const crashes = new CrashWatch(policy, stored.crashes, lease.succession.afterCrash);
     this.#delivery = new Delivery({
       policy,
       lease,
       bury,
       progress: this.#progress,
-      limit: crew.limit,
-      counts: crew.counts,
+      crashes,
+      trouble: this.#trouble,
+      slots: crew.slots,
+      outcomes: crew.outcomes,
     });
     lease.track(() => {
       const { place, finished, failures } = this.#progress.saved();
@@ -104,14 +109,15 @@ export class ShareWork {
         finished,
         failures,
         owesGap: this.#owesGap,
+        crashes: crashes.saved,
       };
-      return { checkpoint, report: { problem: this.#delivery.problem } };
+      return { checkpoint, report: this.#delivery.report };
     });
   }
 
   run(): Promise<void> {
     const { crew, policy } = this.#watching;
-    if (this.#lease.restored)
+    if (this.#lease.succession.restored)
       policy.logger.warn({}, "Redis lost the checkpoint. It is restored from memory, with nothing skipped.");
     return crew.run(this.#delivery, async () => {
       if (this.#owesGap && !(await this.#delivery.notify(wipeNotice("Redis", this.#partition), this.#place))) return;
@@ -126,10 +132,10 @@ export class ShareWork {
   }
 
   async #follow(): Promise<void> {
-    const { client, target, partitions, trouble } = this.#watching;
+    const { client, target, partitions } = this.#watching;
+    const trouble = this.#trouble;
     const { stopping } = this.#delivery;
     const server = await trouble.retry(() => hello(client, stopping), stopping);
-    await trouble.retry(() => checkHistory(client, server, this.#place.stream, stopping), stopping);
     const stream = new ChangeStream(this.#place.stream, {
       client,
       trouble,
@@ -141,6 +147,8 @@ export class ShareWork {
         return { payload: event.bytes };
       },
     });
+    // A router's first batch is empty whatever waits.
+    let isFirst = true;
     for await (const { units, empty } of stream.batches(stopping)) {
       let offeredBytes = 0;
       for (const unit of units) {
@@ -152,7 +160,8 @@ export class ShareWork {
         if (stopping.aborted) return;
       }
       if (stream.place !== this.#place.stream) this.#pass({ ...this.#place, stream: stream.place });
-      if (empty && !stream.unsettled) this.#progress.caughtUp();
+      if (empty && !stream.unsettled && !isFirst) this.#delivery.caughtUp();
+      isFirst = false;
       await this.#delivery.deliver();
     }
   }
@@ -172,10 +181,10 @@ export class ShareWork {
   }
 
   async #reportGap({ reason }: FeedError): Promise<void> {
-    const { client, trouble } = this.#watching;
+    const { client } = this.#watching;
     const { stopping } = this.#delivery;
     const { through, lsn } = this.#place.stream;
-    const server = await trouble.retry(() => hello(client, stopping), stopping);
+    const server = await this.#trouble.retry(() => hello(client, stopping), stopping);
     const fromLsn = lsnAt(BigInt(through), lsn);
     // Later ids must lie beyond every finished one, also on a server that was restored to an earlier time.
     const after = {

@@ -7,6 +7,7 @@ import {
   checkGroupName,
   type Decoding,
   type DeliveryOptions,
+  filterDigest,
   type Policy,
   policyOf,
   wholeNumber,
@@ -34,6 +35,7 @@ interface OwnOptions extends SubjectOptions {
 export type WatchOptions<Image = JsonObject> = OwnOptions & DeliveryOptions<Image, RawEvents>;
 export type Watcher = Listener;
 
+const PROBE_TIMEOUT_MS = 1_000;
 const OWN_KEYS = [
   "group",
   "collection",
@@ -93,6 +95,9 @@ export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promis
       leaseMs,
       switchAfterMs,
       trouble: redisTrouble,
+      filter: filterDigest(policy, filter),
+      logger,
+      probe: () => hello(client, AbortSignal.timeout(PROBE_TIMEOUT_MS)),
       firstCheckpoint: async () => first,
       work: async (lease, partition) => new ShareWork(watching, lease, partition).run(),
     });
@@ -124,8 +129,8 @@ function lookingUp({ client }: Subject, trouble: Trouble): Policy<RawEvents>["pr
 
 function buryingWith(onDeadLetter: OwnOptions["onDeadLetter"], logger: Logger): Watching["bury"] {
   const trouble = new Trouble(logger, "onDeadLetter works again.");
-  return async ({ record, timeMs, extra }, failure, signal) => {
-    const change = changeOf(record as FeedRecord, timeMs) as Change;
+  return async ({ record, extra, ...facts }, failure, signal) => {
+    const change = changeOf(record as FeedRecord, facts) as Change;
     if (!onDeadLetter) {
       const reason = `A change to ${change.ns} cannot be handled: ${messageOf(failure.error)}`;
       throw new FeedError("DEAD_LETTER", reason, "Pass onDeadLetter to set such changes aside and go on.");

@@ -5,10 +5,11 @@ import { duration, print, printJson, table } from "../output.ts";
 
 export function groupTable(groups: readonly GroupReport[]): string[] {
   return table(
-    ["GROUP", "STATE", "LAG", "BEHIND BY", "MEMBERS"],
-    groups.map(({ name, state, lagRecords, lagSeconds, members, problem }) => ({
-      cells: [name, state, lagRecords, duration(lagSeconds), members.join(" ") || "-"],
+    ["GROUP", "STATE", "LAG", "BEHIND BY", "MEMBERS", "DEAD LETTERS"],
+    groups.map(({ name, state, lagRecords, lagSeconds, members, deadLetters, problem, warnings }) => ({
+      cells: [name, state, lagRecords, duration(lagSeconds), members.join(" ") || "-", deadLetters],
       problem,
+      warnings,
     })),
   );
 }

@@ -18,16 +18,19 @@ export async function status(call: Call): Promise<void> {
 function relayTable(relays: readonly RelayReport[]): string[] {
   return table(
     ["RELAY", "STATE", "LAG", "BEHIND BY", "OPLOG LEFT", "HOLDER"],
-    relays.map(({ name, state, lagRecords, lagSeconds, oplogLeftSeconds: left, holder, backfill, problem }) => ({
-      cells: [
-        name,
-        backfill?.state === "running" ? `${state}, backfilling ${backfill.ns}` : state,
-        lagRecords,
-        duration(lagSeconds),
-        left === null ? "unknown" : duration(left),
-        holder ?? "-",
-      ],
-      problem,
-    })),
+    relays.map(
+      ({ name, state, lagRecords, lagSeconds, oplogLeftSeconds: left, holder, backfill, problem, warnings }) => ({
+        cells: [
+          name,
+          backfill?.state === "running" ? `${state}, backfilling ${backfill.ns}` : state,
+          lagRecords,
+          duration(lagSeconds),
+          left === null ? "unknown" : duration(left),
+          holder ?? "-",
+        ],
+        problem,
+        warnings,
+      }),
+    ),
   );
 }

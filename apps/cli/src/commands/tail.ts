@@ -87,7 +87,11 @@ async function readersOf(
   return Promise.all(
     info.partitions.map(async (_, partition) => {
       const logs = logsOf(store, partition);
-      return new PartitionReader(logs, partition, await trouble.retry(() => cursorAt(logs, start), signal));
+      return new PartitionReader(
+        logs,
+        partition,
+        await trouble.retry(() => cursorAt(logs, start, { partition }), signal),
+      );
     }),
   );
 }

@@ -3,7 +3,7 @@ import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
 import { FeedError, type Logger } from "@kova-feed/protocol";
 import { type GroupCheckpoint, type StoredDeadLetter, Trouble } from "@kova-feed/protocol/internal";
 import { checkpointAt, readCheckpoint } from "../group/checkpoint.ts";
-import { readDeadLetters } from "../group/dead-letters.ts";
+import { fitRedrive, readDeadLetters } from "../group/dead-letters.ts";
 import { cursorAt, type From, logsOf } from "../reading/cursor.ts";
 import { liveHolder } from "./health.ts";
 
@@ -44,15 +44,16 @@ export class GroupAdmin {
 
   seek(to: From): Promise<void> {
     return this.#amend(async ({ redrive }, partition) =>
-      checkpointAt(await cursorAt(logsOf(this.#store, partition), to), redrive),
+      checkpointAt(await cursorAt(logsOf(this.#store, partition), to, { partition, stopsAtGaps: true }), redrive),
     );
   }
 
   /** Has the group's members handle its present dead letters again, before any newer change. */
   redrive(): Promise<void> {
     return this.#amend(async (checkpoint, partition) => {
-      const last = await this.#topics.deadLetters.log(partition).last();
-      return { ...checkpoint, redrive: { from: checkpoint.redrive.from, until: last ? last.offset + 1 : 0 } };
+      const log = this.#topics.deadLetters.log(partition);
+      const [{ from }, last] = [await fitRedrive(log, checkpoint.redrive), await log.last()];
+      return last ? { ...checkpoint, redrive: { from, until: last.offset + 1, stamp: last.stamp } } : checkpoint;
     });
   }
 
@@ -76,8 +77,9 @@ export class GroupAdmin {
     for (const [partition, register] of this.#registers.entries()) {
       const { value } = await readLease(register);
       if (!value) continue;
-      const { from, until } = readCheckpoint(value.checkpoint).redrive;
-      for await (const { letter, next } of readDeadLetters(this.#topics.deadLetters.log(partition), from, Infinity)) {
+      const log = this.#topics.deadLetters.log(partition);
+      const { from, until } = await fitRedrive(log, readCheckpoint(value.checkpoint).redrive);
+      for await (const { letter, next } of readDeadLetters(log, from, Infinity)) {
         const { message, reason, error, attempts, failedAtMs, payload, encoding } = letter;
         const place = { group: this.#name, partition, offset: message[0] };
         const failedAt = new Date(failedAtMs).toISOString();

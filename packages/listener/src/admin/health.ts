@@ -1,11 +1,28 @@
-import type { Reading } from "@kova-feed/lease";
-import type { Problem } from "@kova-feed/protocol";
-import type { LeaseEntry } from "@kova-feed/protocol/internal";
+import { filterWarning, type Reading } from "@kova-feed/lease";
+import { isFeedError, type Problem } from "@kova-feed/protocol";
+import { type LeaseEntry, problemOf } from "@kova-feed/protocol/internal";
 
 export interface Health {
   state: "running" | "stuck" | "down";
   healthy: boolean;
   problem?: Problem | undefined;
+}
+
+/** What needs attention but holds nothing up. */
+export function warningsOf({ value }: Reading<LeaseEntry>, nowMs: number): Problem[] {
+  const filters = filterWarning(value, nowMs);
+  return [...(filters ? [filters] : []), ...(value?.report?.warnings ?? [])];
+}
+
+/** The answer where Iggy no longer serves all of these topics. Undefined if it does. */
+export async function damageIn(...topics: { requireReadable(): Promise<unknown> }[]): Promise<Health | undefined> {
+  try {
+    await Promise.all(topics.map((topic) => topic.requireReadable()));
+    return undefined;
+  } catch (error) {
+    if (!isFeedError(error, "DAMAGED")) throw error;
+    return { state: "stuck", healthy: false, problem: problemOf(error) };
+  }
 }
 
 /** Covers a handover, and a small difference between Iggy's clock and ours. */

@@ -1,13 +1,21 @@
-import type { Store } from "@kova-feed/iggy";
+import type { Log, PartitionInfo, Store } from "@kova-feed/iggy";
 import { readLease } from "@kova-feed/lease";
 import type { FeedConfig, Problem } from "@kova-feed/protocol";
-import { type BackfillProgress, problemOf, RelayCheckpointSchema, readStored } from "@kova-feed/protocol/internal";
-import { readCheckpoint } from "../group/checkpoint.ts";
-import { type Health, healthOf, liveHolder } from "./health.ts";
+import {
+  type BackfillProgress,
+  type LogPlace,
+  problemOf,
+  RelayCheckpointSchema,
+  readStored,
+} from "@kova-feed/protocol/internal";
+import { partitionsChanged, readCheckpoint } from "../group/checkpoint.ts";
+import { countDeadLetters } from "../group/dead-letters.ts";
+import { damageIn, type Health, healthOf, liveHolder, warningsOf } from "./health.ts";
 
 export interface RelayReport extends Health {
   name: string;
   holder: string | null;
+  warnings: Problem[];
   /** Read from MongoDB but not yet confirmed by Iggy. What is still unread shows in `lagSeconds`. */
   lagRecords: number;
   lagSeconds: number;
@@ -24,6 +32,9 @@ export interface GroupReport extends Health {
   lagRecords: number;
   /** The age of the oldest of them. */
   lagSeconds: number;
+  /** Dead letters that have not been handled again. */
+  deadLetters: number;
+  warnings: Problem[];
 }
 
 export interface FeedStatus {
@@ -49,7 +60,8 @@ const NO_MEMBER = {
 export async function feedStatus(store: Store, { enabled, relay }: FeedConfig = {}): Promise<FeedStatus> {
   try {
     const relays = await Promise.all((await store.list("relay")).map((name) => relayReport(store, name)));
-    const groups = await groupReports(store);
+    const [groups, damage] = await Promise.all([groupReports(store), damageIn(store)]);
+    if (damage) return { healthy: false, problem: damage.problem, relays, groups };
     if (enabled && relay && relays.length === 0) return { healthy: false, problem: NO_RELAY, relays, groups };
     return { healthy: [...relays, ...groups].every(({ healthy }) => healthy), relays, groups };
   } catch (error) {
@@ -58,7 +70,9 @@ export async function feedStatus(store: Store, { enabled, relay }: FeedConfig = 
 }
 
 async function relayReport(store: Store, name: string): Promise<RelayReport> {
-  const reading = await readLease(store.relay(name).lease);
+  const { topic, lease } = store.relay(name);
+  const damage = await damageIn(topic);
+  const reading = await readLease(lease);
   const nowMs = Date.now();
   const report = reading.value?.report;
   const checkpoint = reading.value && readStored(RelayCheckpointSchema, reading.value.checkpoint, "relay's checkpoint");
@@ -67,8 +81,9 @@ async function relayReport(store: Store, name: string): Promise<RelayReport> {
   const { lastId, witness, ...backfill } = checkpoint?.backfill ?? {};
   return {
     name,
-    ...healthOf(reading, nowMs, NO_RELAY),
+    ...(damage ?? healthOf(reading, nowMs, NO_RELAY)),
     holder,
+    warnings: warningsOf(reading, nowMs),
     lagRecords: report?.queued ?? 0,
     lagSeconds: Math.max(0, Math.round((report?.lagSeconds ?? 0) + silentSeconds)),
     oplogLeftSeconds: report?.oplogLeftSeconds ?? null,
@@ -83,28 +98,56 @@ export async function groupReports(store: Store): Promise<GroupReport[]> {
 }
 
 async function groupReport(store: Store, name: string): Promise<GroupReport> {
-  const { leases } = store.group(name, 1);
-  const count = (await leases.info())?.partitions.length ?? 0;
+  const { leases, deadLetters } = store.group(name, 1);
+  const [own = [], records = [], letters = []] = await Promise.all(
+    [leases, store.records, deadLetters].map(async (topic) => (await topic.info())?.partitions),
+  );
   const partitions = await Promise.all(
-    Array.from({ length: count }, async (_, partition) => {
+    own.map(async (_, partition) => {
       const reading = await readLease(store.register(leases, partition));
       const nowMs = Date.now();
-      const log = store.records.log(partition);
-      const next = reading.value ? readCheckpoint(reading.value.checkpoint).cursor.records.next : 0;
-      const [oldest] = await log.poll({ offset: next }, 1);
+      const checkpoint = reading.value && readCheckpoint(reading.value.checkpoint);
+      const counts = letters[partition];
       return {
+        place: checkpoint?.cursor.records,
         health: healthOf(reading, nowMs, NO_MEMBER),
         member: liveHolder(reading, nowMs),
-        lagRecords: oldest ? (await log.describe()).currentOffset + 1 - oldest.offset : 0,
-        lagSeconds: oldest ? Math.max(0, Math.round((nowMs - oldest.stamp) / 1000)) : 0,
+        warnings: warningsOf(reading, nowMs),
+        deadLetters:
+          checkpoint && counts ? await countDeadLetters(deadLetters.log(partition), checkpoint.redrive, counts) : 0,
       };
     }),
   );
+  // A partition that was added behind the group's back has no checkpoint, and is all lag.
+  const lags = await Promise.all(
+    records.map((counts, partition) => lagIn(store.records.log(partition), counts, partitions[partition]?.place)),
+  );
+  const outgrown = records.length > own.length && own.length > 0;
+  const health: Health =
+    (await damageIn(leases, deadLetters)) ??
+    (outgrown
+      ? { state: "stuck", healthy: false, problem: problemOf(partitionsChanged(name)) }
+      : (partitions.find(({ health }) => !health.healthy)?.health ?? { state: "running", healthy: true }));
   return {
     name,
-    ...(partitions.find(({ health }) => !health.healthy)?.health ?? { state: "running", healthy: true }),
+    ...health,
     members: [...new Set(partitions.flatMap(({ member }) => member ?? []))],
-    lagRecords: partitions.reduce((sum, { lagRecords }) => sum + lagRecords, 0),
-    lagSeconds: Math.max(0, ...partitions.map(({ lagSeconds }) => lagSeconds)),
+    lagRecords: lags.reduce((sum, { records }) => sum + records, 0),
+    lagSeconds: Math.max(0, ...lags.map(({ seconds }) => seconds)),
+    deadLetters: partitions.reduce((sum, { deadLetters }) => sum + deadLetters, 0),
+    warnings: [...new Map(partitions.flatMap(({ warnings }) => warnings).map((each) => [each.code, each])).values()],
   };
+}
+
+async function lagIn(
+  log: Log,
+  { currentOffset, messages }: PartitionInfo,
+  { next, stamp }: Pick<LogPlace, "next" | "stamp"> = { next: 0, stamp: 0 },
+): Promise<{ records: number; seconds: number }> {
+  const [anchor] = stamp > 0 ? await log.poll({ offset: next - 1 }, 1) : [];
+  // After a purge or a restore, new messages lie at offsets that the group has passed.
+  const [oldest] = await log.poll(stamp === 0 || anchor?.stamp === stamp ? { offset: next } : { stamp: stamp + 1 }, 1);
+  if (!oldest) return { records: 0, seconds: 0 };
+  const records = Math.max(1, Math.min(messages, currentOffset + 1 - oldest.offset));
+  return { records, seconds: Math.max(0, Math.round((Date.now() - oldest.stamp) / 1000)) };
 }

@@ -4,18 +4,25 @@ import { FeedError, type FeedRecord, type Problem } from "@kova-feed/protocol";
 import {
   Bell,
   backoffMs,
+  keyOf,
   type MessageId,
   messageOf,
   problemOf,
+  type Report,
   Scope,
   settlesWithin,
   sleep,
+  type Trouble,
 } from "@kova-feed/protocol/internal";
 import { type Change, changeOf } from "../change.ts";
 import type { PlacedNotice } from "../reading/reader.ts";
+import { CrashWatch } from "./crash-watch.ts";
 import { Lanes } from "./lanes.ts";
 import type { Policy } from "./options.ts";
+import type { Outcomes } from "./outcomes.ts";
 import type { Progress, Ticket } from "./progress.ts";
+import type { Slots } from "./slots.ts";
+import { callWithin } from "./timeout.ts";
 
 /** Reading pauses while this much is unfinished. */
 const MAX_UNFINISHED = 2_000;
@@ -30,6 +37,8 @@ export interface Offer<Extra> {
   id: MessageId;
   record: FeedRecord | undefined;
   timeMs: number;
+  /** Tells the document from others of its `_id`, in a sharded collection. */
+  shardKey?: string | undefined;
   sizeBytes: number;
   extra: Extra;
 }
@@ -42,14 +51,23 @@ export interface Failure {
 
 export interface Surroundings<Place, Extra> {
   policy: Policy<Extra>;
-  lease: Pick<Lease, "held" | "lost" | "leaving" | "touch">;
+  lease: Pick<Lease, "held" | "lost" | "leaving" | "touch" | "save">;
   progress: Progress<Place>;
   /** Resolves once the dead letter is safe. */
   bury(offer: Offer<Extra>, failure: Failure, signal: AbortSignal): Promise<void>;
   /** Limits the calls of all of a member's partitions together. */
-  limit?: (<T>(call: () => Promise<T>) => Promise<T>) | undefined;
+  slots?: Slots | undefined;
+  crashes?: CrashWatch;
+  /** What goes wrong between this partition and its servers. */
+  trouble?: Pick<Trouble, "problem">;
   pauseMs?(failures: number, error: unknown): number;
-  counts: { handled: number; retried: number; deadLettered: number };
+  outcomes: Outcomes;
+}
+
+/** One slot of `concurrency`, and since when it has been at its present jobs. */
+interface Worker {
+  sinceMs: number;
+  offer?: Offer<unknown> | undefined;
 }
 
 interface Job<Place, Extra> {
@@ -68,6 +86,20 @@ function defaultPauseMs(failures: number, error: unknown): number {
   return Math.max(backoffMs(failures, 100, 30_000), Math.min(askedMs, 86_400_000));
 }
 
+function oldestOf(workers: Iterable<Worker>): Worker | undefined {
+  return [...workers].sort((a, b) => a.sinceMs - b.sinceMs)[0];
+}
+
+function slowHandlerAmong(workers: Iterable<Worker>): Problem | undefined {
+  const slowest = oldestOf(workers);
+  const waitedMs = slowest ? performance.now() - slowest.sinceMs : 0;
+  if (waitedMs < STUCK_AFTER_MS) return undefined;
+  const record = slowest?.offer?.record;
+  const subject = record ? ` for ${record.ns} ${keyOf(record.id).slice(0, 100)}` : "";
+  const reason = `A handler has been running${subject} for ${Math.round(waitedMs / 1000)} s.`;
+  return { code: "SLOW_HANDLER", reason, fix: "Set timeoutMs, or give what it waits for a timeout." };
+}
+
 /** Calls the handlers for one partition while its lease is held: order, concurrency, retries and dead letters. */
 export class Delivery<Place, Extra> {
   readonly #around: Surroundings<Place, Extra>;
@@ -77,15 +109,16 @@ export class Delivery<Place, Extra> {
   readonly #stopping: Scope;
   readonly #cutOff: Scope;
   readonly #retrying = new Map<object, Problem>();
-  #workers = 0;
+  readonly #workers = new Set<Worker>();
+  readonly #crashes: CrashWatch;
   #unfinishedBytes = 0;
   #yieldedAtMs = performance.now();
-  #movedAtMs = performance.now();
   #fatal: { error: unknown } | undefined;
 
   constructor(around: Surroundings<Place, Extra>) {
     this.#around = around;
     this.#policy = around.policy;
+    this.#crashes = around.crashes ?? new CrashWatch(around.policy);
     this.#stopping = new Scope(around.lease.leaving);
     this.#cutOff = new Scope(around.lease.lost);
   }
@@ -104,17 +137,27 @@ export class Delivery<Place, Extra> {
   get problem(): Problem | undefined {
     if (this.#fatal) return problemOf(this.#fatal.error);
     const [retrying] = this.#retrying.values();
-    const waitedMs = performance.now() - this.#movedAtMs;
-    if (retrying || this.#workers === 0 || waitedMs < STUCK_AFTER_MS) return retrying;
-    const reason = `A handler has been running for ${Math.round(waitedMs / 1000)} s.`;
-    return { code: "SLOW_HANDLER", reason, fix: "Give what it waits for a timeout." };
+    return (
+      this.#around.trouble?.problem ?? retrying ?? slowHandlerAmong(this.#workers) ?? this.#around.outcomes.problem
+    );
+  }
+
+  /** For the lease. Damage is not being cut off: another member would meet it too. */
+  get report(): Report {
+    return { problem: this.problem, cutOff: this.#around.trouble?.problem?.code === "UNREACHABLE" || undefined };
   }
 
   /** Runs `feed`, which offers changes until `stopping`, then waits for the running handlers. */
   async run(feed: () => Promise<void>): Promise<void> {
-    await feed().catch((error) => this.#fail(error));
+    try {
+      // The next member must know of this one's start, should its first call kill it.
+      if (this.#crashes.alert) await this.#around.lease.save();
+      await feed();
+    } catch (error) {
+      this.#fail(error);
+    }
     this.#stopping[Symbol.dispose]();
-    const idle = this.#changed.until(() => this.#workers === 0);
+    const idle = this.#changed.until(() => this.#workers.size === 0);
     if (!(await settlesWithin(idle, this.#policy.stopTimeoutMs))) {
       this.#policy.logger.warn(
         {},
@@ -145,6 +188,12 @@ export class Delivery<Place, Extra> {
     await this.#changed.until(() => this.#hasRoom(), this.stopping);
   }
 
+  /** Everything that there is has been offered. */
+  caughtUp(): void {
+    this.#around.progress.caughtUp();
+    if (this.#around.progress.unfinished === 0) this.#crashes.allClear();
+  }
+
   /** Waits until everything offered is finished. False if the work is stopping instead. */
   drain(): Promise<boolean> {
     this.#staff();
@@ -154,20 +203,24 @@ export class Delivery<Place, Extra> {
   /** Delivers a notice between the changes before and after it. False if the work is stopping instead. */
   async notify(notice: PlacedNotice, after: Place): Promise<boolean> {
     const { onNotice, logger } = this.#policy;
+    if (!onNotice && notice.kind !== "gap") {
+      logger.warn({ notice }, `A ${notice.kind} notice for ${notice.ns} was passed over: there is no onNotice.`);
+      this.#around.progress.pass(after);
+      this.#around.lease.touch();
+      return !this.stopping.aborted;
+    }
     if (!(await this.drain())) return false;
-    if (!onNotice && notice.kind === "gap") {
+    if (!onNotice) {
       const fix = "Repair what was missed, then go on by passing onNotice or, on Iggy, with `kova-feed groups seek`.";
       throw new FeedError("GAP", `There is a gap in the feed. ${notice.message ?? ""}`.trim(), fix, { cause: notice });
     }
-    if (!onNotice)
-      logger.warn({ notice }, `A ${notice.kind} notice for ${notice.ns} was passed over: there is no onNotice.`);
     let delivered = false;
     this.#work(async () => {
       for (let attempt = 1; !delivered && this.#mayCall(); attempt++) {
         try {
           await this.#limited(async () => {
             if (!this.#mayCall()) return;
-            await onNotice?.(notice, { signal: this.#cutOff.signal, attempt });
+            await this.#timed((signal) => onNotice(notice, { signal, attempt }));
             this.#around.progress.pass(after);
             delivered = true;
           });
@@ -182,7 +235,7 @@ export class Delivery<Place, Extra> {
   }
 
   /** Undefined for a change that is not wanted. */
-  #judge({ record, timeMs }: Offer<Extra>): Change<unknown> | Failure | undefined {
+  #judge({ record, timeMs, shardKey }: Offer<Extra>): Change<unknown> | Failure | undefined {
     const { test, decode, accepts } = this.#policy;
     const failure = (reason: Failure["reason"], error: unknown) => ({ reason, error, attempts: 0 });
     if (!record) return failure("not_a_record", new Error("The message is not a record."));
@@ -193,7 +246,7 @@ export class Delivery<Place, Extra> {
       if (verdict === undefined)
         return failure("undecidable", new Error("The condition needs an image that the database did not keep."));
       step = "decode";
-      const change = changeOf(record, timeMs, decode);
+      const change = changeOf(record, { timeMs, shardKey }, decode);
       step = "when";
       const accepted: unknown = accepts ? accepts(change) : true;
       if (!(accepted instanceof Promise)) return accepted ? change : undefined;
@@ -207,24 +260,26 @@ export class Delivery<Place, Extra> {
   /** Far ahead is only read to find work for a free worker, past documents that are held up. */
   #hasRoom(): boolean {
     const { concurrency, batchSize } = this.#policy;
-    if (this.#workers >= concurrency && this.#lanes.waiting >= this.appetite) return false;
+    if (this.#workers.size >= concurrency && this.#lanes.waiting >= this.appetite) return false;
     const most = Math.max(MAX_UNFINISHED, batchSize * 2);
     return this.#around.progress.unfinished < most && this.#unfinishedBytes < MAX_UNFINISHED_BYTES;
   }
 
   #staff(): void {
     const { concurrency, batchSize } = this.#policy;
-    const take = () => (this.#mayCall() ? this.#lanes.take(batchSize) : []);
-    while (this.#workers < concurrency) {
+    const take = () => (this.#mayCall() ? this.#lanes.take(this.#crashes.isolating ? 1 : batchSize) : []);
+    while (this.#workers.size < (this.#crashes.isolating ? 1 : concurrency)) {
       let jobs = take();
       if (jobs.length === 0) return;
-      this.#work(async () => {
+      this.#work(async (worker) => {
         for (; jobs.length > 0; jobs = take()) {
           if (concurrency > 1) queueMicrotask(() => this.#staff());
+          worker.offer = jobs[0]?.offer;
           await this.#settle(jobs);
           this.#lanes.release(jobs);
-          this.#movedAtMs = performance.now();
-          if (this.#movedAtMs - this.#yieldedAtMs < YIELD_EVERY_MS) continue;
+          const nowMs = performance.now();
+          worker.sinceMs = nowMs;
+          if (nowMs - this.#yieldedAtMs < YIELD_EVERY_MS) continue;
           await nextTurn();
           this.#yieldedAtMs = performance.now();
         }
@@ -232,10 +287,11 @@ export class Delivery<Place, Extra> {
     }
   }
 
-  async #work(task: () => Promise<void>): Promise<void> {
-    if (this.#workers++ === 0) this.#movedAtMs = performance.now();
-    await task().catch((error) => this.#fail(error));
-    this.#workers--;
+  async #work(task: (worker: Worker) => Promise<void>): Promise<void> {
+    const worker = { sinceMs: performance.now() };
+    this.#workers.add(worker);
+    await task(worker).catch((error) => this.#fail(error));
+    this.#workers.delete(worker);
     this.#staff();
     this.#changed.ring();
   }
@@ -246,12 +302,19 @@ export class Delivery<Place, Extra> {
     const doomed = jobs.findIndex(({ outcome }) => !("op" in outcome));
     if (doomed === 0 && jobs.length === 1) return this.#bury(first, first.outcome as Failure);
     if (doomed >= 0) return this.#split(jobs, doomed || 1);
+    if (this.#crashes.isolating && this.#crashes.isDeadly(first.offer.id)) {
+      const attempts = this.#crashes.deathsOf(first.offer.id);
+      const error = new Error(`The process died ${attempts} times while it handled this change and no other.`);
+      return this.#bury(first, { reason: "handler", error, attempts });
+    }
     try {
       while (this.#mayCall()) {
         const attempt = first.ticket.failures + 1;
         try {
-          if (await this.#limited(() => this.#call(jobs, attempt))) this.#finish(jobs, "handled");
-          return;
+          const call = () => this.#call(jobs, attempt);
+          if (!(await (this.#crashes.isolating ? this.#isolated(first, call) : this.#limited(call)))) return;
+          this.#around.outcomes.handled(jobs.length);
+          return this.#finish(jobs);
         } catch (error) {
           if (this.#cutOff.signal.aborted) return;
           for (const { ticket } of jobs) ticket.failures++;
@@ -282,22 +345,26 @@ export class Delivery<Place, Extra> {
   /** False if the work began to stop before the handler could be called. */
   async #call(jobs: readonly Job<Place, Extra>[], attempt: number): Promise<boolean> {
     const { onChange, onBatch, prepare } = this.#policy;
-    const { signal } = this.#cutOff;
     const [first] = jobs as [Job<Place, Extra>];
-    if (prepare && this.#mayCall()) await prepare(extrasOf(jobs), signal);
-    const context = onChange && { ...first.offer.extra, signal, attempt };
+    if (prepare && this.#mayCall()) await prepare(extrasOf(jobs), this.#cutOff.signal);
+    const context = onChange && { ...first.offer.extra, signal: this.#cutOff.signal, attempt };
     const batch = onBatch && { changes: jobs.map(({ outcome }) => outcome as Change), each: extrasOf(jobs) };
     // Last of all: a lookup or a watcher's decoding takes long enough for a freeze to fall within it.
     if (!this.#mayCall()) return false;
-    if (context) await onChange(first.outcome as Change, context);
-    if (batch) await onBatch(batch.changes, { signal, attempt, each: batch.each });
+    const beganMs = this.#crashes.alert ? performance.now() : undefined;
+    if (context) await this.#timed((signal) => onChange(first.outcome as Change, Object.assign(context, { signal })));
+    if (batch) await this.#timed((signal) => onBatch(batch.changes, { signal, attempt, each: batch.each }));
+    if (beganMs !== undefined) {
+      const busySinceMs = oldestOf(this.#workers)?.sinceMs ?? beganMs;
+      this.#crashes.survived(jobs.length, { beganMs, endedMs: performance.now() }, busySinceMs);
+    }
     return true;
   }
 
   async #pause(owner: object, subject: string, attempt: number, error: unknown): Promise<void> {
     const reason = `${subject} has failed ${attempt} time(s): ${messageOf(error).slice(0, 300)}`;
     this.#retrying.set(owner, { code: "RETRYING", reason, fix: "Fix what the handler fails on, or set attempts." });
-    this.#around.counts.retried++;
+    this.#around.outcomes.counts.retried++;
     if (Number.isInteger(Math.log2(attempt))) this.#policy.logger.warn({ attempt }, reason);
     await sleep((this.#around.pauseMs ?? defaultPauseMs)(attempt, error), this.stopping);
   }
@@ -307,21 +374,40 @@ export class Delivery<Place, Extra> {
     await this.#around.bury(job.offer, failure, this.#cutOff.signal);
     const { ns, lsn } = job.offer.record ?? {};
     this.#policy.logger.error({ ns, lsn, reason: failure.reason }, `A dead letter: ${messageOf(failure.error)}`);
-    this.#finish([job], "deadLettered");
+    this.#around.outcomes.deadLettered(failure.error);
+    this.#finish([job]);
   }
 
-  #finish(jobs: readonly Job<Place, Extra>[], how: "handled" | "deadLettered"): void {
+  #finish(jobs: readonly Job<Place, Extra>[]): void {
     for (const { ticket, offer } of jobs) {
       this.#around.progress.finish(ticket);
       this.#unfinishedBytes -= offer.sizeBytes;
     }
-    this.#around.counts[how] += jobs.length;
     this.#around.lease.touch();
     if (this.#hasRoom()) this.#changed.ring();
   }
 
   #limited<T>(call: () => Promise<T>): Promise<T> {
-    return this.#around.limit ? this.#around.limit(call) : call();
+    return this.#around.slots ? this.#around.slots.one(call) : call();
+  }
+
+  /** While no other handler of this member runs, and with the change named in the stored checkpoint meanwhile. */
+  #isolated<T>({ offer }: Job<Place, Extra>, call: () => Promise<T>): Promise<T> {
+    const name = (running: MessageId | undefined) => {
+      this.#crashes.running = running;
+      // It fails only with the lease, and then nothing is called.
+      return this.#around.lease.save().catch(() => {});
+    };
+    const named = () =>
+      name(offer.id)
+        .then(call)
+        .finally(() => name(undefined));
+    return this.#around.slots ? this.#around.slots.all(named) : named();
+  }
+
+  #timed(call: (signal: AbortSignal) => unknown): unknown {
+    const { timeoutMs } = this.#policy;
+    return timeoutMs === undefined ? call(this.#cutOff.signal) : callWithin(timeoutMs, this.#cutOff.signal, call);
   }
 
   #mayCall(): boolean {

@@ -1,11 +1,11 @@
 import { FeedError, type JsonObject, type Logger } from "@kova-feed/protocol";
-import { refuseUnknownKeys, stderrLogger } from "@kova-feed/protocol/internal";
+import { digestOf, isObject, refuseUnknownKeys, stderrLogger } from "@kova-feed/protocol/internal";
 import type { Change } from "../change.ts";
 import { type Condition, compileCondition, type Test } from "../condition/condition.ts";
 import type { PlacedNotice } from "../reading/reader.ts";
 
 export interface Context {
-  /** Aborts when the lease is lost or a stop times out. Another member may then be handling the same change. */
+  /** Aborts when the lease is lost, a stop times out or `timeoutMs` passes. The change may then be handled again. */
   signal: AbortSignal;
   /** 1 for the first call. The count survives a takeover. */
   attempt: number;
@@ -24,6 +24,8 @@ export interface DeliveryOptions<Image, Extra> {
   concurrency?: number;
   /** Calls in all before a dead letter. Default Infinity: nothing is skipped, but the document waits until it succeeds. */
   attempts?: number;
+  /** A call that takes longer has its `signal` aborted and counts as a failed attempt. Default: no limit. */
+  timeoutMs?: number;
   /** Called in its place among a partition's changes, and retried until it succeeds. Without it a gap stops the work. */
   onNotice?(notice: PlacedNotice, context: Context): unknown;
   /** Hand over to a waiting member this often. Default never. */
@@ -46,8 +48,10 @@ export type AnyOptions<Extra> = DeliveryOptions<unknown, Extra> & Partial<Decodi
 
 /** The options, checked and with their defaults. */
 export interface Policy<Extra>
-  extends Pick<AnyOptions<Extra>, "onChange" | "onBatch" | "onNotice" | "decode" | "switchAfterMs"> {
+  extends Pick<AnyOptions<Extra>, "onChange" | "onBatch" | "onNotice" | "decode" | "switchAfterMs" | "timeoutMs"> {
   test: Test;
+  /** `when` as text, by which members that differ in it are noticed. */
+  whenText: string;
   accepts: ((change: Change<unknown>) => boolean) | undefined;
   /** Fetches what a handler's context lacks, before each call. */
   prepare?: ((each: readonly Extra[], signal: AbortSignal) => Promise<void>) | undefined;
@@ -66,6 +70,7 @@ const KEYS = [
   "batchSize",
   "concurrency",
   "attempts",
+  "timeoutMs",
   "switchAfterMs",
   "leaseMs",
   "stopTimeoutMs",
@@ -74,6 +79,20 @@ const KEYS = [
 ];
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** The order of keys is no difference. JSON alone would drop `undefined` and a RegExp, and throw on a bigint. */
+function textOf(condition: unknown): string {
+  return JSON.stringify([condition], (_, value) => {
+    if (value === undefined || value instanceof RegExp || typeof value === "bigint")
+      return [typeof value, String(value)];
+    return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  });
+}
+
+/** What a member tells its lease of the changes that it wants. `more` is whatever decides that besides `when`. */
+export function filterDigest({ whenText }: Pick<Policy<unknown>, "whenText">, more: string | boolean): string {
+  return digestOf(`${more} ${whenText}`).slice(0, 16);
+}
+
 export function wholeNumber(name: string, value: number, least: number, most: number): number {
   if (value >= least && value <= most && (Number.isInteger(value) || value === Infinity)) return value;
   throw new FeedError("BAD_OPTION", `${name} is not valid.`, `It must be a whole number from ${least} to ${most}.`);
@@ -81,7 +100,7 @@ export function wholeNumber(name: string, value: number, least: number, most: nu
 
 export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly string[]): Policy<Extra> {
   refuseUnknownKeys(options, [...KEYS, ...ownKeys], "the options", "BAD_OPTION");
-  const { when, onChange, onBatch, onNotice, decode, switchAfterMs = Infinity } = options;
+  const { when, onChange, onBatch, onNotice, decode, switchAfterMs = Infinity, timeoutMs = Infinity } = options;
   const wrong = FUNCTIONS.find((name) => options[name] !== undefined && typeof options[name] !== "function");
   if (wrong) throw new FeedError("BAD_OPTION", `${wrong} is not a function.`, "Pass one, or leave it out.");
   if (!onChange === !onBatch)
@@ -92,11 +111,13 @@ export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly st
     onNotice,
     decode,
     test: compileCondition(typeof when === "function" ? undefined : when),
+    whenText: typeof when === "function" ? String(when) : textOf(when),
     accepts: typeof when === "function" ? when : undefined,
     batchSize: onBatch ? wholeNumber("batchSize", options.batchSize ?? 100, 1, 10_000) : 1,
     concurrency: wholeNumber("concurrency", options.concurrency ?? 1, 1, 1_000),
     attempts: wholeNumber("attempts", options.attempts ?? Infinity, 1, Infinity),
     switchAfterMs: switchAfterMs === Infinity ? undefined : wholeNumber("switchAfterMs", switchAfterMs, 1, 2 ** 50),
+    timeoutMs: timeoutMs === Infinity ? undefined : wholeNumber("timeoutMs", timeoutMs, 1, LONGEST_TIMER_MS),
     leaseMs: wholeNumber("leaseMs", options.leaseMs ?? 5_000, 200, LONGEST_TIMER_MS),
     stopTimeoutMs: wholeNumber("stopTimeoutMs", options.stopTimeoutMs ?? 30_000, 0, LONGEST_TIMER_MS),
     logger: options.logger ?? stderrLogger,

@@ -1,8 +1,9 @@
 import type { Member } from "@kova-feed/lease";
 import type { Logger, Problem } from "@kova-feed/protocol";
 import { messageOf, problemOf, type Trouble } from "@kova-feed/protocol/internal";
-import pLimit from "p-limit";
-import type { Delivery, Surroundings } from "./delivery.ts";
+import type { Delivery } from "./delivery.ts";
+import { Outcomes } from "./outcomes.ts";
+import { Slots } from "./slots.ts";
 
 export interface ListenerStatus {
   state: "active" | "standby" | "stopped" | "failed";
@@ -26,12 +27,12 @@ export interface Listener extends AsyncDisposable {
 
 /** What the deliveries of one member's partitions have in common. */
 export class Crew {
-  readonly counts = { handled: 0, retried: 0, deadLettered: 0 };
-  readonly limit: Surroundings<unknown, unknown>["limit"];
+  readonly outcomes = new Outcomes();
+  readonly slots: Slots | undefined;
   readonly #deliveries = new Set<{ problem: Problem | undefined }>();
 
   constructor(partitions: number, concurrency: number) {
-    this.limit = partitions > 1 ? pLimit(concurrency) : undefined;
+    this.slots = partitions > 1 ? new Slots(concurrency) : undefined;
   }
 
   async run<Place, Extra>(delivery: Delivery<Place, Extra>, feed: () => Promise<void>): Promise<void> {
@@ -79,7 +80,7 @@ export class Crew {
         state,
         member: member.name,
         partitions,
-        ...this.counts,
+        ...this.outcomes.counts,
         problem: ended ? ended.problem : (held ?? trouble.problem),
       };
     };

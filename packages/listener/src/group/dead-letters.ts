@@ -1,14 +1,16 @@
-import type { Log, Topic } from "@kova-feed/iggy";
+import type { Log, PartitionInfo, Topic } from "@kova-feed/iggy";
 import { isFeedError, type Part } from "@kova-feed/protocol";
 import {
   cutIntoParts,
   DeadLetterSchema,
+  type GroupCheckpoint,
   isObject,
   PartSet,
   parseJson,
   readStored,
   type StoredDeadLetter,
 } from "@kova-feed/protocol/internal";
+import { spotAfter } from "../reading/log-walker.ts";
 
 const FIRST_SLICE_BYTES = 512 * 1024;
 const LEAST_SLICE_BYTES = 1024;
@@ -21,6 +23,13 @@ export async function storeDeadLetter(
   signal: AbortSignal,
 ): Promise<void> {
   const whole = Buffer.from(JSON.stringify(letter));
+  // Iggy also confirms what it will never serve. Asking first keeps retries from piling up behind the damage.
+  await topic.requireReadable({ signal }, partition);
+  await sendInParts(topic, partition, whole, signal);
+  await topic.requireReadable({ signal }, partition);
+}
+
+async function sendInParts(topic: Topic, partition: number, whole: Buffer, signal: AbortSignal): Promise<void> {
   for (let sliceBytes = FIRST_SLICE_BYTES; ; sliceBytes /= 2) {
     const send = (payload: Buffer) => topic.append(partition, [{ payload }], { signal });
     try {
@@ -31,6 +40,37 @@ export async function storeDeadLetter(
       if (!isFeedError(error, "TOO_LARGE") || sliceBytes <= LEAST_SLICE_BYTES) throw error;
     }
   }
+}
+
+type Redrive = GroupCheckpoint["redrive"];
+
+/** The same range, made to fit a log that was purged or restored since: a letter that came later is no part of it. */
+export async function fitRedrive(log: Log, redrive: Redrive): Promise<Redrive> {
+  const { from, until, stamp } = redrive;
+  if (until === 0) return redrive;
+  const { next: end } = spotAfter(await log.last());
+  // The first release stored no stamp. Its range shows a purge only while the log is shorter than it was.
+  const [later] = stamp === undefined ? [] : await log.poll({ stamp: stamp + 1 }, 1);
+  const limit = stamp === undefined && end < until ? 0 : Math.min(until, later?.offset ?? end);
+  return { from: Math.min(from, limit), until: limit, stamp };
+}
+
+/** Letters are read to be counted only up to this many messages, since each can be large. */
+const COUNTED_EXACTLY = 100;
+
+/** The letters that wait. Past a hundred, a letter in parts or stored twice counts more than once. */
+export async function countDeadLetters(
+  log: Log,
+  redrive: Redrive,
+  { currentOffset, messages }: PartitionInfo,
+): Promise<number> {
+  if (messages === 0) return 0;
+  const { from } = await fitRedrive(log, redrive);
+  const waiting = Math.max(0, Math.min(messages, currentOffset + 1 - from));
+  if (waiting === 0 || waiting > COUNTED_EXACTLY) return waiting;
+  let count = 0;
+  for await (const _ of readDeadLetters(log, from, currentOffset + 1)) count++;
+  return count;
 }
 
 /** The letters stored from `from` up to `until`, each once, with the offset that follows it. */

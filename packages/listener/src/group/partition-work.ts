@@ -1,13 +1,15 @@
-import type { Log, Topic } from "@kova-feed/iggy";
+import { ABSENCE_CONFIRMED_AFTER_MS, type Log, type Topic } from "@kova-feed/iggy";
 import type { Lease } from "@kova-feed/lease";
-import { isRecord } from "@kova-feed/protocol";
+import { FeedError, isRecord } from "@kova-feed/protocol";
 import {
   type GroupCheckpoint,
   messageOf,
   parseJson,
   type StoredDeadLetter,
+  sleep,
   type Trouble,
 } from "@kova-feed/protocol/internal";
+import { CrashWatch } from "../delivery/crash-watch.ts";
 import { Delivery, type Failure, type Offer } from "../delivery/delivery.ts";
 import type { Policy } from "../delivery/options.ts";
 import { Progress } from "../delivery/progress.ts";
@@ -16,7 +18,7 @@ import { type Cursor, liveCursor, type PartitionLogs, storedCursor } from "../re
 import { isForSnapshots, wipeNotice } from "../reading/items.ts";
 import { type FeedItem, PartitionReader } from "../reading/reader.ts";
 import { locateInLog, readCheckpoint } from "./checkpoint.ts";
-import { readDeadLetters, storeDeadLetter } from "./dead-letters.ts";
+import { fitRedrive, readDeadLetters, storeDeadLetter } from "./dead-letters.ts";
 
 export interface RecordText {
   /** The record's JSON text, exactly as published. */
@@ -32,19 +34,35 @@ export interface Group {
   logsOf(partition: number): PartitionLogs;
 }
 
+/**
+ * A restore of Iggy takes back the letters stored since the backup. Their changes must then be handled again, so the
+ * restored checkpoint counts. Otherwise the member's own is further on, and repeats nothing.
+ */
+function checkpointOf({ checkpoint, succession: { rewoundTo } }: Lease): GroupCheckpoint {
+  const own = readCheckpoint(checkpoint);
+  const restored = rewoundTo === undefined ? own : readCheckpoint(rewoundTo);
+  return restored.lastLetterAtMs === own.lastLetterAtMs ? own : restored;
+}
+
 /** One partition of a group, for as long as this member holds its lease. */
 export async function workOnPartition(group: Group, lease: Lease, partition: number): Promise<void> {
-  const { policy, crew, trouble, deadLetters } = group;
-  const saved = readCheckpoint(lease.checkpoint);
-  const redrive = lease.restored ? { from: 0, until: 0 } : { ...saved.redrive };
+  const { policy, crew, deadLetters } = group;
+  const { restored, begunAnew, afterCrash } = lease.succession;
+  const trouble = group.trouble.sibling();
+  const saved = checkpointOf(lease);
+  let { lastLetterAtMs } = saved;
+  let redrive = restored ? { from: 0, until: 0 } : saved.redrive;
   const progress = new Progress<Cursor>(liveCursor(saved.cursor), saved, locateInLog);
-  const bury = (offer: Offer<RecordText>, failure: Failure, signal: AbortSignal) =>
-    trouble.retry(() => storeDeadLetter(deadLetters, partition, letterOf(offer, failure), signal), signal);
-  const around = { policy, lease, bury, limit: crew.limit, counts: crew.counts };
+  const crashes = new CrashWatch(policy, saved.crashes, afterCrash);
+  const bury = async (offer: Offer<RecordText>, failure: Failure, signal: AbortSignal) => {
+    await trouble.retry(() => storeDeadLetter(deadLetters, partition, letterOf(offer, failure), signal), signal);
+    lastLetterAtMs = Date.now();
+  };
+  const around = { policy, lease, bury, crashes, trouble, slots: crew.slots, outcomes: crew.outcomes };
   const live = new Delivery({ ...around, progress });
-  let current: Pick<typeof live, "problem"> = live;
+  let current: Pick<typeof live, "report"> = live;
   // With a message to compare, the reader finds a wipe by itself.
-  let owesGap = saved.owesGap || lease.begunAnew || (lease.restored && saved.cursor.records.stamp === 0) || undefined;
+  let owesGap = saved.owesGap || begunAnew || (restored && saved.cursor.records.stamp === 0) || undefined;
   lease.track(() => {
     const { place, ...beyond } = progress.saved();
     const checkpoint: GroupCheckpoint = {
@@ -52,9 +70,11 @@ export async function workOnPartition(group: Group, lease: Lease, partition: num
       cursor: storedCursor(place),
       ...beyond,
       owesGap,
-      redrive: { ...redrive },
+      crashes: crashes.saved,
+      redrive,
+      lastLetterAtMs,
     };
-    return { checkpoint, report: { problem: current.problem } };
+    return { checkpoint, report: current.report };
   });
 
   if (redrive.from < redrive.until) {
@@ -62,18 +82,29 @@ export async function workOnPartition(group: Group, lease: Lease, partition: num
     const letters = new Progress(redrive.from, { finished: [], failures: [] }, locateInLog);
     const again = new Delivery({ ...around, progress: letters });
     const log = deadLetters.log(partition);
-    const poll: Log["poll"] = (from, count) => trouble.retry(() => log.poll(from, count), again.stopping);
+    const ask = <T>(call: () => Promise<T>) => trouble.retry(call, again.stopping);
+    const poll: Log["poll"] = (from, count) =>
+      ask(async () => {
+        const messages = await log.poll(from, count);
+        if (messages.length > 0 || (await fitRedrive(log, redrive)).until < redrive.until) return messages;
+        throw new FeedError("BUSY", "Iggy does not show dead letters that it has.", "If that lasts, see Iggy's log.");
+      });
     current = again;
     const redriving = crew.run(again, async () => {
+      const fit = () => ask(() => fitRedrive(log, redrive));
+      // Letters are given up for gone only at the second asking.
+      if ((await fit()).until < redrive.until) await sleep(ABSENCE_CONFIRMED_AFTER_MS, again.stopping);
+      redrive = await fit();
+      letters.pass(redrive.from);
       for await (const { letter, next } of readDeadLetters({ poll }, redrive.from, redrive.until)) {
         again.offer(offerOf(letter), next);
         if (!(await again.drain())) return;
-        redrive.from = next;
+        redrive = { ...redrive, from: next };
       }
       letters.pass(redrive.until);
     });
     await redriving.finally(() => {
-      redrive.from = letters.saved().place;
+      redrive = { ...redrive, from: letters.saved().place };
       lease.touch();
     });
     current = live;
@@ -95,7 +126,7 @@ export async function workOnPartition(group: Group, lease: Lease, partition: num
       progress.pass(cursor);
       if (place !== passed) lease.touch();
       passed = place;
-      if (reader.atEnd) progress.caughtUp();
+      if (reader.atEnd) live.caughtUp();
       await live.deliver();
     }
   });
@@ -103,8 +134,10 @@ export async function workOnPartition(group: Group, lease: Lease, partition: num
 
 function offerOfItem(item: Extract<FeedItem, { kind: "record" | "stray" }>): Offer<RecordText> {
   const { id } = item;
-  if (item.kind === "record")
-    return { id, record: item.record, timeMs: item.timeMs, sizeBytes: item.json.length, extra: { json: item.json } };
+  if (item.kind === "record") {
+    const { record, timeMs, shardKey, json } = item;
+    return { id, record, timeMs, shardKey, sizeBytes: json.length, extra: { json } };
+  }
   return {
     id,
     record: undefined,
@@ -114,14 +147,14 @@ function offerOfItem(item: Extract<FeedItem, { kind: "record" | "stray" }>): Off
   };
 }
 
-function offerOf({ message, payload, encoding, committedAtMs }: StoredDeadLetter): Offer<RecordText> {
+function offerOf({ message, payload, encoding, committedAtMs, shardKey }: StoredDeadLetter): Offer<RecordText> {
   const parsed = encoding === "json" ? parseJson(payload) : undefined;
   const record = isRecord(parsed) ? parsed : undefined;
-  return { id: message, record, timeMs: committedAtMs, sizeBytes: payload.length, extra: { json: payload } };
+  return { id: message, record, timeMs: committedAtMs, shardKey, sizeBytes: payload.length, extra: { json: payload } };
 }
 
 function letterOf(
-  { id, record, timeMs, extra }: Offer<RecordText>,
+  { id, record, timeMs, shardKey, extra }: Offer<RecordText>,
   { reason, error, attempts }: Failure,
 ): StoredDeadLetter {
   return {
@@ -132,6 +165,7 @@ function letterOf(
     attempts,
     failedAtMs: Date.now(),
     committedAtMs: timeMs,
+    shardKey,
     payload: extra.json,
     encoding: record ? "json" : "base64",
   };

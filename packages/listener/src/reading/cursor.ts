@@ -1,7 +1,7 @@
-import type { Log, Store } from "@kova-feed/iggy";
-import { FeedError, parseHeader } from "@kova-feed/protocol";
-import type { LogPlace, MessageId, PartitionCursor } from "@kova-feed/protocol/internal";
-import { type Spot, spotAfter } from "./log-walker.ts";
+import type { Log, Message, Store } from "@kova-feed/iggy";
+import { FeedError, isNotice, parseHeader } from "@kova-feed/protocol";
+import { type LogPlace, type MessageId, type PartitionCursor, parseJson } from "@kova-feed/protocol/internal";
+import { type Spot, spotAfter, spotBefore } from "./log-walker.ts";
 import { Marks } from "./marks.ts";
 
 export interface Place extends Spot {
@@ -17,12 +17,17 @@ export interface Cursor {
 }
 
 export function storedCursor({ records, notices, passed }: Cursor): PartitionCursor {
-  const stored = ({ next, stamp, marks }: Place): LogPlace => ({ next, stamp, marks: marks.stored() });
+  const stored = ({ next, stamp, nextStamp, marks }: Place): LogPlace => ({
+    next,
+    stamp,
+    nextStamp,
+    marks: marks.stored(),
+  });
   return { records: stored(records), notices: stored(notices), passed, headerlessAt: records.headerlessAt };
 }
 
 export function liveCursor({ records, notices, passed, headerlessAt }: PartitionCursor): Cursor {
-  const live = ({ next, stamp, marks }: LogPlace): Place => ({ next, stamp, marks: Marks.from(marks) });
+  const live = (place: LogPlace): Place => ({ ...place, marks: Marks.from(place.marks) });
   return { records: { ...live(records), headerlessAt }, notices: live(notices), passed };
 }
 
@@ -47,10 +52,45 @@ export function parseFrom(text: string): From {
   throw new FeedError("BAD_OPTION", `${JSON.stringify(text.slice(0, 60))} is no place to start from.`, fix);
 }
 
-export async function cursorAt(logs: PartitionLogs, from: From): Promise<PartitionCursor> {
+interface Reader {
+  partition: number;
+  /** For a reader that a gap would stop. From "start" it is then spared those that come before the first record, too. */
+  stopsAtGaps?: boolean;
+}
+
+export async function cursorAt(logs: PartitionLogs, from: From, reader: Reader): Promise<PartitionCursor> {
   // Notices first: one that arrives in between is then delivered early, not missed.
   const notices = await placeAt(logs.notices, from);
-  return { records: await placeAt(logs.records, from), notices };
+  const lastNotice = from === "start" ? await logs.notices.last() : undefined;
+  const records = await placeAt(logs.records, from);
+  const oldGap = lastNotice && (await lastGapBefore(records, logs, lastNotice.offset, reader));
+  return { records, notices: oldGap ? placeAfter(oldGap) : notices };
+}
+
+/** Notices outlive records. A gap from before the oldest record left is nothing that a reader from there has missed. */
+async function lastGapBefore(
+  { next: oldest, nextStamp: oldestStamp }: LogPlace,
+  logs: PartitionLogs,
+  lastOffset: number,
+  { partition, stopsAtGaps }: Reader,
+): Promise<Message | undefined> {
+  const end = Math.max(oldest, spotAfter(await logs.records.last()).next);
+  let found: Message | undefined;
+  for (let offset = 0; offset <= lastOffset; ) {
+    const page = await logs.notices.poll({ offset }, 1_000);
+    for (const message of page) {
+      if (message.offset > lastOffset || message.stamp > (oldestStamp ?? Infinity)) return found;
+      const notice = parseJson(message.payload.toString());
+      if (!isNotice(notice) || notice.kind !== "gap") continue;
+      const place = notice.offsets?.[partition] ?? (oldestStamp === undefined ? undefined : 0);
+      if (place === undefined) continue;
+      // A place beyond the end is one in a topic that has since been wiped.
+      const recordsAreGone = oldest > 0 || notice.reason === "wiped";
+      if (place > end || (place <= oldest && (stopsAtGaps || recordsAreGone))) found = message;
+    }
+    offset = (page.at(-1)?.offset ?? lastOffset) + 1;
+  }
+  return found;
 }
 
 async function placeAt(log: Log, from: From): Promise<LogPlace> {
@@ -62,13 +102,17 @@ async function placeAt(log: Log, from: From): Promise<LogPlace> {
     // What was trimmed may be newer than the time asked for. A place just inside it makes the reader report a gap.
     const missed =
       from !== "start" && first.offset > 0 && (await log.poll({ offset: 0 }, 1))[0]?.offset === first.offset;
-    return { next: first.offset - Number(missed), stamp: 0, marks: [] };
+    return { ...(missed ? { next: first.offset - 1, stamp: 0 } : spotBefore(first)), marks: [] };
   }
   if (!previous) {
     const { currentOffset } = await log.describe();
     const trimmedBare = currentOffset > 0 && !(await log.last());
     return { next: trimmedBare ? currentOffset + 1 : 0, stamp: 0, marks: [] };
   }
+  return placeAfter(previous);
+}
+
+function placeAfter(previous: Message): LogPlace {
   // Its mark keeps a late repeat of an earlier write from arriving as if it were new.
   const header = parseHeader(previous.header);
   return { ...spotAfter(previous), marks: header ? Marks.from([]).with(header).stored() : [] };

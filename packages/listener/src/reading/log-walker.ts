@@ -1,4 +1,10 @@
-import type { Log, Message, PollOptions } from "@kova-feed/iggy";
+/**
+ * Pages through a log, and decides whether it is still the log that was read. Each poll starts one message early, at
+ * the anchor. If the anchor is gone or another message, the walker finds out where to go on and what may be missing.
+ * It believes an empty answer only at the second asking, since an Iggy that has just restarted gives some.
+ */
+import { ABSENCE_CONFIRMED_AFTER_MS, type Log, type Message, type PollOptions } from "@kova-feed/iggy";
+import { sleep } from "@kova-feed/protocol/internal";
 
 const PAGE = 1_000;
 /** Fetching a message this large again with every empty poll costs more than a second request. */
@@ -9,12 +15,16 @@ const VERIFY_EVERY_MS = 2_000;
 export interface Spot {
   next: number;
   stamp: number;
+  /** Without `stamp`: the timestamp that the message at `next` had, if there was one. */
+  nextStamp?: number | undefined;
 }
 
 /** The log is no longer what was read. `lost` is absent when nothing can be missing. */
 export interface Break {
   spot: Spot;
-  lost?: "trimmed" | "wiped" | undefined;
+  lost?: "trimmed" | "wiped" | "damaged" | undefined;
+  /** Set if only the log's tail is gone: the first message since. If that sends the tail again, nothing is lost. */
+  afterLostTail?: Message;
 }
 
 export interface Page {
@@ -24,17 +34,34 @@ export interface Page {
   atEnd: boolean;
 }
 
+/** Neither a sound log nor a break: the poll was misleading, or the tail is gone and nothing has followed it yet. */
+type Undecided = "again" | "waiting";
+type Finding = Break | Undecided | undefined;
+
 export function spotAfter(message: Message | undefined): Spot {
-  return message ? { next: message.offset + 1, stamp: message.stamp } : { next: 0, stamp: 0 };
+  return { next: message ? message.offset + 1 : 0, stamp: message?.stamp ?? 0, nextStamp: undefined };
 }
 
-/** Pages through a log. Each poll starts one message early, to see that it is still the same message. */
+export function spotBefore({ offset, stamp }: Message): Spot {
+  return { next: offset, stamp: 0, nextStamp: stamp };
+}
+
+const bareSpot = (next: number): Spot => ({ next, stamp: 0, nextStamp: undefined });
+
+/** The messages up to the first jump in offsets, which the next read then meets at its start. */
+function unbroken(messages: Message[]): Message[] {
+  const start = messages[0]?.offset ?? 0;
+  if (messages.at(-1)?.offset === start + messages.length - 1) return messages;
+  return messages.filter(({ offset }, index) => offset === start + index);
+}
+
 export class LogWalker {
   readonly #log: Log;
   #spot: Spot;
   #prefetched: Promise<Message[]> | undefined;
   #lastBytes = 0;
   #atEndSinceMs: number | undefined;
+  #waiting = false;
 
   constructor(log: Log, spot: Spot) {
     this.#log = log;
@@ -44,24 +71,31 @@ export class LogWalker {
   async read({ signal, waitMs = 0 }: PollOptions): Promise<Page> {
     const { next, stamp } = this.#spot;
     const fresh = this.#atEndSinceMs !== undefined && performance.now() - this.#atEndSinceMs < VERIFY_EVERY_MS;
-    if (fresh && ((waitMs > 0 && this.#log.longPolls) || this.#lastBytes > LARGE_BYTES)) {
-      const probed = await this.#log.poll({ offset: next }, 1, { signal, waitMs });
+    if (this.#waiting || (fresh && ((waitMs > 0 && this.#log.longPolls) || this.#lastBytes > LARGE_BYTES))) {
+      const probed = await this.#log.poll(this.#waiting ? { stamp: stamp + 1 } : { offset: next }, 1, {
+        signal,
+        waitMs,
+      });
       if (probed.length === 0) return { messages: [], atEnd: true };
     }
     const prefetched = this.#prefetched;
     this.#prefetched = undefined;
     const polled = await (prefetched ?? this.#poll(signal));
-    const broke = await (stamp === 0 ? this.#checkUnanchored(polled[0], signal) : this.#check(polled[0], signal));
-    if (broke) {
-      this.#spot = broke.spot;
-      this.#atEndSinceMs = undefined;
-      return { messages: [], broke, atEnd: false };
-    }
-    let messages = stamp === 0 ? polled : polled.slice(1);
+    let found = await (stamp === 0 ? this.#checkUnanchored(polled[0], signal) : this.#check(polled[0], signal));
+    let messages = found ? [] : stamp === 0 ? polled : polled.slice(1);
     this.#lastBytes = polled.at(-1)?.payload.length ?? 0;
     // A server that limits replies by size may have had room for the known message alone.
-    if (messages.length === 0 && this.#lastBytes > LARGE_BYTES)
+    if (!found && messages.length === 0 && this.#lastBytes > LARGE_BYTES)
       messages = await this.#log.poll({ offset: next }, 1, { signal });
+    if (messages[0] && messages[0].offset > next) found = await this.#checkJump(messages[0], signal);
+    this.#waiting = found === "waiting";
+    if (found) {
+      this.#atEndSinceMs = undefined;
+      if (typeof found === "string") return { messages: [], atEnd: this.#waiting };
+      this.#spot = found.spot;
+      return { messages: [], broke: found, atEnd: false };
+    }
+    messages = unbroken(messages);
     if (messages.length > 0) this.#spot = spotAfter(messages.at(-1));
     const atEnd = messages.length === 0 && !prefetched;
     this.#atEndSinceMs = atEnd ? performance.now() : undefined;
@@ -79,44 +113,65 @@ export class LogWalker {
     return this.#log.poll({ offset: stamp === 0 ? next : next - 1 }, PAGE, { signal });
   }
 
-  async #check(anchor: Message | undefined, signal: AbortSignal | undefined): Promise<Break | undefined> {
-    const { next, stamp } = this.#spot;
-    if (anchor?.offset === next - 1 && anchor.stamp === stamp) return undefined;
-    const [oldest] = await this.#log.poll({ offset: 0 }, 1, { signal });
-    if (!oldest) return (await this.#checkEmpty(signal)) ?? { spot: { next, stamp: 0 } };
-    if (oldest.offset >= next || oldest.stamp > stamp) return this.#goOnFrom(oldest);
-    // The log lost its tail. On a durable topic that was never confirmed, and its publisher sends it again.
-    const last = await this.#log.last({ signal });
-    const [newer] = await this.#log.poll({ stamp: stamp + 1 }, 1, { signal });
-    const { durable } = await this.#log.describe({ signal });
-    return { spot: newer ? { next: newer.offset, stamp: 0 } : spotAfter(last), lost: durable ? undefined : "wiped" };
+  async #first(from: Parameters<Log["poll"]>[0], signal: AbortSignal | undefined): Promise<Message | undefined> {
+    return (await this.#log.poll(from, 1, { signal }))[0];
   }
 
-  async #checkUnanchored(first: Message | undefined, signal: AbortSignal | undefined): Promise<Break | undefined> {
-    const { next } = this.#spot;
-    if (first ? first.offset === next : next === 0) return undefined;
-    const [oldest] = await this.#log.poll({ offset: 0 }, 1, { signal });
+  async #check(anchor: Message | undefined, signal: AbortSignal | undefined): Promise<Finding> {
+    const { next, stamp } = this.#spot;
+    const isAnchor = (message: Message | undefined) => message?.offset === next - 1 && message.stamp === stamp;
+    if (isAnchor(anchor)) return undefined;
+    const oldest = await this.#first({ offset: 0 }, signal);
+    if (!oldest) return (await this.#checkEmpty(signal)) ?? { spot: bareSpot(next) };
+    if (oldest.offset >= next || oldest.stamp > stamp) return this.#goOnFrom(oldest);
+    const newer = await this.#first({ stamp: stamp + 1 }, signal);
+    const inItsPlace = await this.#first({ offset: next - 1 }, signal);
+    if (isAnchor(inItsPlace)) return "again";
+    // No loss leaves an older message there, so this is another log, and no timestamp says what is new in it.
+    if (inItsPlace && inItsPlace.stamp <= stamp) return { spot: spotBefore(oldest), lost: "wiped" };
+    const { durable } = await this.#log.describe({ signal });
+    if (newer) return { spot: spotBefore(newer), lost: "wiped", afterLostTail: durable ? newer : undefined };
+    return durable ? "waiting" : { spot: spotAfter(await this.#log.last({ signal })), lost: "wiped" };
+  }
+
+  async #checkUnanchored(first: Message | undefined, signal: AbortSignal | undefined): Promise<Finding> {
+    const { next, nextStamp } = this.#spot;
+    if (first?.offset === next && (nextStamp ?? first.stamp) === first.stamp) return undefined;
+    if (!first && next === 0 && nextStamp === undefined) return undefined;
+    const oldest = await this.#first({ offset: 0 }, signal);
     if (!oldest) return this.#checkEmpty(signal);
     if (oldest.offset > next) return this.#goOnFrom(oldest);
-    // With older messages still there, a jump in offsets is only Iggy skipping some after a crash.
-    if (first || (await this.#log.describe({ signal })).currentOffset + 1 >= next) return undefined;
-    return { spot: { next: oldest.offset, stamp: 0 }, lost: "wiped" };
+    if (nextStamp === undefined) {
+      if (first || (await this.#log.describe({ signal })).currentOffset + 1 >= next) return undefined;
+    } else if ((await this.#first({ offset: next }, signal))?.stamp === nextStamp) return "again";
+    return { spot: spotBefore(oldest), lost: "wiped" };
+  }
+
+  /** After a crash Iggy may skip offsets with nothing lost. It then counts no messages for them. */
+  async #checkJump(after: Message, signal: AbortSignal | undefined): Promise<Break | undefined> {
+    const oldest = await this.#first({ offset: 0 }, signal);
+    const { currentOffset, messages } = await this.#log.counts({ signal });
+    const uncounted = currentOffset + 1 - (oldest?.offset ?? 0) - messages;
+    return uncounted < after.offset - this.#spot.next ? { spot: spotBefore(after), lost: "damaged" } : undefined;
   }
 
   #goOnFrom(oldest: Message): Break {
     const { next } = this.#spot;
     const lost = oldest.offset === next ? undefined : oldest.offset > next ? "trimmed" : "wiped";
-    return { spot: { next: oldest.offset, stamp: 0 }, lost };
+    return { spot: spotBefore(oldest), lost };
   }
 
-  async #checkEmpty(signal: AbortSignal | undefined): Promise<Break | undefined> {
+  async #checkEmpty(signal: AbortSignal | undefined): Promise<Finding> {
     const { next } = this.#spot;
+    const isTrimmedToHere = (offset: number) => offset > 0 && offset + 1 === next;
+    const { currentOffset: before, messages } = await this.#log.counts({ signal });
+    if (messages === 0 && isTrimmedToHere(before)) return undefined;
+    await sleep(ABSENCE_CONFIRMED_AFTER_MS, signal);
     const { currentOffset } = await this.#log.describe({ signal });
-    if (currentOffset > 0 && currentOffset + 1 === next) return undefined;
-    const [arrived] = await this.#log.poll({ offset: 0 }, 1, { signal });
-    if (arrived) return this.#goOnFrom(arrived);
-    return currentOffset >= next
-      ? { spot: { next: currentOffset + 1, stamp: 0 }, lost: "trimmed" }
-      : { spot: { next: 0, stamp: 0 }, lost: "wiped" };
+    if (await this.#first({ offset: 0 }, signal)) return "again";
+    if (isTrimmedToHere(currentOffset)) return undefined;
+    return currentOffset >= Math.max(1, next)
+      ? { spot: bareSpot(currentOffset + 1), lost: "trimmed" }
+      : { spot: bareSpot(0), lost: "wiped" };
   }
 }

@@ -26,6 +26,15 @@ export class Marks {
     return mark !== undefined && comparePositions(position, mark) <= 0;
   }
 
+  /**
+   * Whether the first message after a lost tail shows that the tail was never confirmed, and is being sent again. It
+   * does if it is a repeat. Where several publishers take turns, another's message says nothing against it.
+   */
+  explainLostTail(next: Position): boolean {
+    const origins = this.#all().map(({ origin }) => origin);
+    return this.covers(next) || origins.slice(0, -1).includes(next.origin);
+  }
+
   with(position: Position): Marks {
     if (this.#latest?.origin === position.origin) return new Marks(this.#others, position);
     const others = this.#all().filter(({ origin }) => origin !== position.origin);

@@ -31,8 +31,10 @@ export class NoticeQueue {
       const { messages, broke, atEnd } = await this.#walker.read({ signal });
       if (atEnd) return;
       if (broke) {
-        const message = `The topic of notices was ${broke.lost} after stamp ${this.#place.stamp}, so notices may be missing.`;
-        const gap: Notice | undefined = broke.lost && { kind: "gap", lsn: 0, reason: broke.lost, message };
+        const resent = parseHeader(broke.afterLostTail?.header);
+        const reason = resent && this.#place.marks.explainLostTail(resent) ? undefined : broke.lost;
+        const message = `The topic of notices was ${reason} after stamp ${this.#place.stamp}, so notices may be missing.`;
+        const gap: Notice | undefined = reason && { kind: "gap", lsn: 0, reason, message };
         this.#add(gap, { ...this.#place, ...broke.spot });
       }
       for (const message of messages) {

@@ -1,6 +1,13 @@
 import type { Message, PollOptions } from "@kova-feed/iggy";
 import { type FeedRecord, type Header, isRecord, type Notice, parseHeader } from "@kova-feed/protocol";
-import { type MessageId, type PartitionCursor, parseJson, sleep, type Trouble } from "@kova-feed/protocol/internal";
+import {
+  type MessageId,
+  type PartitionCursor,
+  parseJson,
+  parseMeta,
+  sleep,
+  type Trouble,
+} from "@kova-feed/protocol/internal";
 import { type Cursor, liveCursor, type PartitionLogs, type Place } from "./cursor.ts";
 import { type BrokenSet, Joiner } from "./joiner.ts";
 import { type Break, LogWalker, type Page } from "./log-walker.ts";
@@ -11,7 +18,7 @@ export type PlacedNotice = Notice & { partition: number };
 
 /** What a partition holds, with repeats dropped and parts joined. Reading from `after` gives what follows the item. */
 export type FeedItem = { after: Cursor } & (
-  | { kind: "record"; id: MessageId; record: FeedRecord; json: string; timeMs: number }
+  | { kind: "record"; id: MessageId; record: FeedRecord; json: string; timeMs: number; shardKey: string | undefined }
   | { kind: "stray"; id: MessageId; payload: Buffer }
   | { kind: "notice"; notice: PlacedNotice }
   /** Offsets may be given out again from here on. */
@@ -39,6 +46,7 @@ interface ReadOptions extends PollOptions {
 type OpenPage = Page & { noticesBefore: number; hasNotices?: boolean };
 
 const NOTICES_WHEN_IDLE_EVERY_MS = 750;
+const CHECK_DAMAGE_EVERY_MS = 5_000;
 const READ_AHEAD_FROM = 16;
 
 /** Reads one partition, with the notices in their places. After a failed read it can be read again. */
@@ -55,6 +63,7 @@ export class PartitionReader {
   #replayThrough: MessageId | undefined;
   #page: OpenPage | undefined;
   #noticesReadAtMs = -Infinity;
+  #soundAtMs = performance.now();
   #lastLsn = 0;
   /** Whether the last read found nothing more to read. */
   atEnd = false;
@@ -98,7 +107,11 @@ export class PartitionReader {
   /** Reads until the signal aborts, retrying while Iggy is away. Polls fast while busy and slowly when idle. */
   async *follow(trouble: Trouble, signal: AbortSignal, most?: number): AsyncGenerator<FeedItem[]> {
     for (let busyAtMs = performance.now(); !signal.aborted; ) {
-      const read = () => this.read({ signal, most, waitMs: NOTICES_WHEN_IDLE_EVERY_MS });
+      const read = async () => {
+        if (this.atEnd && performance.now() - this.#soundAtMs >= CHECK_DAMAGE_EVERY_MS)
+          await this.#requireSound(signal);
+        return this.read({ signal, most, waitMs: NOTICES_WHEN_IDLE_EVERY_MS });
+      };
       const items = await trouble.retry(read, signal).catch((error) => {
         if (!signal.aborted) throw error;
       });
@@ -107,6 +120,12 @@ export class PartitionReader {
       if (!this.atEnd) busyAtMs = performance.now();
       else if (!this.#logs.records.longPolls) await sleep(idlePauseMs(performance.now() - busyAtMs), signal);
     }
+  }
+
+  /** What looks like the end of a log may be the start of what Iggy no longer serves. */
+  async #requireSound(signal: AbortSignal): Promise<void> {
+    for (const log of Object.values(this.#logs)) await log.requireReadable?.({ signal });
+    this.#soundAtMs = performance.now();
   }
 
   /** A page whose notices could not be read is kept for the next try. */
@@ -159,7 +178,8 @@ export class PartitionReader {
     const id: MessageId = [offset, stamp];
     if (record) {
       this.#lastLsn = record.lsn;
-      items.push({ kind: "record", id, record, json, timeMs: header?.timeMs ?? stamp, after: this.cursor });
+      const { shardKey } = parseMeta(message.meta);
+      items.push({ kind: "record", id, record, json, timeMs: header?.timeMs ?? stamp, shardKey, after: this.cursor });
     } else items.push({ kind: "stray", id, payload: message.payload, after: this.cursor });
   }
 
@@ -193,15 +213,25 @@ export class PartitionReader {
     }
   }
 
-  #goOnAfter({ spot, lost }: Break, items: FeedItem[]): void {
+  #goOnAfter({ spot, lost, afterLostTail }: Break, items: FeedItem[]): void {
     const { next, stamp } = this.#place;
     items.push({ kind: "rewind", after: this.cursor });
     this.#place = { ...this.#place, ...spot };
-    if (!lost) return;
+    if (!lost || (afterLostTail && this.#isSentAgain(afterLostTail))) return;
     this.#joiner.clear();
     this.#replayThrough = undefined;
     const message = `The topic was ${lost} past this reader's place (offset ${next}, stamp ${stamp}), so records may be missing.`;
     this.#report({ kind: "gap", lsn: this.#lastLsn, reason: lost, message }, items);
+  }
+
+  /** A publisher sends a tail again that Iggy lost before confirming it. One that was confirmed is a gap. */
+  #isSentAgain({ header, payload }: Message): boolean {
+    // Parts leave no mark, and a set that stays unfinished is a gap of its own.
+    if (this.#joiner.heldAt) return true;
+    const position = parseHeader(header);
+    if (position) return this.#place.marks.explainLostTail(position);
+    const { record } = decode(payload);
+    return record !== undefined && this.#recent?.has(record) === true;
   }
 
   #reportBroken(sets: readonly BrokenSet[], items: FeedItem[]): void {

@@ -8,6 +8,11 @@ export class RecentIdentities {
   #young = new Map<string, number>();
   #old = new Map<string, number>();
 
+  has(record: FeedRecord): boolean {
+    const key = idempotencyKeyOf(record);
+    return this.#young.has(key) || this.#old.has(key);
+  }
+
   /** Remembers the record, and says whether it repeats one within the window. */
   repeats(record: FeedRecord, offset: number): boolean {
     const key = idempotencyKeyOf(record);

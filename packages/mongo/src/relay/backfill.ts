@@ -2,7 +2,6 @@ import { FeedError, isFeedError, type Notice, type Problem } from "@kova-feed/pr
 import {
   type BackfillProgress,
   type BackfillRequest,
-  formatHeader,
   problemOf,
   type RelayCheckpoint,
   type StreamPlace,
@@ -10,21 +9,17 @@ import {
   Trouble,
 } from "@kova-feed/protocol/internal";
 import { loneNotice } from "@kova-feed/publisher/internal";
-import { type ClusterTime, lsnAt } from "../cluster-time.ts";
+import type { ClusterTime } from "../cluster-time.ts";
 import { listCollections } from "../collections.ts";
 import { run } from "../command.ts";
 import { type Hello, hello } from "../hello.ts";
-import { RawEncoder } from "../stream/translation.ts";
 import type { Pipe } from "./pipe.ts";
 import type { Setup } from "./setup.ts";
-import { CHUNK_BYTES, isShard, readChunk } from "./snapshot.ts";
+import { CHUNK_BYTES, isShard } from "./snapshot.ts";
+import { lsnOf, type SnapshotWriter } from "./snapshot-writer.ts";
 import { findWitness, isWiped } from "./witness.ts";
 
-/** Snapshot records come after every event of an lsn. */
-const FIRST_ORDINAL = 2 ** 32;
 const MAX_CHUNK = 1_000;
-/** More than any chunk holds. A crash can leave one sent but not saved, and its numbers must not be used again. */
-const ORDINALS_BETWEEN_BACKFILLS = 2 ** 24;
 const CHECK_TOPIC_EVERY_MS = 2_000;
 const RETRY_AFTER_MS = 1_000;
 
@@ -34,15 +29,11 @@ function refuse(reason: string, fix: string): FeedError {
   return new FeedError("BACKFILL_FAILED", reason, fix);
 }
 
-function lsnOf({ through, lsn }: StreamPlace): number {
-  return lsnAt(BigInt(through), lsn);
-}
-
 export interface BackfillOptions {
   setup: Setup;
   /** As it was when the lease was taken. */
   server: Hello;
-  source: string;
+  writer: SnapshotWriter;
   pipe: Pipe;
   checkpoint: RelayCheckpoint;
   save(change: Partial<RelayCheckpoint>): Promise<void>;
@@ -54,11 +45,9 @@ export interface BackfillOptions {
  */
 export class Backfill {
   readonly #options: BackfillOptions;
-  readonly #encoder = new RawEncoder();
   readonly #trouble: Trouble;
   #request: BackfillRequest | undefined;
   #progress: BackfillProgress | undefined;
-  #snapshots: number;
   #fitting = 16;
   #dueAtMs = 0;
   #topicCheckedAtMs = -Infinity;
@@ -68,7 +57,6 @@ export class Backfill {
   constructor(options: BackfillOptions) {
     this.#options = options;
     this.#progress = options.checkpoint.backfill;
-    this.#snapshots = options.checkpoint.snapshots;
     this.#trouble = new Trouble(options.setup.logger, "The backfill is no longer held up.");
   }
 
@@ -158,33 +146,20 @@ export class Backfill {
     const { n } = await run(setup.client.db(db), { count: coll }, { action: `read ${ns}`, signal: pipe.broken });
     const progress = { id, ns, state: "running", published: 0, estimated: Math.max(0, Number(n)) } as const;
     this.#notify(progress, lsnOf(place), "backfill_start", {});
-    this.#snapshots += ORDINALS_BETWEEN_BACKFILLS;
+    this.#options.writer.skipUnsaved();
     await this.#save(progress);
   }
 
   async #chunk(progress: BackfillProgress, place: StreamPlace, rate = Infinity): Promise<void> {
-    const { setup, server, source, pipe } = this.#options;
+    const { setup, writer, pipe } = this.#options;
     const { ns } = progress;
     const startedAtMs = performance.now();
     if (startedAtMs - this.#topicCheckedAtMs >= CHECK_TOPIC_EVERY_MS) await this.#requireSameTopic(progress);
-    const at = BigInt(place.through);
-    const { documents, lastId } = await readChunk(setup.client, {
-      ns,
-      at,
-      after: progress.lastId === undefined ? undefined : Buffer.from(progress.lastId, "base64"),
-      count: Math.min(this.#fitting, Math.ceil(rate / 5)),
-      viaRouter: server.router,
-      signal: pipe.broken,
-    });
+    const count = Math.min(this.#fitting, Math.ceil(rate / 5));
+    const { documents, lastId } = await writer.read(place, { ns, lastId: progress.lastId, count });
     const readBy = lastId ? undefined : (await hello(setup.client, pipe.broken)).now;
-    const [lsn, hidden] = [lsnOf(place), setup.redaction.hiddenIn(ns)];
-    let sizeBytes = 1;
-    for (const document of documents) {
-      const { payload, beforeAt } = this.#encoder.encodeStored(ns, document, lsn, hidden);
-      const header = formatHeader(source, place.lsn, FIRST_ORDINAL + this.#snapshots++, Date.now());
-      pipe.push({ payload, beforeAt, header });
-      sizeBytes += document.length;
-    }
+    writer.publish(place, ns, documents);
+    const sizeBytes = documents.reduce((sum, { length }) => sum + length, 1);
     this.#fitting = Math.max(1, Math.min(MAX_CHUNK, Math.floor((CHUNK_BYTES * documents.length) / sizeBytes)));
     this.#dueAtMs = startedAtMs + (documents.length / rate) * 1000;
     await pipe.flushed();
@@ -243,7 +218,7 @@ export class Backfill {
     await this.#options.pipe.flushed();
     this.#progress = backfill;
     this.#ending = undefined;
-    await this.#options.save({ backfill, snapshots: this.#snapshots });
+    await this.#options.save({ backfill, snapshots: this.#options.writer.next });
   }
 
   #pause(ms: number): void {

@@ -56,10 +56,13 @@ function unwatchable(ns: string, what: string): FeedError {
 }
 
 export function requireImages({ withoutImages }: Survey, { images = "require" }: RelayConfig): void {
-  if (images !== "require" || withoutImages.length === 0) return;
+  if (images === "require" && withoutImages.length > 0) throw imagesOff(withoutImages);
+}
+
+export function imagesOff(withoutImages: readonly string[]): FeedError {
   const shown = withoutImages.slice(0, SHOWN_AT_MOST);
   const more = withoutImages.length > shown.length ? ` and ${withoutImages.length - shown.length} more` : "";
-  throw new FeedError(
+  return new FeedError(
     "IMAGES_OFF",
     `MongoDB keeps no before and after images for ${shown.join(", ")}${more}.`,
     `Set images = "enable" or "optional" in [feed.relay], or run: ${shown.map(collModFor).join("; ")}`,

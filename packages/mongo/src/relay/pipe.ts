@@ -1,15 +1,13 @@
 import type { Store } from "@kova-feed/iggy";
-import { Scope, type Trouble } from "@kova-feed/protocol/internal";
-import { type Item, Outbox, Queue, Sender } from "@kova-feed/publisher/internal";
+import { type PublishedEnds, Scope, type Trouble } from "@kova-feed/protocol/internal";
+import { type Item, Outbox, Queue, Sender, type SenderOptions } from "@kova-feed/publisher/internal";
 
 /** Reading waits above this: the oplog is the relay's spool. */
 const FULL_AT_BYTES = 4 * 2 ** 20;
 
-export interface PipeOptions {
+export interface PipeOptions extends SenderOptions {
   store: Store;
   trouble: Trouble;
-  /** Runs before each request, and throws to forbid it. */
-  permitted(): void;
   onConfirmed(count: number): void;
   signal: AbortSignal;
 }
@@ -19,18 +17,18 @@ export class Pipe implements Disposable {
   readonly #queue = new Queue();
   readonly #outbox: Outbox;
   readonly #scope: Scope;
-  readonly #trouble: Trouble;
+  readonly #sender: Sender;
   readonly #steps: { after: number; step: () => void }[] = [];
   #pushed = 0;
 
-  constructor({ store, trouble, permitted, onConfirmed, signal }: PipeOptions) {
-    const sender = new Sender(store, trouble, permitted);
-    this.#trouble = trouble;
+  constructor({ store, trouble, onConfirmed, signal, ...options }: PipeOptions) {
+    this.#sender = new Sender(store, trouble, options);
     this.#scope = new Scope(signal);
+    this.#sender.watch(this.#scope.signal);
     this.#outbox = new Outbox({
       backlog: this.#queue,
       signal: this.#scope.signal,
-      send: (items, sending) => sender.send(items, sending),
+      send: (items, sending) => this.#sender.send(items, sending),
       onError: (error) => this.#scope.abort(error),
       onConfirmed: (items) => {
         onConfirmed(items.length);
@@ -42,6 +40,10 @@ export class Pipe implements Disposable {
   /** Aborts, with the cause, when nothing more will be sent. */
   get broken(): AbortSignal {
     return this.#scope.signal;
+  }
+
+  get ends(): PublishedEnds {
+    return this.#sender.ends;
   }
 
   get length(): number {
@@ -74,7 +76,6 @@ export class Pipe implements Disposable {
 
   [Symbol.dispose](): void {
     this.#scope[Symbol.dispose]();
-    this.#trouble.cleared();
   }
 
   async #until(holds: () => boolean): Promise<void> {

@@ -1,24 +1,26 @@
 import { parseAddress, Store } from "@kova-feed/iggy";
-import { Member } from "@kova-feed/lease";
+import { Member, readLease } from "@kova-feed/lease";
 import type { FeedConfig, Logger, Problem } from "@kova-feed/protocol";
 import {
   checkConfig,
   handleOf,
   problemOf,
+  type RelayCheckpoint,
   Scope,
   settingsOf,
   settlesWithin,
   stderrLogger,
   Trouble,
+  unlessAborted,
 } from "@kova-feed/protocol/internal";
 import { Redaction } from "@kova-feed/publisher/internal";
 import { hello } from "../hello.ts";
 import { clientFor, leaseNameFor } from "./connect.ts";
 import { Gate } from "./gate.ts";
-import { requireImages, survey } from "./images.ts";
+import { imagesOff, requireImages, survey } from "./images.ts";
 import { Selection } from "./selection.ts";
 import type { Setup } from "./setup.ts";
-import { firstCheckpoint, Term } from "./term.ts";
+import { currentAsOfMsIn, firstCheckpoint, lagSecondsSince, Term } from "./term.ts";
 
 export interface RelayOptions {
   /** The `[feed]` section. Not enabled, the relay does nothing and `done` resolves at once. */
@@ -72,8 +74,10 @@ export function startRelay({ config, logger = stderrLogger, signal }: RelayOptio
 
 class Running {
   readonly #config: FeedConfig;
-  readonly #base: Omit<Setup, "name" | "gate" | "store" | "backfillRequests">;
-  #joined = false;
+  readonly #base: Omit<Setup, "name" | "gate" | "store" | "backfillRequests" | "isFirstStart">;
+  #member: Member | undefined;
+  /** Everything committed before this time was in Iggy when this relay last published, or it had yet to start. */
+  #currentAsOfMs = Date.now();
   #term: Term | undefined;
 
   constructor(config: FeedConfig, logger: Logger) {
@@ -94,15 +98,27 @@ class Running {
 
   get status(): RelayStatus {
     const { counts, mongoTrouble, iggyTrouble } = this.#base;
-    const { problem, queued = 0, lagSeconds = 0, oplogLeftSeconds } = this.#term?.report ?? {};
+    const outage = iggyTrouble.problem ?? mongoTrouble.problem;
+    const {
+      problem,
+      queued = 0,
+      lagSeconds = outage ? this.#lagSeconds : 0,
+      oplogLeftSeconds,
+    } = this.#term?.report ?? {};
     return {
-      state: this.#term?.publishing ? "publishing" : this.#joined ? "standby" : "starting",
+      state: this.#term?.publishing ? "publishing" : this.#member ? "standby" : "starting",
       published: counts.published,
       queued,
       lagSeconds,
       oplogLeftSeconds,
-      problem: problem ?? iggyTrouble.problem ?? mongoTrouble.problem,
+      problem: problem ?? outage,
     };
+  }
+
+  /** For a relay that cannot tell whether any other publishes: from the last that it knows to have been published. */
+  get #lagSeconds(): number {
+    const seen = this.#member?.checkpoints[0] as RelayCheckpoint | undefined;
+    return lagSecondsSince(Math.max(this.#currentAsOfMs, seen?.v === 1 ? currentAsOfMsIn(seen) : 0));
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -124,28 +140,37 @@ class Running {
     const name = leaseNameFor(server, config);
     const found = await mongoTrouble.retry(() => survey(client, selection, signal), signal);
     for (const warning of found.warnings) logger.warn({}, warning);
-    requireImages(found, config);
+    const { lease, backfill } = store.relay(name);
+    const isFirstStart = !(await iggyTrouble.retry(() => unlessAborted(readLease(lease), signal), signal)).value;
+    if (isFirstStart) requireImages(found, config);
+    else if (found.withoutImages.length > 0 && (config.images ?? "require") === "require") {
+      logger.warn({}, imagesOff(found.withoutImages).message);
+    }
     const gate = new Gate(client, server, mongoTrouble);
-    return { ...this.#base, name, gate, store, backfillRequests: store.relay(name).backfill };
+    return { ...this.#base, name, gate, store, backfillRequests: backfill, isFirstStart };
   }
 
   async #compete(setup: Setup, signal: AbortSignal): Promise<void> {
-    const { name, gate, store, client, iggyTrouble, logger } = setup;
+    const { name, gate, store, client, selection, iggyTrouble, logger } = setup;
     const member = new Member({
       registers: [store.relay(name).lease],
       leaseMs: LEASE_MS,
       trouble: iggyTrouble,
+      filter: selection.digest,
+      logger,
       eligible: () => gate.open,
       firstCheckpoint: async () => firstCheckpoint(await hello(client, signal), setup),
       work: async (lease) => {
-        this.#term = new Term(setup, lease);
-        await this.#term.run().finally(() => {
+        const term = new Term(setup, lease);
+        this.#term = term;
+        await term.run().finally(() => {
+          this.#currentAsOfMs = term.currentAsOfMs;
           this.#term = undefined;
         });
       },
     });
     await member.join(signal);
-    this.#joined = true;
+    this.#member = member;
     logger.info({ name, member: member.name }, `Joined the relays of ${name}.`);
     using scope = new Scope(signal);
     if (signal.aborted) return;

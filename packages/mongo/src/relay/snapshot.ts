@@ -13,6 +13,8 @@ export interface ChunkRequest {
   at: ClusterTime;
   /** The BSON document `{_id}` that the chunk follows. */
   after: Buffer | undefined;
+  /** Only the documents of these ids, each as the BSON document `{_id}`. */
+  ids?: readonly Buffer[] | undefined;
   count: number;
   viaRouter: boolean;
   signal: AbortSignal;
@@ -51,14 +53,17 @@ export async function isShard(client: MongoClient, ns: string, signal: AbortSign
 
 /** The next documents in `_id` order, as they were at one moment. */
 export async function readChunk(client: MongoClient, request: ChunkRequest): Promise<Chunk> {
-  const { ns, at, after, count, viaRouter, signal } = request;
+  const { ns, at, after, ids, count, viaRouter, signal } = request;
   const { db, coll } = splitNamespace(ns);
   const cursor = new RawCursor(client, db, `read ${ns}`, viaRouter);
   const limits = { signal, limitMs: 60_000 };
   const find = {
     find: coll,
     // A plain $gt only matches ids of the same type.
-    filter: after ? { $expr: { $gt: ["$_id", { $literal: exactValue(after, 4) }] } } : {},
+    filter: {
+      ...(after && { $expr: { $gt: ["$_id", { $literal: exactValue(after, 4) }] } }),
+      ...(ids && { $or: ids.map((id) => ({ _id: { $eq: exactValue(id, 4) } })) }),
+    },
     sort: { _id: 1 },
     batchSize: count + 1,
     readConcern: { level: "snapshot", atClusterTime: timestampOf(at) },
@@ -88,9 +93,15 @@ export async function readChunk(client: MongoClient, request: ChunkRequest): Pro
 /** A chunk cannot end at an id that the driver would alter, nor between two shards' documents of one id. */
 function boundaryBetween(last: Buffer, next: Buffer): Buffer | undefined {
   const id = idOf(last);
-  return !id.equals(idOf(next)) && id.equals(BSON.serialize({ _id: exactValue(id, 4) })) ? id : undefined;
+  return !id.equals(idOf(next)) && canBeAskedFor(id) ? id : undefined;
 }
 
-function idOf(document: Buffer): Buffer {
-  return documentOfElement(document, findField(document, 0, "_id"));
+/** The driver alters an id that is not valid UTF-8. */
+export function canBeAskedFor(id: Buffer): boolean {
+  return id.equals(BSON.serialize({ _id: exactValue(id, 4) }));
+}
+
+/** The BSON document `{_id}` of the document that starts at `at`. */
+export function idOf(bytes: Buffer, at = 0): Buffer {
+  return documentOfElement(bytes, findField(bytes, at, "_id"));
 }

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import type { Lease } from "@kova-feed/lease";
 import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
 import {
-  BackfillRequestSchema,
   digestOf,
   problemOf,
   type RelayCheckpoint,
@@ -13,25 +12,34 @@ import {
   type StreamPlace,
   sleep,
   sourcePrefix,
-  type Trouble,
+  Trouble,
 } from "@kova-feed/protocol/internal";
 import { loneNotice } from "@kova-feed/publisher/internal";
 import { lsnAt, secondsOf } from "../cluster-time.ts";
 import { type Hello, hello } from "../hello.ts";
-import { checkHistory, oldestInOplog, placeForNewFilter, placeNow } from "../stream/history.ts";
+import { placeForNewFilter, placeNow } from "../stream/history.ts";
 import { ChangeStream, IDLE_WAIT_MS } from "../stream/stream.ts";
 import { Backfill } from "./backfill.ts";
+import { Chores } from "./chores.ts";
+import { ImageRepair, OwedList } from "./image-repair.ts";
 import { enableImages, ImageKeeper, survey } from "./images.ts";
 import { Pipe } from "./pipe.ts";
 import type { Setup } from "./setup.ts";
+import { SnapshotWriter } from "./snapshot-writer.ts";
 import { type Translated, Translator } from "./translator.ts";
 
 /** How long a clean stop waits for what is in flight. What is cut off is only sent again by the next holder. */
 const WIND_DOWN_MS = 500;
-const CHORES_EVERY_MS = 2_000;
-const OPLOG_EVERY_CHORES = 15;
 /** An idle stream is heard from only when its wait ends, which is no lag. */
 const IDLE_SLACK_MS = IDLE_WAIT_MS + 500;
+
+export function lagSecondsSince(currentAsOfMs: number): number {
+  return Math.max(0, Math.round((Date.now() - currentAsOfMs - IDLE_SLACK_MS) / 1000));
+}
+
+export function currentAsOfMsIn({ place }: RelayCheckpoint): number {
+  return secondsOf(BigInt(place.through)) * 1000;
+}
 
 export function firstCheckpoint(server: Hello, { selection, redaction }: Setup): RelayCheckpoint {
   const digests = { filter: selection.digest, redaction: redaction.digest };
@@ -41,24 +49,30 @@ export function firstCheckpoint(server: Hello, { selection, redaction }: Setup):
 /** A relay's work for as long as it holds the lease. */
 export class Term {
   publishing = false;
+  /** Everything committed before this time is in Iggy. */
+  currentAsOfMs: number;
   readonly #setup: Setup;
   readonly #lease: Lease;
   readonly #scope: Scope;
   readonly #pipe: Pipe;
   readonly #mongoTrouble: Trouble;
   readonly #iggyTrouble: Trouble;
+  readonly #chores: Chores;
+  readonly #owedSnapshots: OwedList;
   #checkpoint: RelayCheckpoint;
-  /** Everything committed before this time is in Iggy. */
-  #currentAsOfMs: number;
-  #oldestSeconds: number | undefined;
   #failure: Problem | undefined;
   #backfill: Backfill | undefined;
 
   constructor(setup: Setup, lease: Lease) {
     this.#setup = setup;
     this.#lease = lease;
-    this.#checkpoint = readStored(RelayCheckpointSchema, lease.checkpoint, "relay's checkpoint");
-    this.#currentAsOfMs = secondsOf(BigInt(this.#checkpoint.place.through)) * 1000;
+    const { rewoundTo, restored, begunAnew } = lease.succession;
+    // Iggy was restored from a backup, so what this relay published since then is gone, and must be published again.
+    if (rewoundTo) setup.logger.warn({}, "Iggy has gone back to an earlier state. The relay goes back with it.");
+    this.#checkpoint = readStored(RelayCheckpointSchema, rewoundTo ?? lease.checkpoint, "relay's checkpoint");
+    this.#chores = new Chores(setup);
+    this.#owedSnapshots = new OwedList(this.#checkpoint.owedSnapshots);
+    this.currentAsOfMs = currentAsOfMsIn(this.#checkpoint);
     this.#mongoTrouble = setup.mongoTrouble.sibling();
     this.#iggyTrouble = setup.iggyTrouble.sibling();
     this.#scope = new Scope(lease.lost);
@@ -72,23 +86,34 @@ export class Term {
       permitted: () => {
         if (!lease.held) throw lease.lost.reason;
       },
+      // A wiped register has a gap of its own.
+      ends: restored || begunAnew ? undefined : this.#checkpoint.ends,
+      // A save loses the lease if its register went back too.
+      beforeRecheck: () => lease.save(),
+      onGap: ({ message }) => setup.logger.error({}, `${message} A gap says so.`),
     });
-    lease.track(() => ({ checkpoint: this.#checkpoint, report: this.report }));
+    lease.track(() => ({
+      checkpoint: { ...this.#checkpoint, ends: this.#pipe.ends, owedSnapshots: this.#owedSnapshots.saved },
+      report: this.report,
+    }));
   }
 
   get report(): Report {
     const through = secondsOf(BigInt(this.#checkpoint.place.through));
+    const { oldestOplogSeconds: oldest, imagesOff } = this.#chores;
     const outage = this.#setup.gate.problem ?? this.#iggyTrouble.problem ?? this.#mongoTrouble.problem;
     return {
       problem: this.#failure ?? outage ?? this.#backfill?.problem,
-      lagSeconds: Math.max(0, Math.round((Date.now() - this.#currentAsOfMs - IDLE_SLACK_MS) / 1000)),
+      warnings: imagesOff && [imagesOff],
+      lagSeconds: lagSecondsSince(this.currentAsOfMs),
       queued: this.#pipe.length,
-      oplogLeftSeconds: this.#oldestSeconds && Math.max(0, through - this.#oldestSeconds),
+      oplogLeftSeconds: oldest && Math.max(0, through - oldest),
     };
   }
 
   async run(): Promise<void> {
-    const watching = Promise.all([this.#endWithGate(), this.#endAfterLeaving(), this.#doChores()]);
+    const chores = this.#chores.run((request) => this.#backfill?.asked(request), this.#scope.signal);
+    const watching = Promise.all([this.#endWithGate(), this.#endAfterLeaving(), chores]);
     try {
       await this.#prepare();
       while (!this.#lease.leaving.aborted) await this.#relay().catch((error) => this.#skipLostHistory(error));
@@ -100,7 +125,6 @@ export class Term {
       this.publishing = false;
       this.#pipe[Symbol.dispose]();
       this.#scope[Symbol.dispose]();
-      this.#mongoTrouble.cleared();
       await watching;
     }
   }
@@ -108,7 +132,7 @@ export class Term {
   async #prepare(): Promise<void> {
     const { client, config, selection, redaction, logger } = this.#setup;
     const { place, filter } = this.#checkpoint;
-    if (this.#lease.restored || this.#lease.begunAnew) {
+    if (this.#lease.succession.restored || this.#lease.succession.begunAnew) {
       const message = "Iggy was wiped, with whatever had not been read from it or sent to it.";
       await this.#save({ owedGap: { reason: "wiped", message, fromLsn: 0 } });
     }
@@ -122,7 +146,14 @@ export class Term {
     }
     if (config.images !== "enable") return;
     const { withoutImages } = await this.#retry(() => survey(client, selection, this.#scope.signal));
-    for (const ns of withoutImages) await this.#retry(() => enableImages(client, ns, this.#scope.signal));
+    for (const ns of withoutImages) {
+      // One collection that refuses must not stop the others. `status` names it.
+      await this.#retry(() => enableImages(client, ns, this.#scope.signal)).catch((error) => {
+        if (this.#setup.isFirstStart || !isFeedError(error) || error.retriable) throw error;
+        logger.warn({ ns }, error.message);
+      });
+    }
+    if (withoutImages.length > 0) this.#chores.surveySoon();
   }
 
   async #relay(): Promise<void> {
@@ -132,11 +163,13 @@ export class Term {
     const source = sourcePrefix(`r${digestOf(name).slice(0, 12)}`, this.#checkpoint.generation);
     const translator = this.#translatorFor(source);
     const save = (change: Partial<RelayCheckpoint>) => this.#save(change);
-    const backfill = new Backfill({ setup: this.#setup, server, source, pipe, checkpoint: this.#checkpoint, save });
+    const [setup, checkpoint] = [this.#setup, this.#checkpoint];
+    const writer = new SnapshotWriter({ setup, viaRouter: server.router, source, pipe, next: checkpoint.snapshots });
+    const backfill = new Backfill({ setup, server, writer, pipe, checkpoint, save });
+    const repair = new ImageRepair({ setup, server, writer, pipe, owed: this.#owedSnapshots, save });
     this.#backfill = backfill;
     await this.#payGap(backfill);
     await backfill.endIfUnpublished(this.#checkpoint.place);
-    await this.#retry(() => checkHistory(client, server, this.#checkpoint.place, pipe.broken));
     const stream = new ChangeStream<Translated>(this.#checkpoint.place, {
       client,
       target: selection.target,
@@ -144,36 +177,39 @@ export class Term {
       viaRouter: server.router,
       keepsAll: false,
       valueOf: (event, lsn) => translator.valueOf(event, lsn),
-      patienceMs: () => backfill.dueInMs,
+      patienceMs: () => Math.min(backfill.dueInMs, repair.dueInMs),
     });
     using reading = new Scope(pipe.broken);
     const stopIfSettled = () => lease.leaving.aborted && !stream.unsettled && reading.abort();
     lease.leaving.addEventListener("abort", stopIfSettled);
 
-    let last = { lsn: -1, timeMs: this.#currentAsOfMs };
+    let last = { lsn: -1, timeMs: this.currentAsOfMs };
     for await (const { units, empty } of stream.batches(reading.signal)) {
       if (!this.publishing) logger.info({ name }, "publishing");
       this.publishing = true;
-      // At most one chunk for each batch, and only between two lsns.
-      let chunkDue = backfill.dueInMs <= 0;
+      // At most one chunk of each for a batch, and only between two lsns.
+      let due = [repair, backfill].filter(({ dueInMs }) => dueInMs <= 0);
       for (const unit of units) {
         // A stop waits for a place between two lsns, so that nothing is published beyond the checkpoint.
         if (unit.lsn !== last.lsn && lease.leaving.aborted) {
           this.#reach(stream.place, last.timeMs);
           return pipe.flushed();
         }
-        if (chunkDue && unit.lsn !== last.lsn) {
-          chunkDue = false;
-          await backfill.step(this.#reach(stream.place, last.timeMs));
+        if (due.length > 0 && unit.lsn !== last.lsn) {
+          for (const each of due) await each.step(this.#reach(stream.place, last.timeMs));
+          due = [];
         }
         const notice = translator.publish(unit, pipe.push);
-        if (notice) await backfill.noticed(notice);
+        if (notice) {
+          this.#owedSnapshots.renamed(notice);
+          await backfill.noticed(notice);
+        }
         last = unit;
         if (pipe.full) await pipe.room();
       }
       const place = this.#reach(stream.place, empty ? Date.now() : last.timeMs);
       if (lease.leaving.aborted && last.lsn <= place.lsn) break;
-      if (chunkDue && last.lsn <= place.lsn) await backfill.step(place);
+      if (last.lsn <= place.lsn) for (const each of due) await each.step(place);
     }
     await pipe.flushed();
   }
@@ -181,7 +217,7 @@ export class Term {
   /** The checkpoint moves here once Iggy has everything published so far. */
   #reach(place: StreamPlace, asOfMs: number): StreamPlace {
     this.#pipe.afterConfirmation(() => {
-      this.#currentAsOfMs = Math.max(this.#currentAsOfMs, asOfMs);
+      this.currentAsOfMs = Math.max(this.currentAsOfMs, asOfMs);
       if (place === this.#checkpoint.place) return;
       this.#checkpoint = { ...this.#checkpoint, place };
       this.#lease.touch();
@@ -192,10 +228,19 @@ export class Term {
   #translatorFor(source: string): Translator {
     const { client, config, selection, redaction, logger } = this.#setup;
     const keeper = config.images === "enable" ? new ImageKeeper(client, logger, this.#scope.signal) : undefined;
+    const unlisted = new Trouble(logger, "");
     return new Translator({
       source,
       redaction,
-      mayLackImages: (ns) => selection.has(ns) && keeper?.enable(ns),
+      mayLackImages: (ns) => {
+        if (!selection.has(ns)) return;
+        keeper?.enable(ns);
+        this.#chores.surveySoon();
+      },
+      onImageless: (ns, id) => {
+        if (!keeper || this.#owedSnapshots.add(ns, id)) return;
+        unlisted.failed(new FeedError("IMAGES_OFF", "Too many collections are owed snapshots.", `Backfill ${ns}.`));
+      },
       onNotice: (notice) => {
         if (notice.kind === "images_off") logger.warn({ ns: notice.ns }, notice.message ?? "");
         else logger.info({ notice }, `${notice.kind} ${notice.ns}`);
@@ -223,25 +268,6 @@ export class Term {
     await backfill.noticed(gap);
     await this.#pipe.flushed();
     await this.#save({ owedGap: undefined });
-  }
-
-  async #doChores(): Promise<void> {
-    const { backfillRequests, client } = this.#setup;
-    const { signal } = this.#scope;
-    // A failure here shows in the lease or the stream as well, and is reported there.
-    const askedFor = async () => {
-      const { value } = await backfillRequests.read();
-      this.#backfill?.asked(value ? readStored(BackfillRequestSchema, value, "backfill request") : undefined);
-    };
-    for (let round = 0; !signal.aborted; round++) {
-      const asking = askedFor().catch(() => {});
-      if (round % OPLOG_EVERY_CHORES === 0) {
-        const oldest = await oldestInOplog(client, signal).catch(() => undefined);
-        this.#oldestSeconds = oldest === undefined ? undefined : secondsOf(oldest);
-      }
-      await sleep(CHORES_EVERY_MS, signal);
-      if (!signal.aborted) await asking;
-    }
   }
 
   async #endWithGate(): Promise<void> {

@@ -1,18 +1,28 @@
 import type { Notice } from "@kova-feed/protocol";
-import { formatHeader } from "@kova-feed/protocol/internal";
+import { formatHeader, formatMeta } from "@kova-feed/protocol/internal";
 import { type Encoded, fold, type Item, noticeItem, type Redaction } from "@kova-feed/publisher/internal";
-import type { ChangeEvent } from "../stream/event.ts";
+import { type ChangeEvent, shardKeyOf } from "../stream/event.ts";
 import type { Unit } from "../stream/transaction.ts";
 import { isWrite, lacksImage, noticeOf, RawEncoder } from "../stream/translation.ts";
 import { collModFor } from "./images.ts";
+import { idOf } from "./snapshot.ts";
 
-export type Translated = (Encoded & { imagesOffIn?: string }) | { payload: Buffer; op?: undefined; notice: Notice };
+/** A document that MongoDB gave without an image. `id` is the BSON document `{_id}`. */
+interface Imageless {
+  ns: string;
+  id: Buffer;
+}
+
+export type Translated =
+  (Encoded & { imageless?: Imageless; shardKey?: string }) | { payload: Buffer; op?: undefined; notice: Notice };
 
 export interface TranslatorOptions {
   source: string;
   redaction: Redaction;
   /** Called for a collection that is new, or that turns out to keep no images. */
   mayLackImages(ns: string): void;
+  /** Called as a record without an image is published, unless the document is gone. */
+  onImageless(ns: string, id: Buffer): void;
   onNotice(notice: Notice): void;
 }
 
@@ -33,7 +43,9 @@ export class Translator {
     if (isWrite(event)) {
       if (redaction.withholds(ns)) return undefined;
       const record: Translated = this.#encoder.encode(event, lsn, redaction.hiddenIn(ns));
-      if (lacksImage(event)) record.imagesOffIn = ns;
+      const shardKey = shardKeyOf(event);
+      if (shardKey) record.shardKey = shardKey;
+      if (lacksImage(event)) record.imageless = { ns, id: idOf(event.bytes, event.keyAt) };
       else if (event.op !== "insert") this.#withoutImages.delete(ns);
       return record;
     }
@@ -56,9 +68,10 @@ export class Translator {
     }
     const record = fold(first, last);
     if (!record) return undefined;
-    const ns = first.imagesOffIn ?? last.imagesOffIn;
+    const { ns, id } = first.imageless ?? last.imageless ?? {};
     if (ns !== undefined && !this.#withoutImages.has(ns)) push(noticeItem(this.#imagesOff(ns, lsn), header));
-    push({ payload: record.payload, header, beforeAt: record.beforeAt });
+    if (ns !== undefined && id && record.op !== "delete") this.#options.onImageless(ns, id);
+    push({ payload: record.payload, header, meta: formatMeta(first), beforeAt: record.beforeAt });
     return undefined;
   }
 

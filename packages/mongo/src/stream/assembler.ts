@@ -5,6 +5,9 @@ import type { RawBatch } from "../raw-cursor.ts";
 import { type ChangeEvent, isLastFragment, joinFragments, readEvent, tokenOf } from "./event.ts";
 import { type Bytes, Transaction, type Unit } from "./transaction.ts";
 
+/** With the oplog entry that its token names, where that was looked up. */
+export type StreamBatch = RawBatch & Pick<StreamPlace, "entry">;
+
 export interface AssemblerOptions<Value> {
   viaRouter: boolean;
   /** Whether a unit has every event of its document, not just the first and the last. */
@@ -52,7 +55,7 @@ export class Assembler<Value extends Bytes> {
     return this.#open !== undefined;
   }
 
-  *accept({ documents, token, last }: RawBatch): Generator<Unit<Value>> {
+  *accept({ documents, token, last, entry }: StreamBatch): Generator<Unit<Value>> {
     for (const bytes of documents) {
       const event = this.#whole(readEvent(bytes));
       if (!event) continue;
@@ -76,7 +79,7 @@ export class Assembler<Value extends Bytes> {
     this.#settle();
     // The token of a stream that was just opened names its start, one past our time, with nothing scanned.
     if (last) this.#moveTo(scanned > this.#time ? scanned : this.#time, undefined);
-    else if (scanned > this.#time + 1n) this.#moveTo(drained ? scanned : scanned - 1n, token);
+    else if (scanned > this.#time + 1n) this.#moveTo(drained ? scanned : scanned - 1n, token, entry);
   }
 
   close(): void {
@@ -115,9 +118,9 @@ export class Assembler<Value extends Bytes> {
     this.#open = undefined;
   }
 
-  #moveTo(through: ClusterTime, token: string | undefined): void {
+  #moveTo(through: ClusterTime, token: string | undefined, entry = this.place.entry): void {
     this.#time = through;
     this.#seen = 0;
-    this.#place = { through: String(through), token, seen: 0, lsn: this.#lsn };
+    this.#place = { through: String(through), token, seen: 0, lsn: this.#lsn, entry };
   }
 }

@@ -1,4 +1,5 @@
 import type { Op } from "@kova-feed/protocol";
+import { digestOf } from "@kova-feed/protocol/internal";
 import {
   BSON_TYPE,
   findField,
@@ -104,6 +105,13 @@ export function namespaceAt(bytes: Buffer, at: number): string {
     lastNamespace = { bytes: copy, text: coll === undefined ? db : `${db}.${coll}` };
   }
   return lastNamespace.text;
+}
+
+/** A digest of the document's key, where that holds a shard key besides the `_id`. */
+export function shardKeyOf({ bytes, keyAt }: ChangeEvent): string | undefined {
+  const [first, end] = [keyAt + 4, keyAt + int32At(bytes, keyAt)];
+  const isIdAlone = !bytes[first] || valueEnd(bytes, bytes[first] as number, valueAt(bytes, first)) === end - 1;
+  return isIdAlone ? undefined : digestOf(bytes.subarray(keyAt, end)).slice(0, 24);
 }
 
 export function tokenOf({ bytes, tokenAt }: ChangeEvent): string {

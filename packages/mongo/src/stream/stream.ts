@@ -1,13 +1,13 @@
 import { isFeedError } from "@kova-feed/protocol";
 import { backoffMs, Scope, type StreamPlace, sleep, type Trouble } from "@kova-feed/protocol/internal";
 import type { Document, MongoClient } from "mongodb";
-import { timestampOf } from "../cluster-time.ts";
+import { timeOfToken, timestampOf } from "../cluster-time.ts";
 import { STALLED } from "../command.ts";
-import type { Hello } from "../hello.ts";
+import { type Hello, hello } from "../hello.ts";
 import { type RawBatch, RawCursor } from "../raw-cursor.ts";
-import { Assembler, type AssemblerOptions } from "./assembler.ts";
+import { Assembler, type AssemblerOptions, type StreamBatch } from "./assembler.ts";
 import { readEvent } from "./event.ts";
-import { placeNow } from "./history.ts";
+import { checkHistory, type OplogEntry, oplogEntryFrom, placeNow } from "./history.ts";
 import type { Bytes, Unit } from "./transaction.ts";
 
 export interface StreamTarget {
@@ -30,6 +30,7 @@ export interface StreamOptions<Value> extends AssemblerOptions<Value> {
 const FIRST_BATCH_SIZE = 32;
 const BATCH_SIZE = 1_000;
 export const IDLE_WAIT_MS = 2_000;
+const ENTRY_EVERY_MS = 1_000;
 const SETTLE_WAIT_MS = 100;
 const FIRST_STALL_LIMIT_MS = 10_000;
 
@@ -60,6 +61,7 @@ export class ChangeStream<Value extends Bytes> {
   #assembler: Assembler<Value>;
   #last = { lsn: -1, ordinal: -1 };
   #stallLimitMs = FIRST_STALL_LIMIT_MS;
+  #entryAskedAtMs = -Infinity;
 
   constructor(place: StreamPlace, options: StreamOptions<Value>) {
     this.#options = options;
@@ -78,13 +80,14 @@ export class ChangeStream<Value extends Bytes> {
   /** Ends when the signal aborts. Each batch's units must be taken to their end before the next batch is asked for. */
   async *batches(signal: AbortSignal): AsyncGenerator<{ units: Iterable<Unit<Value>>; empty: boolean }> {
     const { trouble } = this.#options;
+    using _ = { [Symbol.dispose]: () => trouble.forget(this) };
     for (let failures = 0; !signal.aborted; ) {
       let opened = false;
       try {
         for await (const batch of this.#read(signal)) {
           if (opened) failures = 0;
           opened = true;
-          trouble.cleared();
+          trouble.cleared(this);
           yield { units: this.#newUnits(batch), empty: batch.documents.length === 0 };
         }
       } catch (error) {
@@ -93,7 +96,7 @@ export class ChangeStream<Value extends Bytes> {
         if (!isFeedError(error) || !(error.retriable || (opened && error.code === "REFUSED"))) throw error;
         // The server may rightly be slow, scanning a long stretch of oplog without a match.
         if (error.cause === STALLED) this.#stallLimitMs *= 2;
-        trouble.failed(error);
+        trouble.failed(error, this);
         await sleep(backoffMs(++failures, 25, 1_000), signal);
       } finally {
         this.#assembler.close();
@@ -103,7 +106,7 @@ export class ChangeStream<Value extends Bytes> {
   }
 
   /** A reopened stream starts at `place`, and so repeats what was handed on beyond it. */
-  *#newUnits(batch: RawBatch): Generator<Unit<Value>> {
+  *#newUnits(batch: StreamBatch): Generator<Unit<Value>> {
     for (const unit of this.#assembler.accept(batch)) {
       if (unit.lsn === this.#last.lsn && unit.ordinal <= this.#last.ordinal) continue;
       this.#last = unit;
@@ -111,7 +114,7 @@ export class ChangeStream<Value extends Bytes> {
     }
   }
 
-  async *#read(signal: AbortSignal): AsyncGenerator<RawBatch> {
+  async *#read(signal: AbortSignal): AsyncGenerator<StreamBatch> {
     const { client, target, viaRouter } = this.#options;
     const cursor = new RawCursor(client, target.db ?? "admin", "read the change stream", viaRouter);
     const scope = new Scope(signal);
@@ -119,13 +122,15 @@ export class ChangeStream<Value extends Bytes> {
     try {
       let batchSize = FIRST_BATCH_SIZE;
       let batch = await cursor.first(aggregateFrom(this.place, target, batchSize), limits());
+      // At every opening, since any failure may have hidden a restore or a change of server.
+      if (!viaRouter) await checkHistory(client, await hello(client, scope.signal), this.place, scope.signal);
       while (!batch.last) {
         batchSize = Math.min(BATCH_SIZE, batchSize * 2);
         const next = cursor.more({ batchSize, maxTimeMS: this.#waitAfter(batch) }, limits());
         next.catch(() => {});
         // The request must be on the wire before this batch keeps the thread busy.
         if (batch.documents.length > 50) await new Promise(setImmediate);
-        yield batch;
+        yield { ...batch, entry: await this.#entryAt(batch, scope.signal) };
         batch = await next;
         if (batch.documents.length === 0) this.#stallLimitMs = FIRST_STALL_LIMIT_MS;
       }
@@ -134,6 +139,18 @@ export class ChangeStream<Value extends Bytes> {
       scope[Symbol.dispose]();
       cursor.close();
     }
+  }
+
+  /** An event's token tells its history by itself. A place that only names a time needs its oplog entry for that. */
+  async #entryAt({ documents, token }: RawBatch, signal: AbortSignal): Promise<OplogEntry | undefined> {
+    const { client, viaRouter } = this.#options;
+    const isDue = performance.now() - this.#entryAskedAtMs >= ENTRY_EVERY_MS;
+    if (viaRouter || documents.length > 0 || token === undefined || !isDue) return undefined;
+    const time = timeOfToken(token);
+    if (time <= BigInt(this.place.through) + 1n) return undefined;
+    this.#entryAskedAtMs = performance.now();
+    const entry = await oplogEntryFrom(client, time, signal);
+    return entry?.time === String(time) ? entry : undefined;
   }
 
   #waitAfter({ documents }: RawBatch): number {

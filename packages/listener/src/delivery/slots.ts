@@ -1,0 +1,23 @@
+import pLimit, { type LimitFunction } from "p-limit";
+
+/** Shares one member's `concurrency` among its partitions. */
+export class Slots {
+  readonly one: LimitFunction;
+
+  constructor(concurrency: number) {
+    this.one = pLimit(concurrency);
+  }
+
+  /** Runs the call while no other runs. Its claims wait in one unbroken row, so two such calls cannot block each other. */
+  async all<T>(call: () => Promise<T>): Promise<T> {
+    const releases: (() => void)[] = [];
+    const claim = () =>
+      new Promise<void>((claimed) => {
+        void this.one(() => new Promise<void>((release) => claimed(void releases.push(release))));
+      });
+    await Promise.all(Array.from({ length: this.one.concurrency }, claim));
+    return call().finally(() => {
+      for (const release of releases) release();
+    });
+  }
+}

@@ -1,0 +1,18 @@
+import { Scope, unlessAborted } from "@kova-feed/protocol/internal";
+
+/** Gives the call a signal that also aborts after `timeoutMs`, and then rejects without waiting for it any longer. */
+export async function callWithin(
+  timeoutMs: number,
+  signal: AbortSignal,
+  call: (signal: AbortSignal) => unknown,
+): Promise<void> {
+  const overdue = new AbortController();
+  const scope = new Scope(signal, overdue.signal);
+  const timer = setTimeout(() => overdue.abort(new Error(`It took longer than timeoutMs (${timeoutMs}).`)), timeoutMs);
+  try {
+    await unlessAborted(Promise.resolve(call(scope.signal)), overdue.signal);
+  } finally {
+    clearTimeout(timer);
+    scope.detach();
+  }
+}

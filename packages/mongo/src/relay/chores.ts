@@ -1,0 +1,65 @@
+import type { Problem } from "@kova-feed/protocol";
+import {
+  type BackfillRequest,
+  BackfillRequestSchema,
+  problemOf,
+  readStored,
+  sleep,
+} from "@kova-feed/protocol/internal";
+import { secondsOf } from "../cluster-time.ts";
+import { oldestInOplog } from "../stream/history.ts";
+import { imagesOff, survey } from "./images.ts";
+import type { Setup } from "./setup.ts";
+
+const EVERY_MS = 2_000;
+const OPLOG_EVERY_ROUNDS = 15;
+const SURVEY_EVERY_ROUNDS = 5;
+
+/** What a publishing relay looks up beside its stream. A failure here shows in the lease or the stream as well. */
+export class Chores {
+  oldestOplogSeconds: number | undefined;
+  /** Names the collections that should keep images and do not. */
+  imagesOff: Problem | undefined;
+  readonly #setup: Setup;
+  #surveyDue = true;
+
+  constructor(setup: Setup) {
+    this.#setup = setup;
+  }
+
+  /** A collection is new, or has turned out to keep no images. */
+  surveySoon(): void {
+    this.#surveyDue = true;
+  }
+
+  async run(onRequest: (request: BackfillRequest | undefined) => void, signal: AbortSignal): Promise<void> {
+    const { backfillRequests, client } = this.#setup;
+    const askedFor = async () => {
+      const { value } = await backfillRequests.read();
+      onRequest(value ? readStored(BackfillRequestSchema, value, "backfill request") : undefined);
+    };
+    for (let round = 0; !signal.aborted; round++) {
+      const asking = askedFor().catch(() => {});
+      if (round % OPLOG_EVERY_ROUNDS === 0) {
+        const oldest = await oldestInOplog(client, signal).catch(() => undefined);
+        this.oldestOplogSeconds = oldest === undefined ? undefined : secondsOf(oldest);
+      }
+      // Only a survey shows that images have been turned on.
+      if (this.#surveyDue || (this.imagesOff && round % SURVEY_EVERY_ROUNDS === 0)) await this.#survey(signal);
+      await sleep(EVERY_MS, signal);
+      if (!signal.aborted) await asking;
+    }
+  }
+
+  async #survey(signal: AbortSignal): Promise<void> {
+    const { client, config, selection } = this.#setup;
+    this.#surveyDue = false;
+    if (config.images === "optional") return;
+    try {
+      const { withoutImages } = await survey(client, selection, signal);
+      this.imagesOff = withoutImages.length > 0 ? problemOf(imagesOff(withoutImages)) : undefined;
+    } catch {
+      this.#surveyDue = true;
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { Store } from "@kova-feed/iggy";
+import type { Logger } from "@kova-feed/protocol";
+import {
+  isObject,
+  PublishedEndsSchema,
+  parseJson,
+  readStored,
+  type Settings,
+  type Trouble,
+} from "@kova-feed/protocol/internal";
+import type { Item } from "./item.ts";
+import { Sender } from "./sender.ts";
+
+/**
+ * The hook's way to Iggy, opened by its first send. A hook has no checkpoint, so it notes how far it has published in a
+ * topic of its own. A later hook then notices a purge that came between the two.
+ */
+export class HookLink {
+  readonly #settings: Settings;
+  readonly #trouble: Trouble;
+  readonly #logger: Logger;
+  #store: Promise<Store> | undefined;
+  #sender: Sender | undefined;
+  #noted = "";
+
+  constructor(settings: Settings, trouble: Trouble, logger: Logger) {
+    this.#settings = settings;
+    this.#trouble = trouble;
+    this.#logger = logger;
+  }
+
+  /** `signal` is the same at each call, and aborts when the hook closes. */
+  async send(items: readonly Item[], signal: AbortSignal): Promise<void> {
+    this.#sender ??= await this.#open(signal);
+    await this.#sender.send(items, signal);
+  }
+
+  /** See `Sender.verify`. */
+  async verify(signal: AbortSignal): Promise<void> {
+    await this.#sender?.verify(signal);
+  }
+
+  /** Never rejects: an earlier note stays true. */
+  async noteEnds(signal: AbortSignal): Promise<void> {
+    const text = JSON.stringify(this.#sender?.ends);
+    if (!this.#sender || text === this.#noted) return;
+    try {
+      await (await this.#store)?.ends.append(0, [{ payload: Buffer.from(text) }], { signal });
+      this.#noted = text;
+    } catch {}
+  }
+
+  async close(): Promise<void> {
+    await this.#store?.then((store) => store.close()).catch(() => {});
+  }
+
+  async #open(signal: AbortSignal): Promise<Sender> {
+    this.#store ??= Store.open(this.#settings, this.#logger);
+    const store = await this.#store;
+    const last = await this.#trouble.retry(() => store.ends.log(0).last({ signal }), signal);
+    const note = last && parseJson(last.payload.toString());
+    const sender = new Sender(store, this.#trouble, {
+      ends:
+        isObject(note) && "v" in note ? readStored(PublishedEndsSchema, note, "hook's note of its ends") : undefined,
+      onGap: ({ message }) => this.#logger.error({}, `${message} A gap says so.`),
+    });
+    sender.watch(signal, () => this.noteEnds(signal));
+    return sender;
+  }
+}
