@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { seededRandom, until } from "@kova-feed/testkit";
-import { FAULTS, type Strike } from "./faults.ts";
+import { FAULTS } from "./faults.ts";
 import { type History, tokenOf } from "./history.ts";
 import { buildRig, type RigOptions } from "./rig.ts";
 import { type Violation, violationsIn } from "./rules.ts";
+import type { Strike } from "./strike.ts";
 
 export interface CheckOptions extends RigOptions {
   faults: number;
@@ -25,6 +26,8 @@ export interface CheckReport {
   iggy: string;
   writes: number;
   unknown: number;
+  /** Gaps that each group was given. */
+  gaps: Record<string, number>;
   repeatsInTopic: number;
   repeatsHandled: Record<string, number>;
   faults: FaultReport[];
@@ -62,6 +65,7 @@ export async function check(options: CheckOptions): Promise<CheckReport> {
     iggy: rig.iggy.description,
     writes: rig.workload.acknowledged,
     unknown: history.operations.filter(({ outcome }) => outcome === "unknown").length,
+    gaps: Object.fromEntries(history.groups.map(({ name, gaps }) => [name, gaps.length])),
     repeatsInTopic: history.topic.length - distinct(history.topic.map(({ record }) => tokenOf(record))),
     repeatsHandled: Object.fromEntries(
       history.groups.map(({ name, handlings }) => [

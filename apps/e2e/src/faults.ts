@@ -1,21 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { adminCommand, type ProxyFault, pick, until } from "@kova-feed/testkit";
 import { termsOf } from "./command.ts";
+import { DATA_FAULTS } from "./data-faults.ts";
 import { nowMs } from "./history.ts";
 import type { Member, Members } from "./members.ts";
 import { MEMBER_LEASE_MS, type Rig } from "./rig.ts";
+import type { Fault, Strike } from "./strike.ts";
 
 const RELAY_LEASE_MS = 5_000;
-
-/** What one fault did. It has been healed by the time that this is known. */
-export interface Strike {
-  atMs: number;
-  /** Where to look for work that it interrupted; or, if the fault itself saw, whether there was any. */
-  hit: "writes" | "publishing" | "listen" | "watch" | boolean;
-  takeover?: { ms: number; limitMs: number };
-}
-
-type Fault = (rig: Rig, random: () => number) => Promise<Strike>;
 
 const limitFor = (how: "kill" | "stop", leaseMs: number) => (how === "kill" ? leaseMs + 2_000 : 1_000);
 
@@ -132,6 +124,7 @@ export const FAULTS: Record<string, Fault> = {
     await flowing();
     return { atMs, hit: proxy.interrupted > before };
   },
+  ...DATA_FAULTS,
   ...memberFaults("listen"),
   ...memberFaults("watch"),
 };

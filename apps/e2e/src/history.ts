@@ -37,16 +37,30 @@ export interface GroupHistory {
   handlings: Handling[];
   /** The tenures that ended by saving and handing over. */
   cleanTenures: Set<string>;
+  gaps: { reason: string | undefined; partition: number; atMs: number }[];
   freezes: { member: string; fromMs: number; untilMs: number }[];
+}
+
+/** A fault that takes data away, from its start until the feed flowed again. */
+export interface Loss {
+  kind: "purge" | "restore of Iggy" | "restore of MongoDB";
+  fromMs: number;
+  untilMs: number;
+  /** The writes that a purge removed. */
+  purged?: Set<string>;
 }
 
 export interface History {
   operations: Operation[];
-  /** Each partition in order, repeats and all. */
+  /** Each partition in order, repeats and all, with what was purged in its place. */
   topic: Published[];
   notices: Notice[];
   collection: JsonObject[];
   groups: GroupHistory[];
+  partitions: number;
+  losses: Loss[];
+  /** What `status` said, about once a second. */
+  health: { atMs: number; healthy: boolean }[];
 }
 
 /** Every write stores its own number as `n`, and an id is never used again after its delete. */

@@ -5,7 +5,7 @@ import { FAULTS } from "./faults.ts";
 const options = new Command("faults")
   .description("Runs numbered writes under a seeded schedule of faults, then checks every guarantee.")
   .option("--seed <text>", "decides the schedule and the writes", "1")
-  .option("--faults <n>", "how many faults", Number, 209)
+  .option("--faults <n>", "how many faults", Number, 200)
   .option("--writes <n>", "at least this many acknowledged writes", Number, 200_000)
   .option("--writes-per-second <n>", "the pace that the writers aim for", Number, 160)
   .option("--partitions <n>", "of the topic and of the watcher", Number, 1)

@@ -2,7 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { crc32 } from "node:zlib";
-import { type Change, type Context, listen } from "@kova-feed/listener";
+import { type Change, type Context, listen, type PlacedNotice } from "@kova-feed/listener";
 import { watch } from "@kova-feed/watcher";
 import { MongoClient } from "mongodb";
 import { nowMs, tokenOf } from "./history.ts";
@@ -47,7 +47,11 @@ async function onChange(change: Change, { signal }: Context): Promise<void> {
   });
 }
 
-const common = { group: "checker", leaseMs, concurrency: 8, onChange };
+function onNotice({ kind, reason, partition }: PlacedNotice): void {
+  if (kind === "gap") note({ gap: { reason, partition, atMs: nowMs() } });
+}
+
+const common = { group: "checker", leaseMs, concurrency: 8, onChange, onNotice };
 const running = await (kind === "listen"
   ? listen({ ...common, config })
   : watch({

@@ -18,6 +18,7 @@ export interface MemberPlan {
 
 export interface JournalLine {
   handled?: Handling;
+  gap?: GroupHistory["gaps"][number];
   released?: string;
   holding?: number[];
 }
@@ -48,7 +49,14 @@ export class Members implements AsyncDisposable {
   constructor(plan: Omit<MemberPlan, "name" | "journal">, directory: string) {
     this.#plan = plan;
     this.#directory = directory;
-    this.history = { name: plan.kind, leaseMs: plan.leaseMs, handlings: [], cleanTenures: new Set(), freezes: [] };
+    this.history = {
+      name: plan.kind,
+      leaseMs: plan.leaseMs,
+      handlings: [],
+      cleanTenures: new Set(),
+      gaps: [],
+      freezes: [],
+    };
   }
 
   async add(): Promise<void> {
@@ -94,7 +102,8 @@ export class Members implements AsyncDisposable {
   #read(member: Member): void {
     const lines = (member.rest + readFileSync(member.file, "latin1")).split("\n");
     member.rest = lines.pop() ?? "";
-    for (const { handled, released, holding } of lines.map((line): JournalLine => JSON.parse(line))) {
+    for (const { handled, gap, released, holding } of lines.map((line): JournalLine => JSON.parse(line))) {
+      if (gap) this.history.gaps.push(gap);
       if (released) this.history.cleanTenures.add(released);
       member.holding = holding ?? member.holding;
       if (!handled) continue;

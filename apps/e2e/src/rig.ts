@@ -1,7 +1,8 @@
 import { Store } from "@kova-feed/iggy";
 import { readLease } from "@kova-feed/lease";
+import { feedStatus } from "@kova-feed/listener/internal";
 import type { FeedConfig, JsonObject } from "@kova-feed/protocol";
-import { settingsOf } from "@kova-feed/protocol/internal";
+import { settingsOf, sleep } from "@kova-feed/protocol/internal";
 import {
   type Child,
   FaultProxy,
@@ -18,7 +19,7 @@ import {
   until,
 } from "@kova-feed/testkit";
 import { kovaFeed, termsOf } from "./command.ts";
-import { type History, nowMs } from "./history.ts";
+import { type History, type Loss, nowMs, type Published } from "./history.ts";
 import { Members } from "./members.ts";
 import { type Numbered, Workload } from "./workload.ts";
 
@@ -44,6 +45,12 @@ export interface Rig extends AsyncDisposable {
   /** Waits until a write made after the call has been handled by both groups. */
   flowing(): Promise<void>;
   workload: Workload;
+  partitions: number;
+  /** Reaches Iggy directly. */
+  store: Store;
+  losses: Loss[];
+  /** Keeps what the topic holds for the history, and gives it. */
+  archive(): Promise<Published[]>;
   /** Stops the writes, waits for the last of them, and gathers what happened. */
   finish(): Promise<History>;
 }
@@ -59,7 +66,8 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
 
   // One beside each member, and one pointed at the set, so that there is always a standby for the primary.
   const uris = [...mongo.members.map(({ uri }) => uri), mongo.uri];
-  const startRelay = (uri: string | undefined) => kovaFeed({ ...config, relay: { uri } }, "relay");
+  const startRelay = (uri: string | undefined) =>
+    kovaFeed({ ...config, relay: { uri, on_history_lost: "skip" } }, "relay");
   const relays = uris.map(startRelay);
   await until("a relay publishes", () => relays.some(termsOf));
   const plan = { config, mongoUri: mongo.uri, redisUrl: redis.url, partitions, leaseMs: MEMBER_LEASE_MS };
@@ -78,7 +86,29 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
       await group.until(`${group.history.name} handled ${token}`, () => group.handled.has(token));
   };
 
+  const [archived, losses, health]: [Published[][], Loss[], History["health"]] = [[], [], []];
+  const archive = async () => {
+    const epochMs = Date.now() - nowMs();
+    const published = (await readTopic(store.records)).map(({ payload, stamp }) => ({
+      record: JSON.parse(payload.toString()),
+      atMs: stamp - epochMs,
+    }));
+    archived.push(published);
+    return published;
+  };
+  const over = new AbortController();
+  const askingStatus = (async () => {
+    for (; !over.signal.aborted; await sleep(1_000, over.signal)) {
+      const { healthy } = await feedStatus(store);
+      health.push({ atMs: nowMs(), healthy });
+    }
+  })();
+
   return {
+    partitions,
+    store,
+    losses,
+    archive,
     mongo,
     iggy,
     redis,
@@ -97,10 +127,12 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
       await relays[index].prints("Joined");
     },
     async flowing() {
-      const earlier = workload.latestToken;
-      await handledByBoth(
-        await until("a write commits", () => workload.latestToken !== earlier && workload.latestToken),
+      const sinceMs = nowMs();
+      const { tokens } = await until(
+        "a write commits",
+        () => (workload.latest?.beganMs ?? 0) > sinceMs && workload.latest,
       );
+      await handledByBoth(tokens.at(-1) as string);
       for (const group of both) await group.settled();
     },
     async finish() {
@@ -112,14 +144,13 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
       workload.operations.push({ tokens, outcome: "done", atomic: false, beganMs: nowMs(), endedMs: nowMs() });
       for (const token of tokens) await handledByBoth(token);
       for (const group of both) await Promise.all([...group.live].map((member) => group.remove(member, "stop")));
-      const epochMs = Date.now() - nowMs();
-      const messages = await readTopic(store.records);
+      await archive();
       return {
+        partitions,
+        losses,
+        health,
         operations: workload.operations,
-        topic: messages.map(({ payload, stamp }) => ({
-          record: JSON.parse(payload.toString()),
-          atMs: stamp - epochMs,
-        })),
+        topic: archived.flat(),
         notices: (await readTopic(store.notices)).map(({ payload }) => JSON.parse(payload.toString())),
         collection: (await collection.find().toArray()) as unknown as JsonObject[],
         groups: both.map(({ history }) => history),
@@ -127,6 +158,8 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
     },
     async [Symbol.asyncDispose]() {
       void workload.stop();
+      over.abort();
+      await askingStatus;
       await Promise.all([...relays, ...both].map((each) => each[Symbol.asyncDispose]()));
       await Promise.all([store.close(), ...[proxy, mongo, iggy, redis].map((each) => each[Symbol.asyncDispose]())]);
       directory[Symbol.dispose]();

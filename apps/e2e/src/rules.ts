@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FeedRecord, Json } from "@kova-feed/protocol";
 import { type GroupHistory, type Handling, type History, tokenOf } from "./history.ts";
+import { isDuring, LOSS_RULES, withoutVoided } from "./loss-rules.ts";
 
 type Rule = (history: History) => Iterable<string>;
 
@@ -66,20 +67,20 @@ export const RULES = {
     for (const id of rebuilt.keys()) yield `${id} is left over`;
   },
 
-  *"there is no notice"({ notices }) {
-    for (const notice of notices) yield JSON.stringify(notice);
-  },
+  ...LOSS_RULES,
 
   *"each group handled every write, and no other"(history) {
     const records = firstRecords(history);
     for (const { name, handlings } of history.groups) {
       const handled = new Set(handlings.map(({ token }) => token));
-      for (const token of records.keys()) if (!handled.has(token)) yield `${name} missed ${token}`;
+      const wasPurged = (token: string) => name !== "watch" && history.losses.some(({ purged }) => purged?.has(token));
+      for (const token of records.keys()) if (!handled.has(token) && !wasPurged(token)) yield `${name} missed ${token}`;
       for (const token of handled) if (!records.has(token)) yield `${name} made up ${token}`;
     }
   },
 
-  *"a write is handled again only after its member died or stalled"({ groups }) {
+  *"a write is handled again only after its member died or stalled"({ groups, losses }) {
+    const restores = losses.filter(({ kind }) => kind === "restore of Iggy");
     for (const group of groups) {
       const ordered = inTimeOrder(group);
       const lastOfTenure = new Map(ordered.map(({ tenure, beganMs }) => [tenure, beganMs]));
@@ -91,7 +92,9 @@ export const RULES = {
         // A member works for at most one lease time after its last save.
         const unsaved = (lastOfTenure.get(first.tenure) ?? 0) - first.endedMs <= group.leaseMs;
         const excused = first.tenure !== handling.tenure && !group.cleanTenures.has(first.tenure) && unsaved;
-        if (excused) continue;
+        // A restore takes the group's checkpoint back too.
+        const wasRestored = group.name !== "watch" && restores.some((loss) => isDuring(loss, first.endedMs));
+        if (excused || wasRestored) continue;
         const laterMs = Math.round(handling.beganMs - first.beganMs);
         yield `${handling.token} was handled in ${first.tenure}, and ${laterMs} ms later in ${handling.tenure}`;
       }
@@ -136,7 +139,8 @@ export interface Violation {
   examples: string[];
 }
 
-export function violationsIn(history: History): Violation[] {
+export function violationsIn(whole: History): Violation[] {
+  const history = withoutVoided(whole);
   return Object.entries<Rule>(RULES).flatMap(([rule, check]) => {
     const found = [...check(history)];
     return found.length > 0 ? [{ rule, count: found.length, examples: found.slice(0, 5) }] : [];

@@ -21,6 +21,7 @@ export class Workload {
   readonly #collection: Collection<Numbered>;
   readonly #writers: Promise<unknown>;
   #number = 0;
+  #turnovers = 0;
   #stopping = false;
 
   constructor(client: MongoClient, collection: Collection<Numbered>, seed: string, writesPerSecond: number) {
@@ -32,9 +33,14 @@ export class Workload {
     );
   }
 
-  /** The last write that is known to have committed. */
-  get latestToken(): string | undefined {
-    return this.operations.findLast(({ outcome }) => outcome === "done")?.tokens.at(-1);
+  /** The last operation that is known to have committed. */
+  get latest(): Operation | undefined {
+    return this.operations.findLast(({ outcome }) => outcome === "done");
+  }
+
+  /** Writers leave their documents and make new ones, so that a restore voids only those that were written around it. */
+  turnOver(): void {
+    this.#turnovers++;
   }
 
   async stop(): Promise<void> {
@@ -45,7 +51,9 @@ export class Workload {
   /** A writer keeps to documents of its own, and drops any whose state it can no longer be sure of. */
   async #write(random: () => number, msPerWrite: number): Promise<void> {
     const live: string[] = [];
-    while (!this.#stopping) {
+    for (let turnovers = 0; !this.#stopping; ) {
+      if (turnovers !== this.#turnovers) live.length = 0;
+      turnovers = this.#turnovers;
       const [beganMs, roll, n] = [nowMs(), random(), ++this.#number];
       const inserting = live.length < DOCUMENTS_EACH;
       const count = roll < 0.1 && !inserting ? 1 : AT_ONCE;

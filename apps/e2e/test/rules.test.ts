@@ -40,8 +40,25 @@ function soundHistory() {
     topic: [1, 2, 2, 3].map((n) => published(n)),
     notices: [],
     collection: [image(3)],
-    groups: [{ name: "g", leaseMs: 100, handlings, cleanTenures: new Set(["heir"]), freezes: [] }],
+    groups: [{ name: "listen", leaseMs: 100, handlings, cleanTenures: new Set(["heir"]), gaps: [], freezes: [] }],
+    partitions: 1,
+    losses: [],
+    health: [],
   };
+}
+
+const gap = (reason, atMs) => ({ reason, partition: 0, atMs });
+
+function lose(history, kind) {
+  history.losses.push({ kind, fromMs: 21, untilMs: 29, purged: new Set(["a#3"]) });
+  return history;
+}
+
+/** The last write waits for 20 s, with an answer from `status` at the start, the middle and the end. */
+function stall(history, answers) {
+  history.groups[0].handlings.splice(3, 1, handling(3, "heir", 20_030));
+  history.health = answers.map((healthy, index) => ({ healthy, atMs: index * 10_000 }));
+  return history;
 }
 
 const BREAKS = [
@@ -53,7 +70,13 @@ const BREAKS = [
   ["a repeat has the same identity", ({ topic }) => topic.splice(3, 1, published(3, { lsn: 2 }))],
   ["replaying the feed rebuilds the collection", ({ collection }) => collection.splice(0, 1, image(2))],
   ["replaying the feed rebuilds the collection", ({ collection }) => collection.pop()],
-  ["there is no notice", ({ notices }) => notices.push({ kind: "gap", lsn: 1 })],
+  ["every gap has a cause", ({ notices }) => notices.push({ kind: "gap", lsn: 1 })],
+  ["every gap has a cause", ({ groups }) => groups[0].gaps.push(gap("wiped", 25))],
+  ["every gap has a cause", (history) => lose(history, "purge").groups[0].gaps.push(gap("wiped", 99))],
+  ["every gap has a cause", (history) => lose(history, "restore of Iggy").groups[0].gaps.push(gap("wiped", 25))],
+  ["every loss is reported on every partition", (history) => lose(history, "purge")],
+  ["every loss is reported on every partition", (history) => lose(history, "restore of MongoDB")],
+  ["status is not healthy while work is stuck", (history) => stall(history, [true, true, true])],
   ["each group handled every write, and no other", ({ groups }) => groups[0].handlings.pop()],
   [
     "a write is handled again only after its member died or stalled",
@@ -79,6 +102,14 @@ test("a sound history passes, and so does an overlap with a frozen member", () =
   BREAKS.at(-1)[1](history);
   history.groups[0].freezes.push({ member: "died", fromMs: 11, untilMs: 14 });
   expect(violationsIn(history)).toEqual([]);
+});
+
+test("a purged write may go unhandled after its gap, and work may wait while status says so", () => {
+  const purged = lose(soundHistory(), "purge");
+  purged.groups[0].handlings.pop();
+  purged.groups[0].gaps.push(gap("wiped", 25));
+  expect(violationsIn(purged)).toEqual([]);
+  expect(violationsIn(stall(soundHistory(), [true, false, true]))).toEqual([]);
 });
 
 test.each(BREAKS)("the rule '%s' catches a history that breaks it", (rule, damage) => {

@@ -1,5 +1,5 @@
 import { listen } from "@kova-feed/listener";
-import { hasMongos, startCluster } from "@kova-feed/testkit";
+import { hasMongos, memoryLogger, startCluster } from "@kova-feed/testkit";
 import { beforeEach, describe, expect, test } from "vitest";
 import { brief, finished, owned, publishing, relayKit } from "./kit.ts";
 
@@ -55,6 +55,38 @@ describe.skipIf(!(await hasMongos()))("two shards (skipped where there is no mon
       [0, 2],
       [0, 2],
     ]);
+  });
+
+  test("two shards' documents of one _id have an idempotencyKey each, which a dead letter keeps", async () => {
+    await publishing(kit.config({ via_router: true }));
+    const [keys, plain] = [[], []];
+    const onChange = (change) => (change.ns === kit.ns ? keys : plain).push(change);
+    const { config } = kit.feed;
+    owned(await listen({ config, group: "g", snapshots: true, onChange, logger: memoryLogger() }));
+    let redriven;
+    const failUntilRedriven = (change) => (change.ns !== kit.ns ? undefined : redriven.push(change.idempotencyKey));
+    const failing = owned(
+      await listen({ config, group: "dead", attempts: 1, onChange: failUntilRedriven, logger: memoryLogger() }),
+    );
+    await kit.transaction((options) =>
+      kit.orders.insertMany(
+        [
+          { _id: 1, sk: -1 },
+          { _id: 1, sk: 1 },
+        ],
+        options,
+      ),
+    );
+    await kit.db.collection("unsharded").insertOne({ _id: 1 });
+    expect((await finished(config, "backfill", kit.ns)).code).toBe(0);
+    await expect.poll(() => [keys.length, plain.length, failing.status().deadLettered]).toEqual([4, 1, 2]);
+    // The transaction's two records need not share an lsn, so the keys are compared without it.
+    const withoutLsn = keys.map(({ idempotencyKey, lsn }) => idempotencyKey.replace(lsn, ""));
+    expect(new Set(withoutLsn).size).toBe(4);
+    expect(plain[0].idempotencyKey).toBe(`insert:${plain[0].lsn}:"${kit.name}.unsharded":1`);
+    redriven = [];
+    await finished(config, "dead-letters", "redrive", "dead");
+    await expect.poll(() => redriven).toEqual(keys.slice(0, 2).map(({ idempotencyKey }) => idempotencyKey));
   });
 
   test("a backfill reads through a router, and a shard's own relay says so", async () => {

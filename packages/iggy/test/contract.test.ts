@@ -1,6 +1,15 @@
 // One suite for the real server and for each version that the stand-in imitates, so that the stand-in cannot drift.
 import { settingsOf, Trouble } from "@kova-feed/protocol/internal";
-import { hasRealIggy, iggyUser, memoryLogger, overTcp, rawFeed, startIggy, until } from "@kova-feed/testkit";
+import {
+  hasRealIggy,
+  iggyUser,
+  memoryLogger,
+  overTcp,
+  purgeTopic,
+  rawFeed,
+  startIggy,
+  until,
+} from "@kova-feed/testkit";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Store } from "../src/index.ts";
 
@@ -54,6 +63,16 @@ describe.each(servers)("$name", ({ standIn }) => {
     expect((await log.last()).offset).toBe(2);
     expect(await log.describe()).toEqual({ currentOffset: 2, durable: true });
     expect(await records.log(0).last()).toBeUndefined();
+  });
+
+  test("keeps the second header, and a purge gives offsets out again", async () => {
+    const { records } = await open();
+    await records.append(0, [message("a"), message("b")]);
+    await purgeTopic(iggy, records);
+    await records.send(0, [{ ...message("c", "first"), meta: '{"second":1}' }]);
+    expect(await records.log(0).poll({ offset: 0 }, 5)).toMatchObject([
+      { offset: 0, header: "first", meta: '{"second":1}' },
+    ]);
   });
 
   test("a missing topic reads as empty and refuses a send", async () => {

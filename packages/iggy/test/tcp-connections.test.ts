@@ -26,3 +26,12 @@ test("a connection outlasts the SDK's move to the leader, and ends with the lead
   const cutOff = connections.use({ action: "ask" }, () => new Promise(() => sdk.clients[0].socket.emit("close")));
   await expect(cutOff).rejects.toThrow("the connection was closed");
 });
+
+test("an SDK that connects only with its first command is refused by name", async () => {
+  const sdk = {
+    getRawClient: () => ({ getReadStream: () => expect.unreachable(), destroy() {} }),
+    SimpleClient: class {},
+  };
+  const connections = new TcpConnections(sdk, new URL("tcp://127.0.0.1:1"), { token: "t" });
+  await expect(connections.use({ action: "ask" }, async () => {})).rejects.toMatchObject({ code: "SDK_MISMATCH" });
+});

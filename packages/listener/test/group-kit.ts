@@ -1,6 +1,7 @@
-import { memoryLogger, rawFeed, startIggy } from "@kova-feed/testkit";
-import { beforeAll, beforeEach } from "vitest";
+import { FaultProxy, memoryLogger, rawFeed, startIggy } from "@kova-feed/testkit";
+import { beforeAll, beforeEach, onTestFinished } from "vitest";
 import { listen } from "../src/index.ts";
+import { GroupAdmin, groupReports } from "../src/internal.ts";
 
 export const change = (id, lsn, more) => ({
   op: "update",
@@ -31,6 +32,19 @@ export function groupKit(iggyOptions) {
       };
       const defaults = { config: feed.config, group: "g", from: "start", logger: kit.logger, stopTimeoutMs: 5_000 };
       return listeners[listeners.push(await listen({ ...defaults, ...handlers, ...options })) - 1];
+    };
+    kit.admin = (group = "g") => GroupAdmin.open(feed.store, group, kit.logger);
+    kit.deadLetters = async () => {
+      const letters = [];
+      for await (const letter of (await kit.admin()).deadLetters()) letters.push(letter);
+      return letters;
+    };
+    kit.report = async () => (await groupReports(feed.store))[0];
+    /** A proxy in front of the HTTP API, and the config that goes through it. */
+    kit.proxied = async () => {
+      const proxy = await FaultProxy.start(kit.iggy.httpPort);
+      onTestFinished(() => proxy[Symbol.asyncDispose]());
+      return { proxy, config: { ...feed.config, address: proxy.inFrontOf(kit.iggy.httpUrl) } };
     };
     return () => Promise.all(listeners.map((listener) => listener.stop())).then(feed[Symbol.asyncDispose]);
   });

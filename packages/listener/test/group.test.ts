@@ -2,19 +2,14 @@ import { once } from "node:events";
 import { readLease } from "@kova-feed/lease";
 import { FaultProxy, memoryLogger, until } from "@kova-feed/testkit";
 import { expect, test, vi } from "vitest";
-import { GroupAdmin, groupReports } from "../src/internal.ts";
+import { groupReports } from "../src/internal.ts";
 import { change, gate, groupKit } from "./group-kit.ts";
 
 const kit = groupKit();
 const sees = (...expected) => expect.poll(() => kit.seen).toEqual(expected);
-const admin = (group = "g") => GroupAdmin.open(kit.feed.store, group, kit.logger);
+const admin = () => kit.admin();
+const deadLetters = () => kit.deadLetters();
 const failingOn = (id) => (each) => (each.id === id ? Promise.reject(new Error("no")) : kit.seen.push(each.lsn));
-
-async function deadLetters() {
-  const letters = [];
-  for await (const letter of (await admin()).deadLetters()) letters.push(letter);
-  return letters;
-}
 
 test("G7, G8: a rolling restart of three members on four partitions repeats nothing and keeps order", async () => {
   const config = { ...kit.feed.config, partitions: 4 };

@@ -6,7 +6,7 @@ import { createPublisher } from "../src/index.ts";
 
 vi.mock("node:fs", async (original) => {
   const real = await original();
-  return { ...real, writeSync: vi.fn(real.writeSync) };
+  return { ...real, writeSync: vi.fn(real.writeSync), fsyncSync: vi.fn(real.fsyncSync) };
 });
 
 let iggy;
@@ -114,4 +114,77 @@ test("without a spool it warns once, and a close that loses writes says so", asy
   expect(await publisher.close({ timeoutMs: 0 })).toBe(false);
   expect(logger.lines.filter((line) => line.includes("Set feed.spool_dir"))).toHaveLength(1);
   expect(logger.lines.at(-1)).toContain("Closed with 3 message(s)");
+});
+
+test("G5: a crash marker that cannot be written is a problem, until it can", async () => {
+  const publisher = open();
+  const marker = join(config.spool_dir, "unsent");
+  fs.mkdirSync(marker);
+  commit(publisher, [7, 8]);
+  await iggy.server.start();
+  expect(await publisher.flush({ timeoutMs: 60_000 })).toBe(true);
+  commit(publisher, [9]);
+  expect(publisher.status().problem).toMatchObject({
+    code: "SPOOL_UNUSABLE",
+    reason: expect.stringContaining("marker"),
+  });
+  fs.rmdirSync(marker);
+  await expect.poll(() => publisher.status().problem).toBeUndefined();
+  expect(fs.existsSync(marker)).toBe(true);
+  await drain(publisher);
+});
+
+test("the spool's directory is synced with the marker, and again at close", async () => {
+  const { ino } = fs.statSync(config.spool_dir);
+  let syncs = 0;
+  fs.fsyncSync.mockImplementation((file) => {
+    if (fs.fstatSync(file).ino === ino) syncs++;
+  });
+  const publisher = open();
+  commit(publisher, [1]);
+  const withMarker = syncs;
+  await publisher.close({ timeoutMs: 0 });
+  fs.fsyncSync.mockReset();
+  expect([withMarker, syncs]).toEqual([1, 2]);
+});
+
+test.each([
+  ["throws", () => expect.unreachable("no state")],
+  ["returns no role", () => "leader"],
+])("G5: commits while role() %s become a gap in their place", async (_, broken) => {
+  let role = () => "primary";
+  const publisher = createPublisher({ config, role: () => role(), logger });
+  commit(publisher, [1]);
+  const working = role;
+  role = broken;
+  if (publisher.active) commit(publisher, [2, 3]);
+  expect(publisher.status().problem.reason).toContain("role() failed");
+  role = working;
+  commit(publisher, [4]);
+  await drain(publisher);
+  expect(await lsns()).toEqual([1, 4]);
+  expect(await feed.notices()).toMatchObject([{ reason: "unknown_role", fromLsn: 2, lsn: 3, count: 2, offsets: [1] }]);
+});
+
+test("G5: a commit during close is published, or spooled if time runs out", async () => {
+  for (const [lsn, timeoutMs] of [
+    [1, 10],
+    [3, 60_000],
+  ]) {
+    const publisher = open();
+    commit(publisher, [lsn]);
+    const closed = publisher.close({ timeoutMs });
+    if (publisher.active) commit(publisher, [lsn + 1]);
+    if (lsn === 3) await iggy.server.start();
+    expect(await closed).toBe(true);
+  }
+  expect([await lsns(), await feed.notices()]).toEqual([[1, 2, 3, 4], []]);
+});
+
+test("G5: a commit after close is a gap at the next start", async () => {
+  const publisher = open();
+  await publisher.close();
+  commit(publisher, [5]);
+  await drain(open());
+  expect(await feed.notices()).toMatchObject([{ reason: "unclean_stop", fromLsn: 5 }]);
 });

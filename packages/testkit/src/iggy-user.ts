@@ -1,19 +1,33 @@
+import type { Topic } from "@kova-feed/iggy";
 import type { Iggy } from "./iggy.ts";
+import { until } from "./waiting.ts";
 
 const PERMISSIONS = ["servers", "users", "streams", "topics"]
   .flatMap((subject) => [`manage_${subject}`, `read_${subject}`])
   .concat("poll_messages", "send_messages");
 
-/** Calls Iggy's HTTP API as the given user, with none of the product's code. */
+/** Calls Iggy's HTTP API as the given user, with none of the product's code: a POST, or without a body a DELETE. */
 export async function iggySession({ httpUrl }: Iggy, username = "iggy", password = "iggy") {
-  const post = async (path: string, body: object, token = "") => {
+  const call = async (path: string, body: object | undefined, token = "") => {
     const headers = { "content-type": "application/json", authorization: `Bearer ${token}` };
-    const reply = await fetch(httpUrl + path, { method: "POST", headers, body: JSON.stringify(body) });
+    const reply = await fetch(httpUrl + path, {
+      method: body ? "POST" : "DELETE",
+      headers,
+      body: JSON.stringify(body),
+    });
     if (!reply.ok) throw new Error(`Iggy answered ${reply.status} to ${path}: ${await reply.text()}`);
-    return (await reply.json()) as { token: string; access_token: { token: string } };
+    return JSON.parse((await reply.text()) || "{}") as { token: string; access_token: { token: string } };
   };
-  const { token } = (await post("/users/login", { username, password })).access_token;
-  return (path: string, body: object) => post(path, body, token);
+  const { token } = (await call("/users/login", { username, password })).access_token;
+  return (path: string, body?: object) => call(path, body, token);
+}
+
+/** Empties a topic of the default stream, as an operator would. Its offsets begin again at 0. */
+export async function purgeTopic(iggy: Iggy, topic: Topic): Promise<void> {
+  await (await iggySession(iggy))(`/streams/kova/topics/${encodeURIComponent(topic.name)}/purge`);
+  await until("the purge has taken effect", async () =>
+    (await topic.info())?.partitions.every(({ messages }) => !messages),
+  );
 }
 
 /** Creates a user with just these global permissions, and an access token for it. */

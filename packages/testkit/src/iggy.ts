@@ -18,7 +18,7 @@ export interface Iggy extends AsyncDisposable {
   tcpPort: number;
   /** Enabled, with the root login. Its address is the TCP port when `KOVA_TEST_TRANSPORT` is "tcp". */
   config: FeedConfig & { address: string };
-  server: Pick<Server, "start" | "stop" | "kill" | "wipe" | "pid">;
+  server: Pick<Server, "start" | "stop" | "kill" | "wipe" | "backUp" | "restore" | "pid">;
 }
 
 export interface IggyOptions {

@@ -9,6 +9,12 @@ import { freePort } from "./ports.ts";
  */
 export type ProxyFault = "lose_replies" | "hold_replies" | "hold_requests" | "refuse";
 
+/** What the proxy answers to an HTTP request that it keeps to itself. */
+export interface OwnReply {
+  status: number;
+  body?: string;
+}
+
 /** A TCP proxy on loopback that breaks in chosen ways. */
 export class FaultProxy implements AsyncDisposable {
   /** How many requests or replies a fault has met. */
@@ -19,6 +25,7 @@ export class FaultProxy implements AsyncDisposable {
   readonly #stalled = new WeakSet<Socket>();
   #held: (() => void)[] = [];
   #fault: ProxyFault | undefined;
+  #answer: ((requestLine: string) => OwnReply | undefined) | undefined;
 
   static async start(targetPort: number): Promise<FaultProxy> {
     const proxy = new FaultProxy(await freePort(), targetPort);
@@ -45,6 +52,11 @@ export class FaultProxy implements AsyncDisposable {
     if (fault === "refuse") for (const socket of this.#sockets) socket.destroy();
   }
 
+  /** Until `heal`, answers in the server's place each HTTP request for which `answer` has a reply. */
+  impersonate(answer: (requestLine: string) => OwnReply | undefined): void {
+    this.#answer = answer;
+  }
+
   /** The connections that are open now stay open and never carry another byte. New ones work. */
   stall(): void {
     for (const socket of this.#sockets) this.#stalled.add(socket);
@@ -52,12 +64,23 @@ export class FaultProxy implements AsyncDisposable {
 
   heal(): void {
     this.#fault = undefined;
+    this.#answer = undefined;
     for (const release of this.#held.splice(0)) release();
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.break("refuse");
     await once(this.#server.close(), "close");
+  }
+
+  #answered(client: Socket, chunk: Buffer): boolean {
+    const line = this.#answer && /^(GET|POST|DELETE) \S+/.exec(chunk.toString("latin1", 0, 500))?.[0];
+    const reply = line && this.#answer?.(line);
+    if (!reply) return false;
+    const { status, body = "" } = reply;
+    client.end(`HTTP/1.1 ${status} Proxy\r\nconnection: close\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
+    this.interrupted++;
+    return true;
   }
 
   #forward(from: Socket, to: Socket, heldBy: ProxyFault): void {
@@ -69,6 +92,7 @@ export class FaultProxy implements AsyncDisposable {
       pass(() => to.end());
     });
     from.on("data", (chunk) => {
+      if (heldBy === "hold_requests" && (from.writableEnded || this.#answered(from, chunk))) return;
       const cut = this.#fault === "refuse" || (this.#fault === "lose_replies" && heldBy === "hold_replies");
       if (cut || this.#fault === heldBy || this.#stalled.has(from)) this.interrupted++;
       if (cut) from.destroy();

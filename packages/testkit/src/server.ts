@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command, Machine, Running } from "./machine.ts";
+import { until } from "./waiting.ts";
 
 const START_TIMEOUT_MS = 120_000;
 
@@ -51,6 +52,28 @@ export class Server {
     await this.kill();
     await this.#machine.wipe(this.#command.name);
     await this.start();
+  }
+
+  /** Kills it, copies its files aside, and starts it again. */
+  async backUp(): Promise<void> {
+    await this.kill();
+    await this.#copy(this.#command.name, `${this.#command.name}.backup`);
+    await this.start();
+  }
+
+  /** Kills it, and starts it again on the files of `backUp`. */
+  async restore(): Promise<void> {
+    await this.kill();
+    await this.#copy(`${this.#command.name}.backup`, this.#command.name);
+    await this.start();
+  }
+
+  async #copy(from: string, to: string): Promise<void> {
+    await this.#machine.wipe(to);
+    const copying = await this.#machine.run({ name: "copy", program: "cp", args: ["-Rp", `../${from}`, `../${to}`] });
+    await until(`${from} is copied`, copying.exited);
+    const complaint = await copying.log();
+    if (complaint) throw new Error(`${from} could not be copied: ${complaint}`);
   }
 
   async #end(signal: "SIGTERM" | "SIGKILL"): Promise<void> {

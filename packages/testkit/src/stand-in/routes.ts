@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { Bell } from "@kova-feed/protocol/internal";
 import { acceptedOptions, type Dialect, Partition, type StoredTopic, savesEachSend } from "./topics.ts";
 
@@ -18,6 +19,8 @@ interface User {
   allowed?: Record<string, boolean>;
 }
 
+const MAX_WRITES_IN_FLIGHT = 32;
+
 class Refusal extends Error {
   readonly reply: Reply;
   constructor(status: number, id: number, code: string) {
@@ -34,6 +37,7 @@ export class Routes {
   readonly #users = new Map<string, User>([["iggy", { password: "iggy" }]]);
   readonly #accessTokens = new Map<string, User>();
   readonly #appended = new Bell();
+  readonly #writesInFlight = new Map<string, number>();
 
   constructor(dialect: Dialect) {
     this.#dialect = dialect;
@@ -105,6 +109,14 @@ export class Routes {
       topics.delete(name);
       return [204];
     }
+    if (route === "DELETE purge") {
+      topic.partitions = topic.partitions.map(() => new Partition());
+      return [204];
+    }
+    if (route === "POST partitions") {
+      topic.partitions.push(...Array.from({ length: call.body.partitions_count }, () => new Partition()));
+      return [200];
+    }
     if (route === "POST messages") return this.#send(call, user, topic);
     if (route === "GET messages") return this.#poll(call, topic);
     if (route === "GET messages deferred" && this.#dialect === "0.10") return this.#poll(call, topic);
@@ -139,8 +151,22 @@ export class Routes {
     };
   }
 
-  #send({ body }: Call, user: User, topic: StoredTopic): Reply {
+  async #send(call: Call, user: User, topic: StoredTopic): Promise<Reply> {
     need(user, "send_messages");
+    const inFlight = this.#writesInFlight.get(call.token) ?? 0;
+    if (inFlight >= MAX_WRITES_IN_FLIGHT && this.#dialect !== "0.8") throw new Refusal(429, 429, "too_many_requests");
+    this.#writesInFlight.set(call.token, inFlight + 1);
+    try {
+      const reply = this.#append(call, topic);
+      // The reply waits for the disk, during which other requests arrive.
+      await nextTurn();
+      return reply;
+    } finally {
+      this.#writesInFlight.set(call.token, (this.#writesInFlight.get(call.token) ?? 1) - 1);
+    }
+  }
+
+  #append({ body }: Call, topic: StoredTopic): Reply {
     const partition = partitionOf(topic, Buffer.from(body.partitioning.value, "base64").readUInt32LE());
     if (body.messages.some(({ payload }: { payload: string }) => !payload)) return [422];
     const confirmations = [{ base_offset: partition.nextOffset }];

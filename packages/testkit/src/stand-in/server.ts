@@ -3,7 +3,16 @@ import { createServer, type IncomingMessage, type Server } from "node:http";
 import { text } from "node:stream/consumers";
 import { parseJson } from "@kova-feed/protocol/internal";
 import { type Reply, Routes } from "./routes.ts";
-import type { Dialect, Partition } from "./topics.ts";
+import type { Dialect, Partition, StoredTopic } from "./topics.ts";
+
+type Streams = Routes["streams"];
+
+function copyOf(streams: Streams): Streams {
+  const copy = (topic: StoredTopic) => ({ ...topic, partitions: topic.partitions.map((each) => each.copy()) });
+  return new Map(
+    [...streams].map(([stream, topics]) => [stream, new Map([...topics].map(([name, topic]) => [name, copy(topic)]))]),
+  );
+}
 
 /** Takes a real Iggy's place, with its limits and with what it loses in a crash. It keeps everything in memory. */
 export class StandIn {
@@ -13,6 +22,7 @@ export class StandIn {
   readonly #maxRequestBytes: number;
   #routes: Routes;
   #server: Server | undefined;
+  #backup: Streams = new Map();
 
   constructor(port: number, dialect: Dialect, maxRequestBytes = 2_000_000) {
     this.dialect = dialect;
@@ -44,10 +54,31 @@ export class StandIn {
     await this.start();
   }
 
+  async backUp(): Promise<void> {
+    await this.kill();
+    this.#backup = copyOf(this.#routes.streams);
+    await this.start();
+  }
+
+  async restore(): Promise<void> {
+    await this.kill();
+    this.#routes.streams.clear();
+    for (const [name, topics] of copyOf(this.#backup)) this.#routes.streams.set(name, topics);
+    await this.start();
+  }
+
+  /** What a full disk leaves: from here on, sends are confirmed and counted, and polls do not give them. */
+  tear(stream: string, topic: string): void {
+    for (const partition of this.#partitionsOf(stream, topic)) partition.tornAt = partition.nextOffset;
+  }
+
   /** What retention does, which on a real server takes a full segment. */
   trim(stream: string, topic: string, beforeOffset: number): void {
-    const partitions = this.#routes.streams.get(stream)?.get(topic)?.partitions ?? [];
-    for (const partition of partitions) partition.trimBefore(beforeOffset);
+    for (const partition of this.#partitionsOf(stream, topic)) partition.trimBefore(beforeOffset);
+  }
+
+  #partitionsOf(stream: string, topic: string): Partition[] {
+    return this.#routes.streams.get(stream)?.get(topic)?.partitions ?? [];
   }
 
   async #answer(request: IncomingMessage): Promise<Reply> {

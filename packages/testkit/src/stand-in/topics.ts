@@ -13,6 +13,8 @@ const RESERVED_OFFSETS = 65_536;
 export class Partition {
   messages: StoredMessage[] = [];
   nextOffset = 0;
+  /** From this offset on, messages are counted and not served. */
+  tornAt = Infinity;
   #savedOffset = 0;
   #lastTimestamp = 0;
 
@@ -39,6 +41,12 @@ export class Partition {
     this.flush();
   }
 
+  copy(): Partition {
+    const copy = Object.assign(new Partition(), this, { messages: [...this.messages] });
+    copy.#savedOffset = this.#savedOffset;
+    return copy;
+  }
+
   trimBefore(offset: number): void {
     this.messages = this.messages.filter(({ header }) => header.offset >= offset);
   }
@@ -52,7 +60,7 @@ export class Partition {
       if ((this.messages[middle] as StoredMessage).header[key] < least) low = middle + 1;
       else high = middle;
     }
-    return this.messages.slice(low, low + count);
+    return this.messages.slice(low, low + count).filter(({ header }) => header.offset < this.tornAt);
   }
 }
 

@@ -1,0 +1,51 @@
+// Collections that appear without images while the relay is away.
+import { feedStatus } from "@kova-feed/listener/internal";
+import { until } from "@kova-feed/testkit";
+import { expect, test } from "vitest";
+import { brief, IMAGES, publishing, relayKit } from "./kit.ts";
+
+const kit = relayKit();
+const warnings = async () => (await feedStatus(kit.feed.store)).relays[0].warnings;
+const snapshots = async () => (await kit.feed.records()).filter(({ snapshot }) => snapshot);
+
+/** The relay has run before. While it is stopped, the documents are inserted and all but the first are updated. */
+async function writtenWhileAway(images, ids) {
+  await (await publishing(kit.config({ images }))).stop();
+  const bare = kit.db.collection("bare");
+  await bare.insertMany(ids.map((_id) => ({ _id, n: 0 })));
+  await bare.updateMany({ _id: { $ne: ids[0] } }, { $set: { n: 1 } });
+  return bare;
+}
+
+test('under "require" a later start goes on, and status names the collection until it keeps images', async () => {
+  await writtenWhileAway("require", [1]);
+  await publishing(kit.config());
+  expect(brief(await kit.published())).toEqual(["insert 1"]);
+  await expect
+    .poll(warnings)
+    .toMatchObject([{ code: "IMAGES_OFF", reason: expect.stringContaining(`${kit.name}.bare`) }]);
+  await kit.db.command({ collMod: "bare", ...IMAGES });
+  await expect.poll(warnings).toEqual([]);
+});
+
+test('under "enable" the documents that lacked an image, and no others, follow as snapshots', async () => {
+  const bare = await writtenWhileAway("enable", ["untouched", 1, "1", { a: 1 }, "deleted"]);
+  await bare.deleteOne({ _id: "deleted" });
+  await publishing(kit.config({ images: "enable" }));
+  await expect.poll(snapshots).toMatchObject([1, "1", { a: 1 }].map((id) => ({ id, after: { n: 1 } })));
+});
+
+test("where they are too many to list the whole collection follows, also across a change of relay", async () => {
+  const ids = Array.from({ length: 3_000 }, (_, index) => index);
+  await writtenWhileAway("enable", ids);
+  const first = await publishing(kit.config({ images: "enable" }));
+  await until(
+    "some are owed",
+    async () => (await kit.feed.store.relay("rs0").lease.read()).value.checkpoint.owedSnapshots,
+  );
+  await first.stop();
+  await publishing(kit.config({ images: "enable" }));
+  await expect
+    .poll(async () => new Set((await snapshots()).map(({ id }) => id)).size, { interval: 250 })
+    .toBe(ids.length);
+});
