@@ -29,7 +29,7 @@ export class Store {
     this.broker = broker;
     this.#settings = settings;
     this.#logger = logger;
-    this.records = new Topic(broker, this.#presence, { name, partitions, retentionSeconds }, logger);
+    this.records = new Topic(broker, { name, partitions, retentionSeconds }, logger, this.#presence);
     // Notices never expire: they are few, and a trimmed one would have to be reported as a gap.
     this.notices = this.#topic("notices", { partitions: 1 });
     this.ends = this.#topic("ends", { partitions: 1, capped: true });
@@ -85,7 +85,7 @@ export class Store {
   }
 
   #topic(suffix: string, spec: Omit<TopicSpec, "name">): Topic {
-    return new Topic(this.broker, this.#presence, { ...spec, name: `${this.#settings.topic}.${suffix}` }, this.#logger);
+    return new Topic(this.broker, { ...spec, name: `${this.#settings.topic}.${suffix}` }, this.#logger, this.#presence);
   }
 }
 

@@ -12,7 +12,7 @@ import type {
   TopicSpec,
 } from "./broker.ts";
 import { DamageCheck } from "./damage.ts";
-import type { Presence } from "./presence.ts";
+import { Presence } from "./presence.ts";
 
 /** One partition, to read. A topic that is missing reads as empty. */
 export interface Log {
@@ -38,7 +38,7 @@ export class Topic {
   readonly #damage: DamageCheck;
   #warned = false;
 
-  constructor(broker: Broker, presence: Presence, spec: TopicSpec, logger: Logger) {
+  constructor(broker: Broker, spec: TopicSpec, logger: Logger, presence = new Presence()) {
     this.name = spec.name;
     this.#broker = broker;
     this.#presence = presence;
