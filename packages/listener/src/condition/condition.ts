@@ -6,8 +6,9 @@ import {
   parseJson,
   refuseUnknownKeys,
 } from "@kova-feed/protocol/internal";
+import { Budget, type Demand, MAX_COMPARISONS, sumOf } from "./cost.ts";
 import { compileFilter } from "./filter.ts";
-import { asRecorded, isPlain, revive, same, valueAt } from "./values.ts";
+import { asRecorded, isPlain, RevivedValues, revive, same, valueAt } from "./values.ts";
 
 /** Every key that is given must hold. */
 export interface Condition {
@@ -22,9 +23,26 @@ export interface Condition {
   changed?: Record<string, true | { from?: unknown; to?: unknown }>;
 }
 
-/** Undefined where a null image leaves the answer open. */
+/** Undefined where a null image, or the cost of a condition from a request, leaves the answer open. */
 export type Verdict = boolean | undefined;
-export type Test = (record: FeedRecord) => Verdict;
+export interface Test {
+  (record: FeedRecord): Verdict;
+  /** For a condition from a request: how often, at worst, it goes over a record. */
+  readonly passes?: number;
+}
+
+/** What the parts of a condition share while they test one record. */
+interface Trial {
+  values: RevivedValues;
+  budget: Budget | undefined;
+}
+type Part = (record: FeedRecord, trial: Trial) => Verdict;
+
+/** What they share while they are compiled. */
+interface Compiling {
+  safeOnly: boolean;
+  demands: Demand[];
+}
 
 const OPS = ["insert", "update", "delete"];
 
@@ -37,14 +55,23 @@ export function parseWhen(text: string): unknown {
   return parseJson(text) ?? refuse("it is not JSON", 'Write it like {"ns": "db.orders"}, with double quotes.');
 }
 
-/** `safeOnly` is for a condition from a request: it refuses the operators that could run code or hang. */
+/** `safeOnly` is for a condition from a request: it refuses the operators that could run code or hang, and bounds the cost. */
 export function compileCondition(when: unknown, { safeOnly = false } = {}): Test {
   if (when === undefined) return () => true;
   try {
-    return combine(
-      listOf(when, "the list of conditions").map((each) => compileOne(each, safeOnly)),
+    const compiling: Compiling = { safeOnly, demands: [] };
+    const anyOf = combine(
+      listOf(when, "the list of conditions").map((each) => compileOne(each, compiling)),
       true,
     );
+    const comparisons = sumOf(compiling.demands, (demand) => demand.comparisons);
+    if (safeOnly && comparisons > MAX_COMPARISONS) {
+      const fix = "Put the values of one field in one $in, which counts once, or filter in the client.";
+      refuse(`it holds ${comparisons} comparisons, and a request may have at most ${MAX_COMPARISONS}`, fix);
+    }
+    const test = (record: FeedRecord) =>
+      anyOf(record, { values: new RevivedValues(), budget: safeOnly ? new Budget() : undefined });
+    return Object.assign(test, { passes: sumOf(compiling.demands, (demand) => demand.passes) });
   } catch (error) {
     if (isFeedError(error)) throw error;
     return refuse(messageOf(error).slice(0, 300), "Write before and after as MongoDB filters.");
@@ -61,11 +88,11 @@ export function mayMatch(test: Test, record: FeedRecord): boolean {
 }
 
 /** `decisive` settles the answer whatever the others say: true for any, false for all. */
-function combine(tests: readonly Test[], decisive: boolean): Test {
-  return (record) => {
+function combine(tests: readonly Part[], decisive: boolean): Part {
+  return (record, trial) => {
     let verdict: Verdict = !decisive;
     for (const test of tests) {
-      const answer = test(record);
+      const answer = test(record, trial);
       if (answer === decisive) return decisive;
       if (answer === undefined) verdict = undefined;
     }
@@ -80,11 +107,11 @@ function listOf(value: unknown, what: string): unknown[] {
     : refuse(`${what} is empty and would match nothing`, "Leave it out to match everything.");
 }
 
-function compileOne(condition: unknown, safeOnly: boolean): Test {
+function compileOne(condition: unknown, compiling: Compiling): Part {
   if (!isPlain(condition)) refuse("it is not an object", 'Write it like {"ns": "db.orders"}.');
   refuseUnknownKeys(condition, ["ns", "op", "before", "after", "changed"], "the condition", "BAD_CONDITION");
   const { ns, op, before, after, changed } = condition;
-  const tests: Test[] = [];
+  const tests: Part[] = [];
   if (ns !== undefined) {
     const patterns = listOf(ns, "ns");
     if (!patterns.every(isNamespacePattern)) refuse("ns is no namespace", 'Write it like "db.orders" or "db.*".');
@@ -96,32 +123,37 @@ function compileOne(condition: unknown, safeOnly: boolean): Test {
       refuse("op is unknown", `Use ${OPS.join(", ")}; a replace is an update.`);
     tests.push((record) => ops.includes(record.op));
   }
-  if (before !== undefined) tests.push(imageTest("before", "insert", before, safeOnly));
-  if (after !== undefined) tests.push(imageTest("after", "delete", after, safeOnly));
+  if (before !== undefined) tests.push(imageTest("before", "insert", before, compiling));
+  if (after !== undefined) tests.push(imageTest("after", "delete", after, compiling));
   if (changed !== undefined) {
     if (!isPlain(changed)) refuse("changed is not an object", 'Write it like {"qty": true}.');
-    tests.push(...Object.entries(changed).map(([path, rule]) => changedTest(path, rule)));
+    tests.push(...Object.entries(changed).map(([path, rule]) => changedTest(path, rule, compiling)));
   }
   return combine(tests, false);
 }
 
-function imageTest(side: "before" | "after", absentOn: Op, filter: unknown, safeOnly: boolean): Test {
+function imageTest(side: "before" | "after", absentOn: Op, filter: unknown, compiling: Compiling): Part {
   if (!isPlain(filter)) refuse(`${side} is not an object`, 'Write it as a MongoDB filter, like {"qty": {"$gt": 1}}.');
-  const matches = compileFilter(filter, safeOnly);
-  return (record) => {
+  const { matches, demands } = compileFilter(filter, compiling.safeOnly);
+  compiling.demands.push(...demands);
+  return (record, { values, budget }) => {
     const image = record[side];
-    return record.op === absentOn ? false : image === null ? undefined : matches(image);
+    if (record.op === absentOn) return false;
+    return image === null || budget?.affords(demands, image) === false ? undefined : matches(image, values);
   };
 }
 
-function changedTest(path: string, rule: unknown): Test {
+function changedTest(path: string, rule: unknown, compiling: Compiling): Part {
   const ends = rule === true ? {} : rule;
   const steps = path.split(".");
   if (steps.includes("") || steps.length > 200) refuse("a path in changed is malformed", 'Write it like "card.brand".');
   if (!isPlain(ends)) refuse("a rule in changed is neither true nor an object", 'Write true or {"from": 1, "to": 2}.');
   refuseUnknownKeys(ends, ["from", "to"], "the condition's changed", "BAD_CONDITION");
   const [allowsFrom, allowsTo] = [endTest(ends, "from"), endTest(ends, "to")];
-  return ({ before, after }) => {
+  const demand = { steps, comparisons: 1, passes: 1 };
+  compiling.demands.push(demand);
+  return ({ before, after }, { budget }) => {
+    if (budget?.affords([demand], before, after) === false) return undefined;
     const [from, to] = [valueAt(before, steps), valueAt(after, steps)];
     if ((before && !allowsFrom(from)) || (after && !allowsTo(to))) return false;
     // Compared as spelt, where no decimal or int64 has been rounded.

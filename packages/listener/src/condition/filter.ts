@@ -4,7 +4,8 @@ import * as expression from "mingo/operators/expression";
 import * as query from "mingo/operators/query";
 import { Query } from "mingo/query";
 import type { AnyObject } from "mingo/types";
-import { asRecorded, isPlain, LargeInteger, revive } from "./values.ts";
+import { type Demand, demandsOf } from "./cost.ts";
+import { asRecorded, isPlain, LargeInteger, type RevivedValues, revive } from "./values.ts";
 
 type Numeric = number | bigint;
 
@@ -13,14 +14,32 @@ function numericOf(value: unknown): Numeric | undefined {
 }
 
 /** What MongoDB tests for a path: each step, and the end, may go into one array but not into an array within it. */
-function candidatesAt(value: unknown, steps: readonly string[]): unknown[] {
-  const [step, ...rest] = steps;
-  if (step === undefined) return Array.isArray(value) ? value : [value];
-  if (isPlain(value)) return Object.hasOwn(value, step) ? candidatesAt(value[step], rest) : [];
-  if (!Array.isArray(value)) return [];
-  const element = /^\d+$/.test(step) ? value[Number(step)] : undefined;
-  const byIndex = rest.length > 0 ? candidatesAt(element, rest) : [element];
-  return byIndex.concat(value.filter(isPlain).flatMap((each) => candidatesAt(each, steps)));
+function candidatesAt(document: unknown, steps: readonly string[]): unknown[] {
+  const candidates: unknown[] = [];
+  // A set, since an index can also be a field's name, and the ways to one value then double with each step.
+  let reached = new Set([document]);
+  for (let at = 0; at < steps.length && reached.size > 0; at++) {
+    const [step, isLast] = [steps[at] as string, at === steps.length - 1];
+    const next = new Set<unknown>();
+    const enter = (holder: unknown) => {
+      if (!isPlain(holder) || !Object.hasOwn(holder, step)) return;
+      const value = holder[step];
+      if (!isLast) next.add(value);
+      else if (Array.isArray(value)) for (const each of value) candidates.push(each);
+      else candidates.push(value);
+    };
+    for (const value of reached) {
+      if (!Array.isArray(value)) enter(value);
+      else {
+        const element = /^\d+$/.test(step) ? value[Number(step)] : undefined;
+        if (isLast) candidates.push(element);
+        else next.add(element);
+        value.forEach(enter);
+      }
+    }
+    reached = next;
+  }
+  return candidates;
 }
 
 function someNumber(selector: string, holds: (value: Numeric) => boolean): (document: AnyObject) => boolean {
@@ -92,24 +111,31 @@ const SAFE_OPERATORS = [
 const TAKES_A_LIST = new Set(["$in", "$nin", "$all", "$mod", "$and", "$or", "$nor"]);
 const MAX_DEPTH = 32;
 
+export interface CompiledFilter {
+  matches(image: JsonObject, values: RevivedValues): boolean;
+  /** Worked out only for a filter of safe operators. */
+  demands: Demand[];
+}
+
 /** Throws a plain Error that says what is wrong with the filter. */
-export function compileFilter(filter: object, safeOnly: boolean): (image: JsonObject) => boolean {
+export function compileFilter(filter: object, safeOnly: boolean): CompiledFilter {
   const recorded = asRecorded(filter) as AnyObject;
   // In $expr a field's name can also be a value, so there names stay as they are.
   const rename = hasExpr(recorded) ? String : shielded;
   const revived = revive(recorded, rename) as AnyObject;
   checkOperators(revived, safeOnly, 0);
   const compiled = new Query(revived, { context, scriptEnabled: false });
+  const demands = safeOnly ? demandsOf(revive(recorded)) : [];
   // Reviving copies what it walks, so only the fields that the filter names are walked.
-  const fields = Object.keys(recorded).some((key) => key.startsWith("$"))
-    ? undefined
-    : Object.keys(recorded).map((path) => path.split(".")[0] as string);
-  const test = (image: JsonObject) => {
+  const paths = safeOnly ? demands.map(({ steps }) => steps) : Object.keys(recorded).map((path) => path.split("."));
+  const roots = [...new Set(paths.map(([root]) => root as string))];
+  const fields = roots.some((root) => root.startsWith("$")) ? undefined : roots;
+  const matches = (image: JsonObject, values: RevivedValues) => {
     const named = (fields ?? Object.keys(image)).filter((field) => Object.hasOwn(image, field));
-    return compiled.test(Object.fromEntries(named.map((field) => [rename(field), revive(image[field], rename)])));
+    return compiled.test(Object.fromEntries(named.map((field) => [rename(field), values.of(image[field], rename)])));
   };
-  test({});
-  return test;
+  compiled.test({});
+  return { matches, demands };
 }
 
 function hasExpr(value: unknown): boolean {

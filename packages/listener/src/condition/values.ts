@@ -4,12 +4,13 @@ import { spell } from "@kova-feed/publisher/internal";
 
 /** A BSON value that a filter treats as one opaque thing. Two are equal, and ordered, by their text. */
 class Opaque {
-  readonly #text: string;
+  // mingo hashes by own fields, and with none `$in` would compare every pair. No BSON field can have this name.
+  readonly "\0": string;
   constructor(text: string) {
-    this.#text = text;
+    this["\0"] = text;
   }
   toString(): string {
-    return this.#text;
+    return this["\0"];
   }
 }
 // A class of its own, since a range only compares values of one class.
@@ -28,6 +29,20 @@ export function revive(value: unknown, rename: (name: string) => string = String
   return (
     scalarOf(key, inner) ?? Object.fromEntries(entries.map(([name, each]) => [rename(name), revive(each, rename)]))
   );
+}
+
+/** Revives each value of one record once, however many tests read it. */
+export class RevivedValues {
+  #byRenaming: Map<unknown, Map<object, unknown>> | undefined;
+
+  of(value: unknown, rename: (name: string) => string): unknown {
+    if (typeof value !== "object" || value === null) return value;
+    this.#byRenaming ??= new Map();
+    const known = this.#byRenaming.get(rename) ?? new Map<object, unknown>();
+    this.#byRenaming.set(rename, known);
+    if (!known.has(value)) known.set(value, revive(value, rename));
+    return known.get(value);
+  }
 }
 
 function scalarOf(key: string, inner: unknown): unknown {
@@ -57,13 +72,13 @@ export function isPlain(value: unknown): value is Record<string, unknown> {
 }
 
 /** The value at a dotted path; undefined if absent. A step that meets an array and is no index goes into each element. */
-export function valueAt(value: Json | undefined, steps: readonly string[]): Json | undefined {
-  const [step, ...rest] = steps;
+export function valueAt(value: Json | undefined, steps: readonly string[], at = 0): Json | undefined {
+  const step = steps[at];
   if (step === undefined) return value;
   if (typeof value !== "object" || value === null) return undefined;
-  if (!Array.isArray(value)) return Object.hasOwn(value, step) ? valueAt(value[step], rest) : undefined;
-  if (/^\d+$/.test(step)) return valueAt(value[Number(step)], rest);
-  const found = value.map((element) => valueAt(element, steps)).filter((each) => each !== undefined);
+  if (!Array.isArray(value)) return Object.hasOwn(value, step) ? valueAt(value[step], steps, at + 1) : undefined;
+  if (/^\d+$/.test(step)) return valueAt(value[Number(step)], steps, at + 1);
+  const found = value.map((element) => valueAt(element, steps, at)).filter((each) => each !== undefined);
   return found.length > 0 ? found : undefined;
 }
 
@@ -73,6 +88,7 @@ export function same(a: unknown, b: unknown): boolean {
   if (Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
   if (a instanceof Date) return a.getTime() === (b as Date).getTime();
   if (a instanceof Opaque) return String(a) === String(b);
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((each, at) => same(each, b[at]));
   const entries = Object.entries(a);
   return (
     entries.length === Object.keys(b).length &&
