@@ -1,29 +1,41 @@
 import { FeedError } from "@kova-feed/protocol";
 import { FeedCursorSchema, type PartitionCursor, parseJson, readStored } from "@kova-feed/protocol/internal";
+import { type Static, Type } from "@sinclair/typebox";
 
-export function cursorText(partitions: readonly PartitionCursor[]): string {
-  return Buffer.from(JSON.stringify({ v: 1, partitions })).toString("base64url");
+const Count = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
+/** An old message of the topic, and for how long after its stamp the topic is known to have had it. */
+const WitnessSchema = Type.Tuple([Count, Count, Count, Count]);
+export type Witness = [partition: number, offset: number, stamp: number, heldMs: number];
+
+/** Cursors of 0.1.0 have none of the added fields, and its gateways ignore them. */
+const ClientCursorSchema = Type.Object({
+  ...FeedCursorSchema.properties,
+  /** A digest of the stream's and the topic's names. */
+  feed: Type.Optional(Type.String()),
+  seen: Type.Optional(WitnessSchema),
+  /** A time to start from, in place of `partitions`. */
+  from: Type.Optional(Type.Integer({ minimum: 0, maximum: 8.64e15 })),
+});
+export type ClientCursor = Omit<Static<typeof ClientCursorSchema>, "v">;
+
+export const AT_START: PartitionCursor = {
+  records: { next: 0, stamp: 0, marks: [] },
+  notices: { next: 0, stamp: 0, marks: [] },
+};
+
+export function cursorText(cursor: ClientCursor): string {
+  return Buffer.from(JSON.stringify({ v: 1, ...cursor })).toString("base64url");
 }
 
-const FIX = "Pass the cursor of an earlier reply from this feed, unchanged.";
-
-export function readCursor(text: string): PartitionCursor[] {
+export function readCursor(text: string): ClientCursor {
   const parsed = parseJson(Buffer.from(text, "base64url").toString());
   try {
-    const { partitions } = readStored(FeedCursorSchema, parsed, "cursor");
-    if (partitions.length > 0) return partitions;
+    const cursor = readStored(ClientCursorSchema, parsed, "cursor");
+    if (cursor.partitions.length > 0) return cursor;
   } catch (error) {
     const { reason, fix } = error as FeedError;
     if (/version/.test(reason)) throw new FeedError("BAD_CURSOR", reason, fix);
   }
-  throw new FeedError("BAD_CURSOR", "The cursor is not valid.", FIX);
-}
-
-/** A partition that the cursor does not know of came later, and is read from its start. */
-export function fitTo(cursors: readonly PartitionCursor[], partitions: number): PartitionCursor[] {
-  if (cursors.length > partitions)
-    throw new FeedError("BAD_CURSOR", "The cursor has more partitions than the topic.", FIX);
-  const start = { next: 0, stamp: 0, marks: [] };
-  const { notices = start } = cursors[0] ?? {};
-  return Array.from({ length: partitions }, (_, partition) => cursors[partition] ?? { records: start, notices });
+  const fix = "Pass the cursor of an earlier reply from this feed, unchanged.";
+  throw new FeedError("BAD_CURSOR", "The cursor is not valid.", fix);
 }

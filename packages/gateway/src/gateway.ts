@@ -1,14 +1,17 @@
 import { setMaxListeners } from "node:events";
 import { Store } from "@kova-feed/iggy";
 import type { Listener } from "@kova-feed/listener";
+import { feedStatus } from "@kova-feed/listener/internal";
 import type { FeedConfig, Logger } from "@kova-feed/protocol";
 import { handleOf, Scope, settingsOf, stderrLogger, Trouble } from "@kova-feed/protocol/internal";
 import { addAccess } from "./access.ts";
 import { bind, listenAddressOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { Hub } from "./hub.ts";
+import { Identity } from "./identity.ts";
 import { addOperatingRoutes } from "./operating-routes.ts";
 import { addReadingRoutes } from "./reading-routes.ts";
+import { StatusWatch } from "./status-watch.ts";
 import { startWebhook } from "./webhook.ts";
 
 export interface GatewayOptions {
@@ -36,6 +39,8 @@ export async function startGateway({ config, logger = stderrLogger, signal }: Ga
   // Each client follows it.
   setMaxListeners(0, scope.signal);
   const hub = new Hub(store, new Trouble(logger, "Iggy answers again."));
+  const identity = new Identity(settings, hub);
+  const status = new StatusWatch(() => feedStatus(store, config), hub);
   const traffic = { clients: 0, items: 0 };
   const webhooks: Listener[] = [];
   const app = await createApp(logger);
@@ -46,12 +51,13 @@ export async function startGateway({ config, logger = stderrLogger, signal }: Ga
   };
   try {
     addAccess(app, config.http?.token);
-    addReadingRoutes(app, hub, traffic, scope.signal);
-    addOperatingRoutes(app, { config, store, hub, traffic, logger });
+    addReadingRoutes(app, { hub, identity, topic: store.records }, traffic, scope.signal);
+    addOperatingRoutes(app, { store, hub, status, traffic, logger });
     const url = await bind(app, address, "feed.http.address");
     await hub.open(scope.signal);
     for (const webhook of config.webhook ?? [])
       webhooks.push(await startWebhook(config, webhook, logger, scope.signal));
+    await status.start(scope.signal);
     const done = Promise.all([hub.run(scope.signal), ...webhooks.map((webhook) => webhook.done)])
       .then(
         () => {},
@@ -60,6 +66,10 @@ export async function startGateway({ config, logger = stderrLogger, signal }: Ga
         },
       )
       .finally(close);
+    hub.refresh(scope.signal).then(
+      (view) => identity.follow(view),
+      () => {},
+    );
     logger.info({ url }, `Serving on ${url}`);
     return handleOf(done, scope, logger, { url });
   } catch (error) {

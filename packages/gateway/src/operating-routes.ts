@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Store } from "@kova-feed/iggy";
-import { type FeedStatus, feedStatus, GroupAdmin } from "@kova-feed/listener/internal";
-import type { FeedConfig, Logger } from "@kova-feed/protocol";
+import { type FeedStatus, GroupAdmin } from "@kova-feed/listener/internal";
+import type { Logger } from "@kova-feed/protocol";
 import { type Static, Type } from "@sinclair/typebox";
 import pLimit from "p-limit";
 import type { App } from "./app.ts";
@@ -9,8 +9,8 @@ import type { Hub } from "./hub.ts";
 import { METRICS_TYPE, metricsText, type Sample } from "./metrics.ts";
 import type { Traffic } from "./reading-routes.ts";
 import { DeadLetters, DeadLettersQuery, Health, REFUSALS, Status } from "./schemas.ts";
+import type { StatusWatch } from "./status-watch.ts";
 
-const STATUS_KEPT_MS = 1_000;
 const SHOWN_PAYLOAD_LENGTH = 2_000;
 const PAGE_FILES = [
   ["/", "index.html", "text/html"],
@@ -21,18 +21,10 @@ const PAGE_FILES = [
 /** Health, status, metrics, dead letters, and the page that shows them. */
 export function addOperatingRoutes(
   app: App,
-  around: { config: FeedConfig; store: Store; hub: Hub; traffic: Traffic; logger: Logger },
+  around: { store: Store; hub: Hub; status: StatusWatch; traffic: Traffic; logger: Logger },
 ): void {
-  const { config, store, hub, traffic, logger } = around;
+  const { store, hub, status, traffic, logger } = around;
   const oneAtATime = pLimit(1);
-  let kept: Promise<FeedStatus> | undefined;
-  const status = () => {
-    const forget = () => {
-      kept = undefined;
-    };
-    kept ??= feedStatus(store, config).finally(() => setTimeout(forget, STATUS_KEPT_MS).unref());
-    return kept;
-  };
 
   const health = {
     summary: "Whether this gateway can read Iggy",
@@ -47,11 +39,13 @@ export function addOperatingRoutes(
     return reply.code(healthy ? 200 : 503).send({ healthy, problem: hub.problem });
   });
 
-  app.get("/v1/status", { schema: { summary: "Relays and groups", response: { 200: Status, ...REFUSALS } } }, status);
+  app.get("/v1/status", { schema: { summary: "Relays and groups", response: { 200: Status, ...REFUSALS } } }, () =>
+    status.current(),
+  );
 
   const text = { content: { "text/plain": { schema: Type.String() } }, description: "Prometheus text." };
   app.get("/metrics", { schema: { summary: "Metrics", response: { 200: text, ...REFUSALS } } }, async (_, reply) =>
-    reply.type(METRICS_TYPE).send(await metricsText(samplesOf(await status(), traffic))),
+    reply.type(METRICS_TYPE).send(await metricsText(samplesOf(await status.forMetrics(), traffic))),
   );
 
   const letters = {

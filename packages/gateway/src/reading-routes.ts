@@ -1,16 +1,18 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { compileCondition, type From, oneLine, parseFrom, parseWhen } from "@kova-feed/listener/internal";
+import { oneLine, parseFrom } from "@kova-feed/listener/internal";
 import { isFeedError } from "@kova-feed/protocol";
-import { type PartitionCursor, Scope, sleep } from "@kova-feed/protocol/internal";
+import { Scope, sleep } from "@kova-feed/protocol/internal";
 import { Type } from "@sinclair/typebox";
 import type { FastifyReply } from "fastify";
 import type { App } from "./app.ts";
-import { readCursor } from "./cursor-text.ts";
+import { AT_START, cursorText } from "./cursor-text.ts";
+import { Filter } from "./filter.ts";
 import type { Hub } from "./hub.ts";
 import { Changes, ChangesQuery, EventsQuery, LIMITS, REFUSALS, type ReadingQuery } from "./schemas.ts";
-import { type Filter, Walk } from "./walk.ts";
+import { Turns } from "./turns.ts";
+import { type Feed, type Start, Walk } from "./walk.ts";
 
 /** A reply ends with the item that passes this. */
 const REPLY_BYTES = 4 * 2 ** 20;
@@ -25,15 +27,18 @@ export interface Traffic {
   items: number;
 }
 
-function readingOf({ after, from = "now", when, snapshots = false }: ReadingQuery): {
-  start: From | PartitionCursor[];
-  filter: Filter;
-} {
-  const test = compileCondition(when === undefined ? undefined : parseWhen(when), { safeOnly: true });
-  return { start: after === undefined ? parseFrom(from) : readCursor(after), filter: { test, snapshots } };
+function startOf({ after, from = "now" }: ReadingQuery, { identity }: Feed): Start {
+  if (after === undefined) return parseFrom(from);
+  const cursor = identity.read(after);
+  return cursor.from === undefined ? cursor : new Date(cursor.from);
 }
 
-export function addReadingRoutes(app: App, hub: Hub, traffic: Traffic, closing: AbortSignal): void {
+/** Some clients ignore an id that comes without data. The event's own name keeps it from their handlers. */
+const cursorEvent = (cursor: string) => `event: cursor\nid: ${cursor}\ndata:{}\n\n`;
+
+export function addReadingRoutes(app: App, feed: Feed, traffic: Traffic, closing: AbortSignal): void {
+  const { hub, identity } = feed;
+  const turns = new Turns();
   /** Walks that long polls left, by their cursor: the next poll then finds its page already read. */
   const parked = new Map<string, Walk>();
 
@@ -55,13 +60,13 @@ export function addReadingRoutes(app: App, hub: Hub, traffic: Traffic, closing: 
 
   const changes = { summary: "Long poll", querystring: ChangesQuery, response: { 200: Changes, ...REFUSALS } };
   app.get("/v1/changes", { schema: changes }, async ({ query }, reply) => {
-    const { start, filter } = readingOf(query);
+    const [filter, start] = [new Filter(query, turns), startOf(query, feed)];
     const signal = admit(reply);
     const { after = "", limit = 100, wait = 0 } = query;
     const resumed = parked.get(after);
     parked.delete(after);
     if (resumed) await hub.refresh(signal);
-    const walk = resumed?.shared ? resumed : await Walk.open(hub, start, signal);
+    const walk = resumed?.shared ? resumed : await Walk.open(feed, start, signal);
     const items = await gather(hub, walk, filter, { limit, waitMs: wait * 1000, signal });
     const { cursor } = walk;
     parked.set(cursor, walk);
@@ -84,19 +89,26 @@ export function addReadingRoutes(app: App, hub: Hub, traffic: Traffic, closing: 
     response: { 200: stream, ...REFUSALS },
   };
   app.get("/v1/events", { schema: events }, async ({ query, headers }, reply) => {
-    const { start, filter } = readingOf({ ...query, after: headers["last-event-id"] || query.after });
+    const filter = new Filter(query, turns);
+    let start = startOf({ ...query, after: headers["last-event-id"] || query.after }, feed);
+    const askedAt = new Date();
     const signal = admit(reply);
-    const open = () => Walk.open(hub, start, signal).catch(unlessPassing);
+    const open = () => Walk.open(feed, start, signal).catch(unlessPassing);
     let walk = await open();
     const { raw } = reply.hijack();
     raw.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-store", "x-accel-buffering": "no" });
     raw.write("retry: 1000\n\n");
+    if (!walk && start === "now") {
+      // Where the feed ends is not known, and by the time that it is, more may have been written.
+      start = askedAt;
+      raw.write(cursorEvent(cursorText({ partitions: [AT_START], feed: identity.name, from: askedAt.getTime() })));
+    }
     dropWhenStalled(raw);
     const heartbeat = setInterval(() => raw.writableLength === 0 && raw.write(": heartbeat\n\n"), HEARTBEAT_EVERY_MS);
     try {
       // An EventSource never comes back after an error status, so an outage is waited out inside the stream.
       while (!walk && !signal.aborted) walk = await sleep(500, signal).then(open);
-      if (walk) await pour(hub, walk, filter, { raw, traffic, signal });
+      if (walk) await pour(feed, walk, filter, { raw, traffic, signal });
     } finally {
       clearInterval(heartbeat);
       raw.end();
@@ -122,7 +134,7 @@ async function gather(
   const items: string[] = [];
   for (let sizeBytes = 0; !signal.aborted; ) {
     const { version } = hub;
-    const more = await walk.fill();
+    const more = await walk.fill(filter, signal);
     for (let entry = walk.take(filter); entry; entry = walk.take(filter)) {
       sizeBytes += entry.json.length;
       if (items.push(entry.json) >= limit || sizeBytes >= REPLY_BYTES) return items;
@@ -136,21 +148,22 @@ async function gather(
 }
 
 async function pour(
-  hub: Hub,
+  feed: Feed,
   first: Walk,
   filter: Filter,
   { raw, traffic, signal }: { raw: ServerResponse; traffic: Traffic; signal: AbortSignal },
 ): Promise<void> {
   const write = async (text: string) => raw.write(text) || (await once(raw, "drain", { signal }).catch(() => {}));
+  const { hub } = feed;
   let markedAtMs = -Infinity;
   for (let walk = first; !signal.aborted; ) {
-    // An id alone moves the client's place, before the first event and past what its condition leaves out.
+    // This moves the client's place, before the first event and past what its condition leaves out.
     if (performance.now() - markedAtMs >= HEARTBEAT_EVERY_MS) {
-      await write(`id: ${walk.cursor}\n\n`);
+      await write(cursorEvent(walk.cursor));
       markedAtMs = performance.now();
     }
     const { version } = hub;
-    const more = await walk.fill().catch(unlessPassing);
+    const more = await walk.fill(filter, signal).catch(unlessPassing);
     let text = "";
     for (let entry = walk.take(filter); entry && !signal.aborted; entry = walk.take(filter)) {
       text += `${entry.kind === "notice" ? "event: notice\n" : ""}id: ${walk.cursor}\ndata: ${oneLine(entry.json)}\n\n`;
@@ -162,6 +175,6 @@ async function pour(
     if (text) await write(text);
     await (more ? nextTurn() : hub.changedSince(version, signal, more === undefined ? 500 : HEARTBEAT_EVERY_MS));
     if (more === false && !walk.shared)
-      walk = (await Walk.open(hub, walk.cursors, signal).catch(unlessPassing)) ?? walk;
+      walk = (await Walk.open(feed, walk.cursors, signal).catch(unlessPassing)) ?? walk;
   }
 }

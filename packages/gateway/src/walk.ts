@@ -1,26 +1,33 @@
+import type { Topic } from "@kova-feed/iggy";
 import {
   type Cursor,
   cursorAt,
   type FeedItem,
   type From,
-  isForSnapshots,
-  mayMatch,
   PartitionReader,
   storedCursor,
-  type Test,
 } from "@kova-feed/listener/internal";
 import type { PartitionCursor } from "@kova-feed/protocol/internal";
-import { cursorText, fitTo } from "./cursor-text.ts";
+import { type ClientCursor, cursorText, type Witness } from "./cursor-text.ts";
+import type { Entry, Filter } from "./filter.ts";
 import type { Hub, View } from "./hub.ts";
+import type { Identity } from "./identity.ts";
+import { fitTo } from "./places.ts";
 
-export interface Filter {
-  test: Test;
-  snapshots: boolean;
+/** What all walks of one gateway read. */
+export interface Feed {
+  hub: Hub;
+  identity: Identity;
+  topic: Topic;
 }
 
-export interface Entry {
-  kind: "record" | "notice";
-  json: string;
+/** A client's cursor is checked first. The places of an earlier walk are not. */
+export type Start = From | ClientCursor | PartitionCursor[];
+
+interface Origin {
+  name: string;
+  view: View;
+  witness: Witness | undefined;
 }
 
 interface Lane {
@@ -33,19 +40,22 @@ interface Lane {
 /** One client's way through all partitions. */
 export class Walk {
   readonly #lanes: Lane[];
-  readonly #view: View | undefined;
+  readonly #origin: Origin;
+  readonly #isAhead: boolean;
   #turn = 0;
 
-  static async open(hub: Hub, start: From | PartitionCursor[], signal: AbortSignal): Promise<Walk> {
+  static async open({ hub, identity, topic }: Feed, start: Start, signal: AbortSignal): Promise<Walk> {
     const view = await hub.refresh(signal);
     const shared = view.records.map((records) => ({ records, notices: view.notices }));
-    const cursors = Array.isArray(start)
-      ? fitTo(start, shared.length)
-      : await Promise.all(
-          shared.map((logs, index) =>
-            cursorAt(start === "now" ? logs : hub.direct(index), start, { partition: index }),
-          ),
-        );
+    const witness = await identity.witnessOf(view);
+    const cursors =
+      typeof start === "string" || start instanceof Date
+        ? await Promise.all(
+            shared.map((logs, index) =>
+              cursorAt(start === "now" ? logs : hub.direct(index), start, { partition: index }),
+            ),
+          )
+        : await fitTo(Array.isArray(start) ? start : await identity.placesOf(start, view), shared.length, topic);
     // To a reader that is ahead of the shared view, that view would look like a log that lost its tail.
     const isAhead = cursors.some(
       ({ records, notices }, index) =>
@@ -54,17 +64,21 @@ export class Walk {
     const readers = cursors.map(
       (cursor, index) => new PartitionReader((!isAhead && shared[index]) || hub.direct(index), index, cursor),
     );
-    return new Walk(readers, isAhead ? undefined : view);
+    return new Walk(readers, { name: identity.name, view, witness }, isAhead);
   }
 
-  private constructor(readers: PartitionReader[], view: View | undefined) {
+  private constructor(readers: PartitionReader[], origin: Origin, isAhead: boolean) {
     this.#lanes = readers.map((reader) => ({ reader, waiting: [], taken: reader.cursor }));
-    this.#view = view;
+    this.#origin = origin;
+    this.#isAhead = isAhead;
   }
 
-  /** False when a new walk from `cursors` would spare Iggy. */
+  /** False when a new walk from `cursors` would spare Iggy, or give cursors that say more of their feed. */
   get shared(): boolean {
-    return this.#view?.notices.stale === false;
+    const { view, witness } = this.#origin;
+    return (
+      !this.#isAhead && !view.notices.stale && (witness !== undefined || view.records.every(({ next }) => next === 0))
+    );
   }
 
   get cursors(): PartitionCursor[] {
@@ -73,37 +87,41 @@ export class Walk {
 
   /** The place after the last entry taken. */
   get cursor(): string {
-    return cursorText(this.cursors);
+    const { name, witness } = this.#origin;
+    return cursorText({ partitions: this.cursors, feed: name, seen: witness });
   }
 
-  /** Reads where nothing is waiting. False if every partition is at its end. */
-  async fill(): Promise<boolean> {
+  /** Reads where nothing is waiting, and waits until the filter may test it. False if every partition is at its end. */
+  async fill(filter: Filter, signal: AbortSignal): Promise<boolean> {
     let more = false;
     for (const lane of this.#lanes) {
       if (lane.waiting.length === 0) lane.waiting = (await lane.reader.read({ checkNotices: true })).reverse();
       if (lane.waiting.length === 0) lane.taken = lane.reader.cursor;
       more ||= lane.waiting.length > 0 || !lane.reader.atEnd;
     }
+    await filter.prepare(
+      this.#lanes.map(({ waiting }) => waiting),
+      signal,
+    );
     return more;
   }
 
-  /** The next entry that has been read. Partitions take turns. */
+  /** The next entry that has been read and that the filter may test now. Partitions take turns. */
   take(filter: Filter): Entry | undefined {
     for (let empty = 0; empty < this.#lanes.length; ) {
-      const lane = this.#lanes[this.#turn++ % this.#lanes.length] as Lane;
+      const lane = this.#lanes[this.#turn % this.#lanes.length] as Lane;
+      const next = lane.waiting.at(-1);
+      if (next && !filter.affords(next)) return undefined;
+      this.#turn++;
       const item = lane.waiting.pop();
       empty = item ? 0 : empty + 1;
       if (!item) continue;
+      // From here on the places may be in another history than the witness.
+      if (item.kind === "rewind") this.#origin.witness = undefined;
       lane.taken = lane.waiting.length > 0 ? item.after : lane.reader.cursor;
-      const entry = entryOf(item, filter);
+      const entry = filter.entryOf(item);
       if (entry) return entry;
     }
     return undefined;
   }
-}
-
-function entryOf(item: FeedItem, { test, snapshots }: Filter): Entry | undefined {
-  if (!snapshots && isForSnapshots(item)) return undefined;
-  if (item.kind === "notice") return { kind: "notice", json: JSON.stringify(item.notice) };
-  return item.kind === "record" && mayMatch(test, item.record) ? { kind: "record", json: item.json } : undefined;
 }

@@ -1,0 +1,57 @@
+import { listen } from "@kova-feed/listener";
+import { GroupAdmin } from "@kova-feed/listener/internal";
+import { FaultProxy } from "@kova-feed/testkit";
+import { expect, onTestFinished, test } from "vitest";
+import { gatewayKit } from "./gateway-kit.ts";
+
+const kit = gatewayKit();
+
+async function metricsOf(gateway) {
+  const text = await (await gateway.get("/metrics")).text();
+  return Object.fromEntries([...text.matchAll(/^kova_feed_(\S+) (\S+)$/gm)].map(([, name, value]) => [name, +value]));
+}
+
+async function joinGroup(more) {
+  const member = await listen({ config: kit.feed.config, group: "g", onChange() {}, logger: kit.logger, ...more });
+  onTestFinished(member.stop);
+  return member;
+}
+
+async function gatewayBehindProxy() {
+  await kit.feed.store.relay("r").topic.ensure();
+  await joinGroup();
+  const { address } = kit.feed.config;
+  const proxy = await FaultProxy.start(Number(/:(\d+)/.exec(address)[1]));
+  onTestFinished(() => proxy[Symbol.asyncDispose]());
+  const gateway = await kit.serve({ address: proxy.inFrontOf(address) });
+  return { proxy, metrics: () => metricsOf(gateway) };
+}
+
+const DOWN = { healthy: 0, 'relay_healthy{name="r"}': 0, 'group_healthy{name="g"}': 0 };
+
+test("an outage before the first scrape keeps every series, unhealthy and with a growing lag", async () => {
+  const { proxy, metrics } = await gatewayBehindProxy();
+  proxy.break("refuse");
+  await expect.poll(async () => (await metrics()).healthy).toBe(0);
+  const first = await metrics();
+  expect(first).toMatchObject(DOWN);
+  for (const lag of ['relay_lag_seconds{name="r"}', 'group_lag_seconds{name="g"}'])
+    await expect.poll(async () => (await metrics())[lag]).toBeGreaterThan(first[lag]);
+});
+
+test("a scrape is answered before a call to a frozen Iggy has timed out", async () => {
+  const { proxy, metrics } = await gatewayBehindProxy();
+  proxy.break("hold_replies");
+  await expect.poll(async () => (await metrics()).healthy).toBe(0);
+  expect(await metrics()).toMatchObject(DOWN);
+  expect(JSON.stringify(kit.logger)).not.toContain("UNREACHABLE");
+  proxy.heal();
+});
+
+test("a deleted group leaves no series", async () => {
+  await (await joinGroup()).stop();
+  const gateway = await kit.serve();
+  expect(await metricsOf(gateway)).toHaveProperty(['group_healthy{name="g"}']);
+  await (await GroupAdmin.open(kit.feed.store, "g", kit.logger)).delete();
+  await expect.poll(() => metricsOf(gateway)).not.toHaveProperty(['group_healthy{name="g"}']);
+});
