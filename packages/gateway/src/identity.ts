@@ -26,7 +26,11 @@ async function firstFrom(log: Log | undefined, from: Parameters<Log["poll"]>[0])
   return (await log?.poll(from, 1))?.[0];
 }
 
-const isAnchored = ({ next, stamp }: LogPlace) => next > 0 && stamp > 0;
+/** The message that a place is known by. */
+function anchorOf({ next, stamp, nextStamp }: LogPlace): { offset: number; stamp: number } | undefined {
+  if (next > 0 && stamp > 0) return { offset: next - 1, stamp };
+  return nextStamp === undefined ? undefined : { offset: next, stamp: nextStamp };
+}
 
 /**
  * Tells this feed's cursors from another's. Iggy gives a topic no lasting id and a gateway may not write one, so a feed is
@@ -85,12 +89,13 @@ export class Identity {
     let contradictedUntil = 0;
     for (const [partition, places] of partitions.entries()) {
       for (const side of ["records", "notices"] as const) {
-        const { next, stamp } = places[side];
-        if (!isAnchored(places[side])) continue;
+        const anchor = anchorOf(places[side]);
+        if (!anchor) continue;
+        const { offset, stamp } = anchor;
         const shared = side === "records" ? view.records[partition] : view.notices;
-        const log = shared && next <= shared.next ? shared : this.#hub.direct(partition)[side];
-        const found = await firstFrom(log, { offset: next - 1 });
-        if (found?.offset === next - 1 && found.stamp === stamp) return cursor.partitions;
+        const log = shared && offset < shared.next ? shared : this.#hub.direct(partition)[side];
+        const found = await firstFrom(log, { offset });
+        if (found?.offset === offset && found.stamp === stamp) return cursor.partitions;
         // What takes a message's offset in the same feed comes later than it.
         if (found && found.stamp < stamp) contradictedUntil = Math.max(contradictedUntil, stamp);
       }
@@ -101,7 +106,7 @@ export class Identity {
     if (isOurs === false) throw foreign("its topic has the same name, and other messages");
     if (isOurs) return cursor.partitions;
     // Of a cursor of 0.1.0 that names no message, nothing is in doubt that was not before.
-    const keeps = (place: LogPlace) => cursor.feed === undefined && !isAnchored(place);
+    const keeps = (place: LogPlace) => cursor.feed === undefined && !anchorOf(place);
     const doubted = cursor.partitions.map(async (places, partition) => {
       const logs = partition < view.records.length ? this.#hub.direct(partition) : undefined;
       const doubt = (side: "records" | "notices") =>

@@ -115,6 +115,14 @@ test("a cursor without its feed's name that is past the end gives a gap and ever
   expect(await read(kit.feed, asReleased(await cursorOf(other)))).toEqual(["gap", 1]);
 });
 
+test("a cursor that names only the message ahead of it goes on from there", async () => {
+  await send(kit.feed, 1, 2);
+  const { seen, ...cursor } = decoded(await cursorOf(kit.feed));
+  const [places] = cursor.partitions;
+  places.records = { next: 1, stamp: 0, nextStamp: places.records.stamp, marks: [] };
+  expect(await read(kit.feed, encoded(cursor))).toEqual([2]);
+});
+
 test("a wipe that leaves fewer partitions is a gap", async () => {
   const wide = await feedOn(kit.iggy, { partitions: 3 });
   await wide.store.records.append(2, [headed(record(1))]);
