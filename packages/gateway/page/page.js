@@ -111,10 +111,15 @@ function chartOf(key, lag) {
 
 const problemText = (problem) => (problem ? `${problem.reason} ${problem.fix}` : "");
 
-function cardOf(kind, { name, state, lagRecords, lagSeconds, problem }) {
+function cardOf(kind, { name, state, lagRecords, lagSeconds, problem, warnings, deadLetters }) {
   const lag = element("span", "faint", `${lagRecords} behind, ${lagSeconds} s`);
   const head = element("div", "head", element("b", "", name), element("span", state, state), lag);
-  return element("li", "", head, chartOf(`${kind} ${name}`, lagSeconds), element("p", "problem", problemText(problem)));
+  const notes = [
+    element("p", "problem", problemText(problem)),
+    ...(deadLetters > 0 ? [element("p", "problem", `${deadLetters} dead letter(s)`)] : []),
+    ...warnings.map((warning) => element("p", "warning", problemText(warning))),
+  ];
+  return element("li", "", head, chartOf(`${kind} ${name}`, lagSeconds), ...notes);
 }
 
 async function lettersOf({ name }) {

@@ -99,5 +99,10 @@ function samplesOf({ healthy, relays, groups }: FeedStatus, { clients, items }: 
       relays.map((each) => [each.name, each.oplogLeftSeconds]),
     ],
     ...common("group", groups),
+    [
+      "group_dead_letters",
+      "Dead letters that have not been handled again.",
+      groups.map((each) => [each.name, each.deadLetters]),
+    ],
   ];
 }

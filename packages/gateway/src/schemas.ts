@@ -56,17 +56,23 @@ export const Changes = Type.Object({
   cursor: Type.String(),
 });
 
-const report = open({
+const report = {
   name: Type.String(),
   state: Type.String({ description: "running, stuck or down." }),
   healthy: Type.Boolean(),
   problem: Optional(Problem),
   lagRecords: Type.Number(),
   lagSeconds: Type.Number(),
-});
+  warnings: Type.Array(Problem, { description: "What needs attention but holds nothing up." }),
+};
+const deadLetters = Type.Number({ description: "Dead letters that have not been handled again." });
 
 export const Health = open({ healthy: Type.Boolean(), problem: Optional(Problem) });
-export const Status = open({ ...Health.properties, relays: Type.Array(report), groups: Type.Array(report) });
+export const Status = open({
+  ...Health.properties,
+  relays: Type.Array(open(report)),
+  groups: Type.Array(open({ ...report, deadLetters })),
+});
 export const DeadLetters = Type.Object({
   items: Type.Array(
     open({

@@ -2,7 +2,7 @@ import { listen } from "@kova-feed/listener";
 import { GroupAdmin } from "@kova-feed/listener/internal";
 import { FaultProxy } from "@kova-feed/testkit";
 import { expect, onTestFinished, test } from "vitest";
-import { gatewayKit } from "./gateway-kit.ts";
+import { gatewayKit, record } from "./gateway-kit.ts";
 
 const kit = gatewayKit();
 
@@ -54,4 +54,18 @@ test("a deleted group leaves no series", async () => {
   expect(await metricsOf(gateway)).toHaveProperty(['group_healthy{name="g"}']);
   await (await GroupAdmin.open(kit.feed.store, "g", kit.logger)).delete();
   await expect.poll(() => metricsOf(gateway)).not.toHaveProperty(['group_healthy{name="g"}']);
+});
+
+test("a group's dead letters are counted", async () => {
+  await joinGroup({ attempts: 1, onChange: () => Promise.reject(new Error("no")) });
+  await kit.feed.send(record(1), record(2));
+  const gateway = await kit.serve();
+  await expect.poll(() => metricsOf(gateway), { timeout: 20_000 }).toHaveProperty(['group_dead_letters{name="g"}'], 2);
+});
+
+test("the API's description has dead letters and warnings", async () => {
+  const { paths } = await (await (await kit.serve()).get("/openapi.json")).json();
+  const { relays, groups } = paths["/v1/status"].get.responses[200].content["application/json"].schema.properties;
+  expect(relays.items.required).toContain("warnings");
+  expect(groups.items.required).toEqual(expect.arrayContaining(["warnings", "deadLetters"]));
 });
