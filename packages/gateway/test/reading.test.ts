@@ -61,7 +61,8 @@ test("every partition is read, also of a topic made after the cursor", async () 
   await kit.iggy.server.start();
   await kit.feed.store.broker.createTopic({ name: kit.feed.config.topic, partitions: 3 });
   for (const partition of [0, 1, 2]) await kit.feed.store.records.send(partition, [headed(record(partition))]);
-  expect(labels(await gateway.changes({ after: cursor })).sort()).toEqual([0, 1, 2]);
+  // Iggy can refuse a read of a partition that it is still creating.
+  await expect.poll(async () => labels(await gateway.changes({ after: cursor })).sort()).toEqual([0, 1, 2]);
 });
 
 test("G5: an outage is 503 for a poll and a pause for a stream, and a wipe is a gap for both", async () => {
