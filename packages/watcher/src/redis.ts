@@ -2,43 +2,25 @@ import { randomUUID } from "node:crypto";
 import type { Register } from "@kova-feed/lease";
 import { FeedError } from "@kova-feed/protocol";
 import { messageOf, parseJson, settlesWithin } from "@kova-feed/protocol/internal";
-import { Redis } from "ioredis";
+import { type Connection, connectionTo, isFromReplica, type RedisClient } from "./redis-connection.ts";
 
-/** A client from `ioredis`, or a connected one from `redis`. */
-export type RedisClient =
-  { call(command: string, ...args: string[]): Promise<unknown> } | { sendCommand(args: string[]): Promise<unknown> };
+export type { RedisClient };
 
 const READ = "return redis.call('HMGET', KEYS[1], 'version', 'value')";
 const WRITE = `if (redis.call('HGET', KEYS[1], 'version') or '') ~= ARGV[1] then return 0 end
 redis.call('HSET', KEYS[1], 'version', ARGV[2], 'value', ARGV[3])
 return 1`;
 
-const FORMS = 'Give "redis://host:port", "rediss://user:password@host:port", "host:port" or a client.';
-
 /** Registers in one Redis. A client that it was given is left open. */
 export class RedisRegisters {
-  readonly #client: RedisClient;
-  readonly #own: Redis | undefined;
+  readonly #connection: Connection;
   readonly #timeoutMs: number;
-  #socketError: Error | undefined;
   #answered = false;
 
   constructor(redis: string | RedisClient, leaseMs: number) {
     // Well within a lease, so that one lost reply does not cost it.
     this.#timeoutMs = Math.max(500, leaseMs * 0.3);
-    if (typeof redis === "string") {
-      this.#client = this.#own = new Redis(urlOf(redis), {
-        lazyConnect: true,
-        maxRetriesPerRequest: 0,
-        retryStrategy: () => 100,
-        socketTimeout: this.#timeoutMs * 2,
-        disconnectTimeout: 100,
-      });
-      this.#own.on("error", (error) => {
-        this.#socketError = error;
-      });
-    } else if (typeof redis === "object" && redis && ("call" in redis || "sendCommand" in redis)) this.#client = redis;
-    else throw new FeedError("BAD_OPTION", "redis is missing or not valid.", FORMS);
+    this.#connection = connectionTo(redis, this.#timeoutMs);
   }
 
   register(key: string): Register {
@@ -56,21 +38,20 @@ export class RedisRegisters {
   }
 
   close(): void {
-    this.#own?.disconnect();
+    this.#connection.close();
   }
 
   async #evaluate(script: string, ...keyAndValues: string[]): Promise<unknown> {
-    const client = this.#client;
-    const args = [script, "1", ...keyAndValues];
     try {
-      const reply = "call" in client ? client.call("eval", ...args) : client.sendCommand(["EVAL", ...args]);
+      const reply = this.#connection.send("EVAL", script, "1", ...keyAndValues);
       if (!(await settlesWithin(reply, this.#timeoutMs))) throw new Error(`no answer in ${this.#timeoutMs} ms`);
       const answer = await reply;
       this.#answered = true;
-      this.#socketError = undefined;
       return answer;
     } catch (error) {
-      throw this.#classify(this.#socketError ?? error);
+      const failure = this.#classify(error);
+      if (failure.retriable) this.#connection.recover?.(error);
+      throw failure;
     }
   }
 
@@ -87,13 +68,11 @@ export class RedisRegisters {
       const fix = "For a private authority set NODE_EXTRA_CA_CERTS or pass a client; without TLS use redis://.";
       return new FeedError("BAD_OPTION", `TLS with Redis failed (${why}).`, fix);
     }
+    if (isFromReplica(error)) {
+      const fix = "After a failover this passes. If it lasts, give an address or a client that leads to the primary.";
+      return new FeedError("UNREACHABLE", "Redis answers as a read-only replica.", fix);
+    }
     const fix = "Check that it is running and that its address is right.";
     return new FeedError("UNREACHABLE", `Redis cannot be used at present (${why}).`, fix);
   }
-}
-
-function urlOf(address: string): string {
-  const url = address.includes("://") ? address : `redis://${address}`;
-  if (/^rediss?:\/\/[^/]/.test(url) && URL.canParse(url)) return url;
-  throw new FeedError("BAD_OPTION", "redis is not a valid address.", FORMS);
 }
