@@ -1,6 +1,8 @@
+import type { FeedError } from "@kova-feed/protocol";
 import { Scope } from "@kova-feed/protocol/internal";
-import type { Db, Document, RunCommandOptions } from "mongodb";
-import { errorFor, unreachable } from "./refusals.ts";
+import type { Db, Document, MongoClient, RunCommandOptions } from "mongodb";
+import { certificateFaultOf } from "./certificates.ts";
+import { badCertificate, errorFor, serverCodeOf, unreachable } from "./refusals.ts";
 
 export interface Call extends RunCommandOptions {
   /** Completes "MongoDB refused to …". */
@@ -11,17 +13,29 @@ export interface Call extends RunCommandOptions {
 
 export const STALLED = "stalled";
 
+/** Clients whose TLS settings have proved right. */
+const answered = new WeakSet<MongoClient>();
+
 /** Runs a command within a time limit, also over a connection that stalls without closing. Rejects with a FeedError. */
 export async function run(db: Db, command: Document, call: Call): Promise<Document> {
   const { action, signal, limitMs = 10_000, ...options } = call;
   const scope = new Scope(signal);
   const timer = setTimeout(() => scope.abort(unreachable(`no answer in ${limitMs} ms`, STALLED)), limitMs);
   try {
-    return await db.command(command, { ...options, signal: scope.signal });
+    const reply = await db.command(command, { ...options, signal: scope.signal });
+    answered.add(db.client);
+    return reply;
   } catch (error) {
-    throw errorFor(scope.signal.aborted ? scope.signal.reason : error, action);
+    throw failureOf(scope.signal.aborted ? scope.signal.reason : error, action, db.client);
   } finally {
     clearTimeout(timer);
     scope.detach();
   }
+}
+
+function failureOf(error: unknown, action: string, client: MongoClient): FeedError {
+  const failure = errorFor(error, action);
+  const unanswered = failure.code === "UNREACHABLE" && serverCodeOf(failure) === undefined;
+  const fault = unanswered && certificateFaultOf(error, client);
+  return fault ? badCertificate(fault, fault.everywhere && !answered.has(client)) : failure;
 }

@@ -1,13 +1,23 @@
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { messageOf } from "@kova-feed/protocol/internal";
+import type { CertificateFault } from "./certificates.ts";
 
 /** Server errors that a step-down, a restart or a lost cursor causes. */
 const PASSING = new Set([
   6, 7, 24, 43, 50, 63, 89, 91, 94, 109, 133, 134, 136, 150, 175, 189, 202, 211, 234, 237, 239, 246, 262, 279, 317, 358,
-  384, 9001, 10107, 11600, 11601, 11602, 13388, 13435, 13436,
+  365, 384, 9001, 10107, 11600, 11601, 11602, 13388, 13435, 13436,
 ]);
 
 export const CURSOR_NOT_FOUND = 43;
+const OVERLOADED = 462;
+/** Atlas's code for every refusal of its own. Only the message tells them apart. */
+const ATLAS = 8000;
+
+/** What we send that an older server does not know, and how it says so. */
+const NEWER_FEATURE =
+  /\$changeStreamSplitLargeEvent|showExpandedEvents|fullDocumentBeforeChange|whenAvailable|changeStreamPreAndPostImages/;
+const NOT_KNOWN = /unrecognized|unknown (field|option)|not a valid value|feature ?compatibility|feature flag/i;
+const UPGRADE = "It must be 6.0.9 or later, with a featureCompatibilityVersion of 6.0 or later.";
 
 export function serverCodeOf(error: unknown): number | undefined {
   const { code, cause } = error as { code?: unknown; cause?: unknown };
@@ -29,21 +39,31 @@ export function historyLost(why: string): FeedError {
   return new FeedError("HISTORY_LOST", `The stream cannot resume from its checkpoint: ${why}.`, fix);
 }
 
+/** With `lasting` it is a mistake in the setup. Otherwise it is waited out, as during a certificate's renewal. */
+export function badCertificate({ why }: CertificateFault, lasting: boolean): FeedError {
+  const fix =
+    "Check the server's certificate, with its names and dates, and tlsCAFile and tlsCertificateKeyFile in the URI.";
+  return new FeedError(lasting ? "BAD_CONFIG" : "UNREACHABLE", `TLS with MongoDB failed (${why}).`, fix);
+}
+
 /** `action` completes "MongoDB refused to …". */
 export function errorFor(error: unknown, action: string): FeedError {
   if (isFeedError(error)) return error;
   const code = serverCodeOf(error);
   const why = messageOf(error).slice(0, 300);
+  if (code === undefined) return driverError(error as Error, why);
   const options = { cause: error };
-  if ((error as Error).name === "MongoNotConnectedError" || (error as Error).name === "MongoExpiredSessionError") {
-    return new FeedError("REFUSED", "The MongoDB client was closed.", "Stop the work before closing its client.");
+  const labels = (error as { errorLabels?: string[] }).errorLabels ?? [];
+  if (code === OVERLOADED || labels.includes("SystemOverloadedError")) {
+    const fix = "It is tried again. If that lasts, lower the load or give the server more capacity.";
+    return new FeedError("UNREACHABLE", `MongoDB is overloaded (${why}).`, fix, options);
   }
-  if (code === undefined || PASSING.has(code)) return unreachable(why, error);
-  if (code === 18) {
+  if (PASSING.has(code) || labels.includes("RetryableError")) return unreachable(why, error);
+  if (code === 18 || code === 334 || (code === ATLAS && /bad auth|authentication failed/i.test(why))) {
     const fix = "Check the user, password and authSource in its URI. A shard needs a user created on that shard.";
     return new FeedError("LOGIN_REFUSED", "MongoDB refused the login.", fix);
   }
-  if (code === 13) {
+  if (code === 13 || (code === ATLAS && /not allowed to do action|not authorized/i.test(why))) {
     const fix = "Log in as a user with the MongoDB privileges listed in docs/configuration.md.";
     return new FeedError("FORBIDDEN", `The MongoDB user may not ${action}.`, fix, options);
   }
@@ -54,6 +74,27 @@ export function errorFor(error: unknown, action: string): FeedError {
     const reason = "A view or a time-series collection has no change stream.";
     return new FeedError("UNWATCHABLE", reason, "Name an ordinary collection.", options);
   }
-  const fix = "It must be 6.0.9 or later; see its log.";
-  return new FeedError("REFUSED", `MongoDB refused to ${action} (${why}).`, fix, options);
+  return new FeedError("REFUSED", `MongoDB refused to ${action} (error ${code}: ${why}).`, fixFor(code, why), options);
+}
+
+function fixFor(code: number, why: string): string {
+  if (code === 323) return "The client's serverApi is strict. Use a client with strict: false, or without serverApi.";
+  if (NEWER_FEATURE.test(why) && NOT_KNOWN.test(why)) return UPGRADE;
+  if (/pipeline/i.test(why)) return "Correct the pipeline.";
+  return code === ATLAS ? "Check the cluster's limits and alerts in Atlas." : "See MongoDB's log.";
+}
+
+/** For what the server did not say itself. */
+function driverError(error: Error, why: string): FeedError {
+  switch (error.name) {
+    case "MongoNotConnectedError":
+    case "MongoExpiredSessionError":
+      return new FeedError("REFUSED", "The MongoDB client was closed.", "Stop the work before closing its client.");
+    case "MongoCompatibilityError":
+      return new FeedError("REFUSED", `The driver cannot use this MongoDB (${why}).`, UPGRADE);
+    case "MongoMissingDependencyError":
+      return new FeedError("BAD_CONFIG", `The MongoDB driver lacks a module (${why}).`, "Install it.");
+    default:
+      return unreachable(why, error);
+  }
 }
