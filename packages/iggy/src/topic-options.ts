@@ -4,6 +4,12 @@ const CAP_PER_PARTITION_MIB = 128;
 /** 0.8 refuses a cap below one segment, which is 1 GiB there unless the operator changed it. */
 const CAP_PER_PARTITION_ON_08_BYTES = 2 * 2 ** 30;
 
+/**
+ * Iggy expires only full segments, so its default of 1 GiB keeps a quiet feed for months. Much smaller ones would
+ * exhaust its file descriptors on a busy feed: after a restart it holds two for each segment.
+ */
+const EXPIRING_SEGMENT = "64 MiB";
+
 /** On 0.8 no expiry means the operator's default. Its own value for "never" does not fit a JavaScript number. */
 const A_CENTURY_SECONDS = 100 * 365 * 86_400;
 
@@ -19,7 +25,7 @@ export function topicOptions(spec: TopicSpec, accepted: readonly string[]): Reco
     ...(accepted.includes("durability")
       ? { durability: "persisted" }
       : { enforce_fsync: "true", messages_required_to_save: "1" }),
-    ...(spec.retentionSeconds && { message_expiry: `${spec.retentionSeconds}s` }),
+    ...(spec.retentionSeconds && { message_expiry: `${spec.retentionSeconds}s`, segment_size: EXPIRING_SEGMENT }),
     ...(spec.capped && {
       max_topic_size: `${CAP_PER_PARTITION_MIB * spec.partitions} MiB`,
       segment_size: "1 MiB",
