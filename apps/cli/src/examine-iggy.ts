@@ -1,12 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { Store } from "@kova-feed/iggy";
-import { type FeedConfig, FeedError } from "@kova-feed/protocol";
+import { type FeedConfig, FeedError, isFeedError } from "@kova-feed/protocol";
 import { type Finding, finding, settingsOf, type Verdict } from "@kova-feed/protocol/internal";
 
 const KNOWN_VERSION = /^0\.(8|9|10)\b/;
 
+export interface ExaminedIggy extends AsyncDisposable {
+  findings: Finding[];
+  /** For further checks. Undefined if the login failed. */
+  store: Store | undefined;
+}
+
 /** What `doctor` says of Iggy. It leaves nothing there but the stream. */
-export async function examineIggy(config: FeedConfig): Promise<Finding[]> {
+export async function examineIggy(config: FeedConfig): Promise<ExaminedIggy> {
   const warnings: string[] = [];
   const keep = (_: object, message: string) => void warnings.push(message);
   let store: Store | undefined;
@@ -17,18 +23,17 @@ export async function examineIggy(config: FeedConfig): Promise<Finding[]> {
     version = server.version;
     return `accepted, over ${server.transport.toUpperCase()}`;
   });
-  try {
-    if (!store || login.level === "fail") return [login];
-    const opened = store;
-    return [
-      login,
-      await finding("Iggy version", async () => checkVersion(version)),
-      await finding("Iggy round trip", () => roundTrip(opened)),
-      await finding("Iggy durability", () => checkDurability(opened, warnings)),
-    ];
-  } finally {
-    await store?.close();
-  }
+  const closing = { [Symbol.asyncDispose]: async () => store?.close() };
+  if (!store || login.level === "fail") return { findings: [login], store: undefined, ...closing };
+  const opened = store;
+  const findings = [
+    login,
+    await finding("Iggy version", async () => checkVersion(version)),
+    await finding("Iggy round trip", () => checkPermissions(opened, config)),
+    await finding("Iggy durability", () => checkDurability(opened, warnings)),
+    await finding("Iggy topic", () => checkTopic(opened, config)),
+  ];
+  return { findings, store, ...closing };
 }
 
 function checkVersion(version: string | undefined): Verdict {
@@ -36,6 +41,22 @@ function checkVersion(version: string | undefined): Verdict {
   return KNOWN_VERSION.test(version)
     ? version
     : { warning: `${version} is not a known version.`, fix: "Use Iggy 0.8 to 0.10." };
+}
+
+/** A config that neither publishes nor calls webhooks may be meant for the commands that only read. */
+async function checkPermissions(store: Store, { enabled, webhook = [] }: FeedConfig): Promise<Verdict> {
+  try {
+    return await roundTrip(store);
+  } catch (error) {
+    if (!isFeedError(error, "FORBIDDEN") || enabled || webhook.length > 0) throw error;
+  }
+  await store.list("group");
+  await store.records.info();
+  await store.records.log(0).poll({ offset: 0 }, 1);
+  return {
+    warning: "This user can only read: tail, status and serve work, but not publishers, listeners or other commands.",
+    fix: "For those, grant manage_topics and send_messages, and manage_streams while the stream does not exist.",
+  };
 }
 
 /** Needs each permission that a publisher or a group does. */
@@ -65,4 +86,30 @@ async function checkDurability({ records, notices }: Store, warnings: readonly s
     );
   }
   return warnings.length > 0 ? { warning: warnings.join(" ") } : "what Iggy confirms is on its disk";
+}
+
+/** A key that is left out is not compared: it only matters to whoever creates the topic. */
+async function checkTopic({ records }: Store, config: FeedConfig): Promise<Verdict> {
+  const info = await records.info();
+  if (!info) return `"${records.name}" does not exist yet, and is created on first use`;
+  const { retentionSeconds: kept } = info;
+  const count = info.partitions.length;
+  const shape = `${count} partition(s) and ${kept === undefined ? "Iggy's default retention" : retentionText(kept)}`;
+  const otherRetention = config.retention && kept !== undefined && kept !== settingsOf(config).retentionSeconds;
+  const ignored = [
+    ...(config.partitions && config.partitions !== count ? [`partitions = ${config.partitions}`] : []),
+    ...(otherRetention ? [`retention = "${config.retention}"`] : []),
+  ];
+  if (ignored.length === 0) return shape;
+  return {
+    warning: `The topic "${records.name}" has ${shape}, so this has no effect: ${ignored.join(", ")}.`,
+    fix: "These keys apply when a topic is created. Give them the topic's values, or set another feed.topic.",
+  };
+}
+
+function retentionText(seconds: number): string {
+  if (seconds === Infinity) return "no expiry";
+  const units = Object.entries({ d: 86_400, h: 3_600, m: 60 });
+  const [unit, size] = units.find(([, size]) => seconds % size === 0) ?? ["s", 1];
+  return `a retention of ${seconds / size}${unit}`;
 }

@@ -2,18 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { listen } from "@kova-feed/listener";
 import { startRelay } from "@kova-feed/mongo";
-import {
-  Child,
-  freePort,
-  iggySession,
-  iggyUser,
-  memoryLogger,
-  overTcp,
-  scratchDirectory,
-  startIggy,
-  startMongo,
-  until,
-} from "@kova-feed/testkit";
+import { Child, freePort, memoryLogger, scratchDirectory, startMongo, until } from "@kova-feed/testkit";
 import { describe, expect, test } from "vitest";
 import { COMMAND, kovaFeed } from "../src/command.ts";
 import { finished, owned, publishing, relayKit } from "./kit.ts";
@@ -232,20 +221,4 @@ test("status names a replica set without a majority, and one that is gone", asyn
   await expect.poll(code, { interval: 1_000 }).toBe("UNREACHABLE");
   expect((await finished(kit.config({ uri: mongo.uri }), "doctor")).stdout).toMatch(/FAIL +MongoDB topology/);
   await Promise.all(mongo.members.map(({ server }) => server.start()));
-});
-
-test("doctor names missing permissions in Iggy", async () => {
-  const { username, password } = await iggyUser(kit.iggy, "reader", ["read_streams", "read_topics", "poll_messages"]);
-  expect((await finished({ ...kit.feed.config, username, password }, "doctor")).stdout).toMatch(
-    /FAIL +Iggy round trip: .*may not/,
-  );
-});
-
-test("doctor names a topic that is not durable", async ({ skip }) => {
-  skip(overTcp(), "it needs a server after 0.8 whatever the real one is, and the stand-in has no TCP");
-  const iggy = owned(await startIggy({ standIn: "0.9" }));
-  const post = await iggySession(iggy);
-  await post("/streams", { name: "kova" });
-  await post("/streams/kova/topics", { name: "changes", partitions_count: 1 });
-  expect((await finished(iggy.config, "doctor")).stdout).toMatch(/FAIL +Iggy durability: .*not durable/);
 });

@@ -1,9 +1,11 @@
+import type { Store } from "@kova-feed/iggy";
 import { examineMongo } from "@kova-feed/mongo/internal";
 import type { FeedConfig } from "@kova-feed/protocol";
 import { type Finding, finding, printable } from "@kova-feed/protocol/internal";
 import type { Call } from "../call.ts";
 import { checkConfigFile, checkExposure } from "../examine-config.ts";
 import { examineIggy } from "../examine-iggy.ts";
+import { checkStatusAddress } from "../examine-status-address.ts";
 import { print, printJson } from "../output.ts";
 
 const LABELS = { ok: "ok  ", warn: "warn", fail: "FAIL" };
@@ -16,8 +18,15 @@ async function findingsFor(call: Call): Promise<Finding[]> {
   });
   if (file.level === "fail") return [file];
   const exposure = await finding("Iggy secrecy", async () => checkExposure(config));
-  const [iggy, mongo] = await Promise.all([examineIggy(config), config.relay ? examineMongo(config.relay) : []]);
-  return [file, exposure, ...iggy, ...mongo];
+  await using iggy = await examineIggy(config);
+  return [file, exposure, ...iggy.findings, ...(await examineRelay(config, iggy.store))];
+}
+
+async function examineRelay({ relay }: FeedConfig, store: Store | undefined): Promise<Finding[]> {
+  if (!relay) return [];
+  const findings = await examineMongo(relay, store);
+  const address = relay.status_address;
+  return address ? [...findings, await finding("Status address", () => checkStatusAddress(address, store))] : findings;
 }
 
 export async function doctor(call: Call): Promise<void> {

@@ -1,4 +1,5 @@
-import type { RelayConfig } from "@kova-feed/protocol";
+import type { Store } from "@kova-feed/iggy";
+import { FeedError, type RelayConfig } from "@kova-feed/protocol";
 import { type Finding, finding, settlesWithin } from "@kova-feed/protocol/internal";
 import type { MongoClient } from "mongodb";
 import { secondsOf } from "../cluster-time.ts";
@@ -6,13 +7,18 @@ import { type Hello, hello } from "../hello.ts";
 import { oldestInOplog } from "../stream/history.ts";
 import { tryStream } from "../stream/stream.ts";
 import { clientFor, leaseNameFor } from "./connect.ts";
+import { checkCollMod } from "./examine-collmod.ts";
+import { checkCheckpoint } from "./examine-history.ts";
+import { checkPreImages } from "./examine-pre-images.ts";
 import { requireImages, survey } from "./images.ts";
 import { Selection } from "./selection.ts";
 
 const SHORT_WINDOW_HOURS = 24;
 
-/** What `doctor` says of MongoDB. It changes nothing there. */
-export async function examineMongo(config: RelayConfig): Promise<Finding[]> {
+/** What `doctor` says of MongoDB. It changes nothing there. `store` is undefined when Iggy cannot be used. */
+export async function examineMongo(config: RelayConfig, store: Store | undefined): Promise<Finding[]> {
+  const selection = new Selection(config);
+  const selected = await checkSelection(selection);
   let client: MongoClient | undefined;
   let server: Hello | undefined;
   try {
@@ -23,17 +29,30 @@ export async function examineMongo(config: RelayConfig): Promise<Finding[]> {
       const kind = server.router ? "a router" : "a replica set";
       return `${kind}, relayed as ${name}${server.primary ? "" : "; this member is not primary, so its relay stands by"}`;
     });
-    if (!client || !server || topology.level === "fail") return [topology];
-    const selection = new Selection(config);
+    if (!client || !server || topology.level === "fail") return [selected, topology];
     return [
+      selected,
       topology,
       await checkStream(client, server, selection),
       await checkImages(client, selection, config),
+      ...(config.images === "enable" ? [await checkCollMod(client, selection)] : []),
+      await checkPreImages(client, server),
       await checkOplog(client, server),
+      await checkCheckpoint(client, { config, selection, store, name: leaseNameFor(server, config) }),
     ];
   } finally {
     if (client) await settlesWithin(client.close(), 1_000);
   }
+}
+
+function checkSelection({ include, cancelled }: Selection): Promise<Finding> {
+  return finding("Selection", async () => {
+    if (cancelled.length === 0) return `${include.join(", ") || "every collection"}, less what exclude names`;
+    const fix = "Take it out of exclude or of include: exclude always wins.";
+    const covered = `exclude covers ${cancelled.join(", ")}`;
+    if (cancelled.length < include.length) return { warning: `${covered}, which include names.`, fix };
+    throw new FeedError("BAD_CONFIG", `${covered}, which is all of include, so nothing is published.`, fix);
+  });
 }
 
 function checkStream(client: MongoClient, server: Hello, { target }: Selection): Promise<Finding> {

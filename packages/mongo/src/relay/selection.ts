@@ -21,6 +21,11 @@ export class Selection {
     return [...new Set(this.include.map((pattern) => splitNamespace(pattern).db))];
   }
 
+  /** The entries of `include` of which `exclude` leaves nothing. */
+  get cancelled(): string[] {
+    return this.include.filter((entry) => this.#exclude.some((pattern) => matchesNamespace(pattern, entry)));
+  }
+
   get digest(): string {
     return digestOf(JSON.stringify([this.include, this.#exclude])).slice(0, 16);
   }
