@@ -12,6 +12,9 @@ services:
   mongo:
     image: mongo:8.0
     command: [mongod, --replSet, rs0, --bind_ip_all]
+    environment:
+      # The image sets this to 0 for a faster allocator, with which MongoDB 8 may refuse to start on Linux 6.19 and later.
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
     ports: ["127.0.0.1:27017:27017"]
     volumes: ["mongo:/data/db"]
     healthcheck:

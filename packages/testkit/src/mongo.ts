@@ -49,6 +49,9 @@ export async function adminCommand(uri: string, command: Document): Promise<Docu
   return await client.db("admin").command(command);
 }
 
+/** The image sets this to 0 for a faster allocator, with which MongoDB 8 may refuse to start on Linux 6.19 and later. */
+const IN_A_CONTAINER = { GLIBC_TUNABLES: "glibc.pthread.rseq=1" };
+
 const directUri = (host: string, login = "") => `mongodb://${login}${host}/?directConnection=true`;
 
 function memberOn(machine: Machine, port: number, program: string, args: string[], auth = false): MongoMember {
@@ -58,6 +61,7 @@ function memberOn(machine: Machine, port: number, program: string, args: string[
     name: `${program}-${port}`,
     program,
     args: [...common, "--setParameter", "enableTestCommands=1", ...args, ...(auth ? ["--keyFile", "key"] : [])],
+    env: machine.kind === "container" ? IN_A_CONTAINER : undefined,
     files: auth ? { key: "keyOfTheTestSet" } : undefined,
   };
   const server = new Server(machine, command, () => adminCommand(directUri(host), { hello: 1 }));
