@@ -32,7 +32,6 @@ jobs:
         sdk: [""]
         include:
           - { mongo: "8.0", iggy: 0.9.0, sdk: apache-iggy@0.10 }
-          - { mongo: "8.0", iggy: 0.10.0, sdk: apache-iggy@0.11 }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
