@@ -44,9 +44,17 @@ function textOf(option: unknown): string {
 /** `expiry` is the topic's own field, in µs. 0.10 has only the option, and 0 stands for the operator's default. */
 export function retentionOf(expiry: number | bigint | undefined, options: ReportedOptions = {}): number | undefined {
   const [, count, unit] = /^(\d+)(s?)$/.exec(textOf(options.message_expiry)) ?? [];
-  const micros = Number(expiry) || Number(count) * (unit ? 1e6 : 1);
+  const micros = Number(typeof expiry === "bigint" ? realigned(expiry) : expiry) || Number(count) * (unit ? 1e6 : 1);
   // "Never" is the largest 64-bit number.
-  return micros >= 2 ** 64 ? Infinity : micros / 1e6 || undefined;
+  return micros >= 2 ** 64 ? Infinity : Math.round(micros / 1e6) || undefined;
+}
+
+/**
+ * The SDK for 0.8 reads the expiry one byte late: it loses the lowest, and takes the compression's code, 1 or 2, for
+ * the highest. A true value of that size would be thousands of years.
+ */
+function realigned(expiry: bigint): bigint {
+  return [1n, 2n].includes(expiry >> 56n) ? BigInt.asUintN(64, expiry << 8n) : expiry;
 }
 
 export function isDurable(options: ReportedOptions = {}): boolean {

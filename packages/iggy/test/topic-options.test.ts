@@ -18,6 +18,8 @@ test.each([
   ["the topic's own field", 90_000_000n, {}, 90],
   ["an option in µs", undefined, { message_expiry: { value: "90000000" } }, 90],
   ["an option as it was sent", undefined, { message_expiry: { value: "90s" } }, 90],
+  ["the field as the SDK for 0.8 misreads it", 2n ** 56n + (90_000_000n >> 8n), {}, 90],
+  ["its misreading of never", 2n ** 57n - 1n, {}, Infinity],
   ["the value for never", 2n ** 64n - 1n, {}, Infinity],
   ["the value for the server's default", 0, undefined, undefined],
 ])("retention is read from %s", (_, expiry, options, expected) => {
