@@ -31,6 +31,7 @@ export async function examineIggy(config: FeedConfig): Promise<ExaminedIggy> {
     await finding("Iggy version", async () => checkVersion(version)),
     await finding("Iggy round trip", () => checkPermissions(opened, config)),
     await finding("Iggy durability", () => checkDurability(opened, warnings)),
+    await finding("Iggy data", () => checkServed(opened)),
     await finding("Iggy topic", () => checkTopic(opened, config)),
   ];
   return { findings, store, ...closing };
@@ -86,6 +87,13 @@ async function checkDurability({ records, notices }: Store, warnings: readonly s
     );
   }
   return warnings.length > 0 ? { warning: warnings.join(" ") } : "what Iggy confirms is on its disk";
+}
+
+async function checkServed(store: Store): Promise<Verdict> {
+  const groups = (await store.list("group")).flatMap((name) => Object.values(store.group(name, 1)));
+  const relays = (await store.list("relay")).map((name) => store.relay(name).topic);
+  for (const topic of [store.records, store.notices, ...relays, ...groups]) await topic.requireReadable();
+  return "Iggy serves every message that it counts";
 }
 
 /** A key that is left out is not compared: it only matters to whoever creates the topic. */

@@ -57,6 +57,8 @@ export class IggyRegister implements Register {
     await this.#topic.append(this.#partition, [{ payload }], this.#options);
     const landed = await this.#log.poll({ offset: Math.max(0, at - 1) }, 2, this.#options);
     const mine = landed.find((message) => message.offset === at && message.payload.equals(payload));
+    // A lost race shows the winner's entry. A torn log shows none, and would look like one race lost after another.
+    if (!landed.some(({ offset }) => offset >= at)) await this.#log.requireReadable?.(this.#options);
     if (!mine || (at > 0 && landed[0]?.stamp !== after)) return undefined;
     this.#view = viewAfter(EMPTY, mine);
     return versionAfter(mine);

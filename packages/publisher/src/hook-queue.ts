@@ -131,17 +131,20 @@ export class HookQueue {
     const counter = this.#counter;
     const settled = () => !this.#owed && this.#backlog.length <= this.#counter - counter;
     const isFlushed = this.#owed ? () => this.#backlog.length === 0 : settled;
-    let flushed = isFlushed() && this.#verifiedUpTo === this.#published;
     const verified = async () => {
-      if (!(await this.#outbox.until(isFlushed, scope.signal))) return;
+      const isConfirmed = await this.#outbox.until(isFlushed, scope.signal);
       const published = this.#published;
+      if (!isConfirmed || this.#verifiedUpTo === published) return;
       // Not the scope's signal: sends share this check, and must outlast a flush that times out.
       await this.#link.verify(this.#closing.signal);
       this.#verifiedUpTo = published;
-      flushed = true;
     };
-    if (!flushed) await settlesWithin(verified(), timeoutMs);
-    return flushed;
+    await settlesWithin(verified(), timeoutMs);
+    return isFlushed() && this.#isServed;
+  }
+
+  get #isServed(): boolean {
+    return this.#trouble.problem?.code !== "DAMAGED";
   }
 
   /** Whether it still takes writes. It does so until the last moment of `close`. */
@@ -157,7 +160,7 @@ export class HookQueue {
       await settlesWithin(this.#link.noteEnds(this.#closing.signal), NOTE_WITHIN_MS);
       if ((this.#backlog.length === 0 && !this.#owed) || performance.now() >= deadlineMs) break;
     }
-    const isServed = this.#trouble.problem?.code !== "DAMAGED";
+    const isServed = this.#isServed;
     this.#closing.abort();
     clearTimeout(this.#tender);
     this.#payGap();

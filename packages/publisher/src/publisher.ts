@@ -38,7 +38,7 @@ export interface Publisher {
   begin(): Transaction;
   notice(notice: Notice): void;
   status(): PublisherStatus;
-  /** True if Iggy confirmed everything so far, and was seen to serve it, within `timeoutMs` (default 10,000). */
+  /** True if Iggy confirmed everything so far within `timeoutMs` (default 10,000), and is not found damaged. */
   flush(options?: { timeoutMs?: number }): Promise<boolean>;
   /** Flushes, then spools what is left. False, with an error in the log, if something is in neither place. */
   close(options?: { timeoutMs?: number }): Promise<boolean>;

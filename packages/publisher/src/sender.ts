@@ -90,29 +90,21 @@ export class Sender {
     }
   }
 
-  /** Resolves once the topics are seen to hold all that was confirmed, or a gap says that they do not. */
+  /**
+   * Resolves once the topics are seen to hold all that was confirmed, or a gap says that they do not. Damage is waited
+   * out. An outage rejects, so that it keeps no idle process from ending: the next send meets it and checks again.
+   */
   async verify(signal: AbortSignal): Promise<void> {
-    await this.#call(async () => {
-      if (this.#guard.clear) await this.#guard.glance(signal);
-      if (!this.#guard.clear) await this.#guard.check(signal);
-    }, signal);
+    await this.#guard.glance(signal).catch((error) => {
+      if (!isFeedError(error, "DAMAGED")) throw error;
+    });
+    if (!this.#guard.clear) await this.#call(() => this.#guard.check(signal), signal);
   }
 
   /** Verifies now and then until the signal aborts, since a loss may come while nothing is sent. */
   watch(signal: AbortSignal, onSound?: () => Promise<void>): void {
-    const later = () => setTimeout(look, GLANCE_EVERY_MS).unref();
-    const look = async () => {
-      if (signal.aborted) return;
-      try {
-        // An outage is not waited out here, which would keep an idle process from ending. The next send meets it.
-        await this.#guard.glance(signal).catch((error) => {
-          if (!isFeedError(error, "DAMAGED")) throw error;
-        });
-        if (!this.#guard.clear) await this.verify(signal);
-        await onSound?.();
-      } catch {}
-      later();
-    };
+    const later = () => void (signal.aborted || setTimeout(look, GLANCE_EVERY_MS).unref());
+    const look = () => signal.aborted || this.verify(signal).then(onSound).then(later, later);
     later();
   }
 

@@ -181,6 +181,15 @@ test("G5: a commit during close is published, or spooled if time runs out", asyn
   expect([await lsns(), await feed.notices()]).toEqual([[1, 2, 3, 4], []]);
 });
 
+test("a flush of what Iggy has confirmed is true, though Iggy has gone since", async () => {
+  await iggy.server.start();
+  const publisher = open();
+  commit(publisher, [1]);
+  await expect.poll(() => publisher.status().published).toBe(1);
+  await iggy.server.kill();
+  expect([await publisher.flush(), await publisher.close()]).toEqual([true, true]);
+});
+
 test("G5: a commit after close is a gap at the next start", async () => {
   const publisher = open();
   await publisher.close();
