@@ -100,6 +100,7 @@ export const DATA_FAULTS: Record<string, Fault> = {
     await onEveryMember(rig, "backUp");
     await rig.flowing();
     const [term, atMs] = [await termOf(rig), nowMs()];
+    const written = rig.workload.latest?.tokens ?? [];
     await onEveryMember(rig, "restore");
     // A driver shuns a primary whose term is below one that it has seen.
     while ((await termOf(rig)) < term) {
@@ -109,6 +110,7 @@ export const DATA_FAULTS: Record<string, Fault> = {
     rig.workload.turnOver();
     await rig.flowing();
     rig.losses.push({ kind: "restore of MongoDB", fromMs, untilMs: nowMs() });
-    return { atMs, hit: "writes" };
+    const stored = new Set((await rig.collection.find().toArray()).map(({ _id, n }) => `${_id}#${n}`));
+    return { atMs, hit: written.some((token) => !stored.has(token)) };
   },
 };

@@ -18,6 +18,7 @@ import {
   startRedis,
   until,
 } from "@kova-feed/testkit";
+import type { Collection } from "mongodb";
 import { kovaFeed, termsOf } from "./command.ts";
 import { type History, type Loss, nowMs, type Published } from "./history.ts";
 import { Members } from "./members.ts";
@@ -45,6 +46,7 @@ export interface Rig extends AsyncDisposable {
   /** Waits until a write made after the call has been handled by both groups. */
   flowing(): Promise<void>;
   workload: Workload;
+  collection: Collection<Numbered>;
   partitions: number;
   /** Reaches Iggy directly. */
   store: Store;
@@ -116,6 +118,7 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
     relays,
     groups,
     workload,
+    collection,
     activeRelay: () =>
       until("a relay holds the lease", async () => {
         const holder = (await readLease(store.relay(mongo.name).lease)).value?.holder;
