@@ -1,7 +1,7 @@
 // Collections that appear without images while the relay is away.
 import { feedStatus } from "@kova-feed/listener/internal";
 import { until } from "@kova-feed/testkit";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { brief, IMAGES, publishing, relayKit } from "./kit.ts";
 
 const kit = relayKit();
@@ -48,4 +48,20 @@ test("where they are too many to list the whole collection follows, also across 
   await expect
     .poll(async () => new Set((await snapshots()).map(({ id }) => id)).size, { interval: 250 })
     .toBe(ids.length);
+});
+
+test("snapshots that MongoDB will not give at present make the relay unhealthy, until it does", async () => {
+  await writtenWhileAway("enable", [0, 1]);
+  const failPoint = (mode) =>
+    kit.mongo.client.db("admin").command({
+      configureFailPoint: "failCommand",
+      mode,
+      data: { failCommands: ["find"], namespace: `${kit.name}.bare`, errorCode: 262 },
+    });
+  await failPoint("alwaysOn");
+  onTestFinished(() => failPoint("off"));
+  const relay = await publishing(kit.config({ images: "enable" }));
+  await expect.poll(() => relay.status().problem?.reason).toContain(`snapshots of ${kit.name}.bare are held up`);
+  await failPoint("off");
+  await expect.poll(snapshots).toMatchObject([{ id: 1 }]);
 });

@@ -167,6 +167,7 @@ export class Hub {
   #limited(log: Log): Log {
     return {
       longPolls: false,
+      servesUnflushed: log.servesUnflushed,
       poll: (from, count, options) => this.#limit(() => log.poll(from, count, options)),
       last: (options) => this.#limit(() => log.last(options)),
       describe: (options) => this.#limit(() => log.describe(options)),

@@ -21,6 +21,10 @@ export class RecentLog implements Log {
     if (last) this.add([last]);
   }
 
+  get servesUnflushed(): boolean {
+    return this.#log.servesUnflushed;
+  }
+
   get behind(): boolean {
     return this.unsettled && !this.stale;
   }

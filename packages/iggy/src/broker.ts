@@ -64,6 +64,8 @@ export interface ServerInfo {
 export interface Broker {
   /** Whether `waitMs` has an effect. Known after the first poll. */
   readonly longPolls: boolean;
+  /** Whether a message can be polled before it is on disk, as on 0.8. Known after the first poll. */
+  readonly servesUnflushed: boolean;
   /** Rises whenever a connection or a login breaks. While it stands still, the server has not been restarted. */
   readonly interruptions: number;
   describe(): Promise<ServerInfo>;

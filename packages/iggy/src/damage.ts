@@ -23,9 +23,14 @@ export class DamageCheck {
   readonly #topic: string;
   /** For each partition, the state in which it was last examined, and how many messages were not served. */
   readonly #found = new Map<number, { state: string; unserved: number }>();
+  readonly #suspects = new Set<number>();
 
   constructor(topic: string) {
     this.#topic = topic;
+  }
+
+  get suspected(): boolean {
+    return this.#suspects.size > 0;
   }
 
   /** Rejects with DAMAGED. `restarts` is any number that changes when Iggy restarts. */
@@ -40,13 +45,14 @@ export class DamageCheck {
     const known = this.#found.get(partition);
     let unserved = known?.state === state ? known.unserved : await unservedIn(log, counts, options);
     if (unserved > 0 && !known?.unserved) {
+      this.#suspects.add(partition);
       // A send or a purge under way looks the same for a moment.
       await sleep(ABSENCE_CONFIRMED_AFTER_MS, options?.signal);
       const isSameLog = (await log.counts(options)).currentOffset >= counts.currentOffset;
       unserved = isSameLog ? await unservedIn(log, counts, options) : 0;
     }
     this.#found.set(partition, { state, unserved });
-    if (unserved === 0) return;
+    if (unserved === 0) return void this.#suspects.delete(partition);
     const where = `partition ${partition} of the topic "${this.#topic}"`;
     throw new FeedError(
       "DAMAGED",

@@ -47,6 +47,10 @@ export class HttpBroker implements Broker {
     return this.#deferred === "present";
   }
 
+  get servesUnflushed(): boolean {
+    return this.#client.isVersion08;
+  }
+
   get interruptions(): number {
     return this.#client.interruptions;
   }

@@ -47,6 +47,7 @@ export function isMissingRoute(error: unknown): boolean {
 /** Requests to Iggy's HTTP API: connections, timeouts, login, and errors in our terms. */
 export class HttpClient {
   interruptions = 0;
+  isVersion08 = false;
   readonly #url: URL;
   readonly #prefix: string;
   readonly #credentials: Credentials;
@@ -125,6 +126,7 @@ export class HttpClient {
     let topicOptions = await this.#listOptions(token);
     // To take a later server for 0.8 would create topics that are not durable, so one 404 is not enough.
     if (!topicOptions) topicOptions = await this.#expectIggy().then(() => this.#listOptions(token));
+    this.isVersion08 = !topicOptions;
     this.#login = { token, topicOptions };
     return this.#login;
   }

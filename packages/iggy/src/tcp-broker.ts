@@ -27,6 +27,7 @@ const isVersion08 = (client: SdkClient) => !client.system.describeOptions;
 /** Iggy over TCP, through the official SDK. */
 export class TcpBroker implements Broker {
   readonly longPolls = false;
+  servesUnflushed = false;
   readonly #sdk: Sdk;
   readonly #connections: TcpConnections;
   readonly #streamId: string;
@@ -143,7 +144,10 @@ export class TcpBroker implements Broker {
       autocommit: false,
     };
     const call = { ...options, action: `read the topic "${topic}"`, maxBytes: maxReplyBytes(count) };
-    const { messages } = await this.#connections.use(call, (client) => client.message.poll(request));
+    const { messages } = await this.#connections.use(call, (client) => {
+      this.servesUnflushed = isVersion08(client);
+      return client.message.poll(request);
+    });
     return messages.map(({ headers, payload, userHeaders }) => {
       const textOf = (name: string) => {
         const value = userHeaders.find(({ key }) => key.value === name)?.value.value;

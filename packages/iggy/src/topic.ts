@@ -17,6 +17,7 @@ import { Presence } from "./presence.ts";
 /** One partition, to read. A topic that is missing reads as empty. */
 export interface Log {
   readonly longPolls: boolean;
+  readonly servesUnflushed: boolean;
   /** Set on a copy of a log while its end may not be the log's own. */
   readonly behind?: boolean;
   /** Up to `count` messages: fewer if they are large. */
@@ -103,6 +104,11 @@ export class Topic {
     return new PartitionLog(this.#broker, this, partition);
   }
 
+  /** Whether damage has been found, or is being confirmed. */
+  get seemsDamaged(): boolean {
+    return this.#damage.suspected;
+  }
+
   /** Rejects with DAMAGED if Iggy counts messages that it does not serve: in any partition, or in the one given. */
   async requireReadable(options?: CallOptions, only?: number): Promise<TopicInfo | undefined> {
     const info = await this.info(options);
@@ -150,6 +156,10 @@ class PartitionLog implements Log {
 
   get longPolls(): boolean {
     return this.#broker.longPolls;
+  }
+
+  get servesUnflushed(): boolean {
+    return this.#broker.servesUnflushed;
   }
 
   async poll(from: PollFrom, count: number, options?: PollOptions): Promise<Message[]> {

@@ -130,13 +130,14 @@ export class Candidate {
     const { member, leaseMs, switchAfterMs } = this.#terms;
     const { epoch, beat, holder, born, checkpoint, filter: known } = this.#entry;
     const resumed = this.#left?.epoch === epoch && holder === member ? this.#left : undefined;
+    const wentBack = resumed !== undefined && !this.#wiped && beat < resumed.savedBeat;
     const digest = this.#terms.filter ?? known?.digest;
     const succession = {
       restored: this.#wiped,
       begunAnew: this.#begunAnew,
       afterCrash: holder !== null && holder !== member,
       filterChanged: known !== undefined && known.digest !== digest,
-      rewoundTo: resumed && !this.#wiped && beat < resumed.savedBeat ? checkpoint : undefined,
+      rewoundFrom: wentBack ? resumed.checkpoint : undefined,
     };
     const changedAtMs = succession.filterChanged ? Date.now() : known?.changedAtMs;
     const entry: LeaseEntry = {
@@ -149,7 +150,8 @@ export class Candidate {
       switchAfterMs,
       wantedBy: null,
       filter: digest === undefined ? undefined : { digest, changedAtMs },
-      checkpoint: resumed ? resumed.checkpoint : checkpoint,
+      // After a rewind the earlier one is kept until the work has chosen: a crash then repeats, and does not skip.
+      checkpoint: resumed && !wentBack ? resumed.checkpoint : checkpoint,
     };
     const sentAtMs = performance.now();
     const version = await this.#register.write(this.#version, entry);

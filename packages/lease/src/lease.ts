@@ -16,8 +16,8 @@ export interface Succession {
   afterCrash: boolean;
   /** The last holder wanted other changes than this one does. */
   filterChanged: boolean;
-  /** The older checkpoint that the register held, if it went back under this member, as in a restore from backup. */
-  rewoundTo: unknown;
+  /** If the register went back under this member, as in a restore from backup: the later checkpoint that it had reached. */
+  rewoundFrom: unknown;
 }
 
 export interface Taken {

@@ -168,6 +168,19 @@ test("a member that saw a register before another began it anew gets the lease, 
   expect(steps.at(-1)).toMatchObject({ member: survivor.name, begunAnew: true });
 });
 
+test("a register that goes back is taken again with the earlier checkpoint, and the holder is told its own", async () => {
+  const { join, cells, steps } = world(1);
+  join();
+  await pass(1_000);
+  const backup = { version: cells[0].version, value: cells[0].value };
+  await pass(1_000);
+  Object.assign(cells[0], backup);
+  await pass(1_000);
+  const { count, rewoundFrom } = steps.find(({ epoch }) => epoch === 2);
+  expect(count).toBe(backup.value.checkpoint + 1);
+  expect(rewoundFrom).toBe(steps.findLast(({ epoch }) => epoch === 1).count);
+});
+
 test("a checkpoint can be rewritten under a running holder", async () => {
   const { join, steps, register, trouble } = world(1);
   join();

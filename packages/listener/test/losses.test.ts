@@ -67,6 +67,8 @@ describe("on any server", () => {
     await publisher.close();
     await kit.join();
     await sees("wiped", 3, 4, 5);
+    await kit.join({ group: "new", onNotice: undefined });
+    await sees("wiped", 3, 4, 5, 3, 4, 5);
   });
 
   test("G5: a purge of the records that a group was to start with is a gap, whoever published them", async () => {
@@ -95,7 +97,8 @@ describe("on any server", () => {
   test.each([
     ["is no gap if its publisher sends it again", [at(2), at(3)], [3]],
     ["is a gap if its publisher goes on", [at(4)], ["wiped", 4]],
-    ["is a gap if a new publisher follows", [at(4, "hb 0")], ["wiped", 4]],
+    ["is a gap if a new hook follows", [at(4, "hb 0")], ["wiped", 4]],
+    ["is no gap if another shard's relay is first", [at(7, "rb 1"), at(2), at(3)], [7, 3]],
   ])("G5: a tail that a running member has read and Iggy has lost %s", async (_, next, expected) => {
     await kit.feed.send(at(1));
     await kit.join({ leaseMs: 60_000 });
@@ -236,6 +239,18 @@ describe("on the stand-in, since a test cannot fill a real server's disk or make
     await purgeTopic(kit.iggy, kit.feed.store.records);
     await expect.poll(() => kit.seen).toEqual(["wiped"]);
     expect(await publisher.close()).toBe(true);
+  });
+
+  test("G5: a flush or close that ends while damage is still being confirmed is false", async () => {
+    await kit.feed.store.ensure();
+    tear();
+    const publisher = createPublisher({ config: kit.feed.config, role: () => "primary", logger: kit.logger });
+    publisher.committed({ lsn: 1, writes: [change("a", 1)] });
+    await until(
+      "it suspects damage",
+      async () => !(await publisher.flush({ timeoutMs: 20 })) && publisher.status().published,
+    );
+    expect(await publisher.close({ timeoutMs: 0 })).toBe(false);
   });
 
   test("nobody from the start hears of a gap among records that retention has removed", async () => {

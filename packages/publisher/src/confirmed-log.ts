@@ -24,10 +24,16 @@ export class ConfirmedLog {
   readonly #topic: Topic;
   readonly #ends: PartitionEnd[];
   readonly #looks = new Map<number, Look>();
+  #short = false;
 
   constructor(topic: Topic, ends: readonly PartitionEnd[] = []) {
     this.#topic = topic;
     this.#ends = [...ends];
+  }
+
+  /** Whether a loss or damage has been seen, even if it is not confirmed yet. */
+  get suspect(): boolean {
+    return this.#short || this.#topic.seemsDamaged;
   }
 
   get ends(): PartitionEnd[] {
@@ -61,6 +67,7 @@ export class ConfirmedLog {
   /** The losses have been reported, so these partitions start afresh. */
   accept(losses: Losses): void {
     for (const partition of losses.keys()) this.#ends[partition] = NOTHING;
+    this.#short = false;
   }
 
   async #look(signal: AbortSignal): Promise<Losses> {
@@ -82,6 +89,7 @@ export class ConfirmedLog {
       const [newer] = await log.poll({ stamp: (end.last?.[1] ?? 0) + 1 }, 1, { signal });
       losses.set(partition, newer?.offset ?? (last ? last.offset + 1 : 0));
     }
+    this.#short = losses.size > 0;
     return losses;
   }
 }

@@ -29,6 +29,10 @@ export class HookLink {
     this.#logger = logger;
   }
 
+  get suspectsLoss(): boolean {
+    return this.#sender?.suspectsLoss === true;
+  }
+
   /** `signal` is the same at each call, and aborts when the hook closes. */
   async send(items: readonly Item[], signal: AbortSignal): Promise<void> {
     this.#sender ??= await this.#open(signal);

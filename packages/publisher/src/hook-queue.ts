@@ -140,11 +140,7 @@ export class HookQueue {
       this.#verifiedUpTo = published;
     };
     await settlesWithin(verified(), timeoutMs);
-    return isFlushed() && this.#isServed;
-  }
-
-  get #isServed(): boolean {
-    return this.#trouble.problem?.code !== "DAMAGED";
+    return isFlushed() && !this.#link.suspectsLoss;
   }
 
   /** Whether it still takes writes. It does so until the last moment of `close`. */
@@ -160,7 +156,7 @@ export class HookQueue {
       await settlesWithin(this.#link.noteEnds(this.#closing.signal), NOTE_WITHIN_MS);
       if ((this.#backlog.length === 0 && !this.#owed) || performance.now() >= deadlineMs) break;
     }
-    const isServed = this.#isServed;
+    const isServed = !this.#link.suspectsLoss;
     this.#closing.abort();
     clearTimeout(this.#tender);
     this.#payGap();
@@ -171,7 +167,7 @@ export class HookQueue {
     const lost = this.#backlog.memory.length;
     const isSafe = stored && lost === 0 && isServed;
     if (isSafe) this.#onDisk(() => this.#claim?.unmark());
-    if (!isServed) this.#logger.error({}, "Closed while Iggy does not serve all that it confirmed.");
+    if (!isServed) this.#logger.error({}, `Closed while Iggy does not serve all that it confirmed. ${this.#outlook}`);
     if (!isSafe) this.#mark(this.#lastLsn);
     if (lost > 0)
       this.#logger.error({ lost }, `Closed with ${lost} message(s) that Iggy never confirmed. ${this.#outlook}`);

@@ -73,6 +73,11 @@ export class Sender {
     return this.#guard.ends;
   }
 
+  /** Whether something that Iggy confirmed seems to be gone, and no gap says so yet. */
+  get suspectsLoss(): boolean {
+    return this.#guard.records.suspect || this.#guard.notices.suspect;
+  }
+
   /** `items` is records only, or one notice. */
   async send(items: readonly Item[], signal: AbortSignal): Promise<void> {
     const [first] = items;

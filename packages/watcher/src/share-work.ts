@@ -74,7 +74,7 @@ export class ShareWork {
 
   constructor(watching: Watching, lease: Lease, partition: number) {
     const { policy, crew, bury, filter, partitions, target } = watching;
-    const stored = readCheckpoint(lease.checkpoint);
+    const stored = readCheckpoint(lease.succession.rewoundFrom ?? lease.checkpoint);
     // Another pipeline numbers the events of one time differently.
     const saved =
       stored.filter === filter ? stored : { place: placeForNewFilter(stored.place), finished: [], failures: [] };

@@ -38,9 +38,8 @@ export interface Group {
  * A restore of Iggy takes back the letters stored since the backup. Their changes must then be handled again, so the
  * restored checkpoint counts. Otherwise the member's own is further on, and repeats nothing.
  */
-function checkpointOf({ checkpoint, succession: { rewoundTo } }: Lease): GroupCheckpoint {
-  const own = readCheckpoint(checkpoint);
-  const restored = rewoundTo === undefined ? own : readCheckpoint(rewoundTo);
+function checkpointOf({ checkpoint, succession: { rewoundFrom } }: Lease): GroupCheckpoint {
+  const [restored, own] = [readCheckpoint(checkpoint), readCheckpoint(rewoundFrom ?? checkpoint)];
   return restored.lastLetterAtMs === own.lastLetterAtMs ? own : restored;
 }
 

@@ -79,9 +79,12 @@ async function lastGapBefore(
   for (let offset = 0; offset <= lastOffset; ) {
     const page = await logs.notices.poll({ offset }, 1_000);
     for (const message of page) {
-      if (message.offset > lastOffset || message.stamp > (oldestStamp ?? Infinity)) return found;
       const notice = parseJson(message.payload.toString());
-      if (!isNotice(notice) || notice.kind !== "gap") continue;
+      if (!isNotice(notice)) continue;
+      // A publisher may find a purge only after it has sent more, and then places the gap before those records.
+      const isLateWord = notice.reason === "wiped" && (notice.offsets?.[partition] ?? Infinity) <= oldest;
+      if (message.offset > lastOffset || (message.stamp > (oldestStamp ?? Infinity) && !isLateWord)) return found;
+      if (notice.kind !== "gap") continue;
       const place = notice.offsets?.[partition] ?? (oldestStamp === undefined ? undefined : 0);
       if (place === undefined) continue;
       // A place beyond the end is one in a topic that has since been wiped.

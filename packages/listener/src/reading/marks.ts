@@ -5,6 +5,8 @@ import type { LogPlace } from "@kova-feed/protocol/internal";
 const MAX_HOOK_SOURCES = 32;
 const MAX_RELAY_SOURCES = 256;
 
+const isRelay = ({ origin }: Position) => origin.startsWith("r");
+
 /** The highest position seen from each publisher. Immutable, and cheap to advance while one publisher is heard. */
 export class Marks {
   readonly #others: ReadonlyMap<string, Position>;
@@ -27,19 +29,22 @@ export class Marks {
   }
 
   /**
-   * Whether the first message after a lost tail shows that the tail was never confirmed, and is being sent again. It
-   * does if it is a repeat. Where several publishers take turns, another's message says nothing against it.
+   * Whether the first message after a lost tail shows that nothing is missing. The tail's own publisher shows it by
+   * sending it again. Another's message shows nothing, so it then depends on whose tail it was: a relay republishes or
+   * reports a loss itself, and a hook only what was never confirmed.
    */
-  explainLostTail(next: Position): boolean {
-    const origins = this.#all().map(({ origin }) => origin);
-    return this.covers(next) || origins.slice(0, -1).includes(next.origin);
+  explainLostTail(next: Position, mayBeUnconfirmed: boolean): boolean {
+    const [lost, ...others] = this.#all().reverse();
+    if (!lost || lost.origin === next.origin) return this.covers(next);
+    if (isRelay(lost)) return isRelay(next);
+    return mayBeUnconfirmed && others.some(({ origin }) => origin === next.origin);
   }
 
   with(position: Position): Marks {
     if (this.#latest?.origin === position.origin) return new Marks(this.#others, position);
     const others = this.#all().filter(({ origin }) => origin !== position.origin);
-    const relays = others.filter(({ origin }) => origin.startsWith("r")).slice(-MAX_RELAY_SOURCES);
-    const hooks = others.filter(({ origin }) => !origin.startsWith("r")).slice(-MAX_HOOK_SOURCES);
+    const relays = others.filter(isRelay).slice(-MAX_RELAY_SOURCES);
+    const hooks = others.filter((mark) => !isRelay(mark)).slice(-MAX_HOOK_SOURCES);
     return new Marks(new Map([...relays, ...hooks].map((mark) => [mark.origin, mark])), position);
   }
 

@@ -15,11 +15,13 @@ export interface WaitingNotice {
 /** The notices that have been read but whose place in one partition has not been reached. */
 export class NoticeQueue {
   readonly waiting: WaitingNotice[] = [];
+  readonly #log: Log;
   readonly #walker: LogWalker;
   readonly #partition: number;
   #place: Place;
 
   constructor(log: Log, partition: number, place: Place) {
+    this.#log = log;
     this.#walker = new LogWalker(log, place);
     this.#partition = partition;
     this.#place = place;
@@ -32,7 +34,8 @@ export class NoticeQueue {
       if (atEnd) return;
       if (broke) {
         const resent = parseHeader(broke.afterLostTail?.header);
-        const reason = resent && this.#place.marks.explainLostTail(resent) ? undefined : broke.lost;
+        const reason =
+          resent && this.#place.marks.explainLostTail(resent, this.#log.servesUnflushed) ? undefined : broke.lost;
         const message = `The topic of notices was ${reason} after stamp ${this.#place.stamp}, so notices may be missing.`;
         const gap: Notice | undefined = reason && { kind: "gap", lsn: 0, reason, message };
         this.#add(gap, { ...this.#place, ...broke.spot });

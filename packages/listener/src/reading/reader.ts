@@ -229,7 +229,7 @@ export class PartitionReader {
     // Parts leave no mark, and a set that stays unfinished is a gap of its own.
     if (this.#joiner.heldAt) return true;
     const position = parseHeader(header);
-    if (position) return this.#place.marks.explainLostTail(position);
+    if (position) return this.#place.marks.explainLostTail(position, this.#logs.records.servesUnflushed);
     const { record } = decode(payload);
     return record !== undefined && this.#recent?.has(record) === true;
   }

@@ -2,7 +2,7 @@
  * Follows a record that lacked an image with a snapshot of its document. What is owed is part of the checkpoint, so a
  * successor sends it too. That must stay small: a collection with too many such documents is sent whole.
  */
-import { isFeedError, type Notice } from "@kova-feed/protocol";
+import { FeedError, isFeedError, type Notice, type Problem } from "@kova-feed/protocol";
 import { messageOf, type OwedSnapshots, type StreamPlace, Trouble } from "@kova-feed/protocol/internal";
 import type { Hello } from "../hello.ts";
 import type { Pipe } from "./pipe.ts";
@@ -71,6 +71,8 @@ interface ImageRepairOptions {
 }
 
 export class ImageRepair {
+  /** The last collection whose snapshots could not be read at all. */
+  givenUp: Problem | undefined;
   readonly #options: ImageRepairOptions;
   readonly #trouble: Trouble;
   #dueAtMs = 0;
@@ -79,6 +81,10 @@ export class ImageRepair {
   constructor(options: ImageRepairOptions) {
     this.#options = options;
     this.#trouble = new Trouble(options.setup.logger, "Snapshots are read again.");
+  }
+
+  get problem(): Problem | undefined {
+    return this.#trouble.problem;
   }
 
   /** Infinity when there is nothing to do. */
@@ -99,11 +105,14 @@ export class ImageRepair {
       pipe.broken.throwIfAborted();
       if (isFeedError(error, "LEASE_LOST")) throw error;
       if (isFeedError(error) && error.retriable) {
-        this.#trouble.failed(error);
+        const reason = `The snapshots of ${entry.ns} are held up. ${error.reason}`;
+        this.#trouble.failed(new FeedError(error.code, reason, error.fix));
         return this.#pause(RETRY_AFTER_MS);
       }
       const fact = `The documents of ${entry.ns} that lacked an image cannot follow as snapshots.`;
-      setup.logger.warn({ ns: entry.ns }, `${fact} ${messageOf(error)}`);
+      this.givenUp = { code: "IMAGES_OFF", reason: `${fact} ${messageOf(error)}`, fix: `Backfill ${entry.ns}.` };
+      setup.logger.warn({ ns: entry.ns }, `${this.givenUp.reason} ${this.givenUp.fix}`);
+      this.#trouble.forget();
       owed.sent(undefined);
     }
     await save({ snapshots: writer.next });
@@ -114,7 +123,7 @@ export class ImageRepair {
     const { setup, server, writer, pipe, save } = this.#options;
     if (!setup.selection.has(ns) || setup.redaction.withholds(ns)) return undefined;
     if (!server.router && (await isShard(setup.client, ns, pipe.broken))) {
-      throw new Error("A shard may hold documents that it no longer owns. Backfill through a router.");
+      throw new Error("A shard may hold documents that it no longer owns, so it takes a relay with via_router.");
     }
     if (!this.#begun) {
       writer.skipUnsaved();

@@ -74,7 +74,7 @@ export function startRelay({ config, logger = stderrLogger, signal }: RelayOptio
 
 class Running {
   readonly #config: FeedConfig;
-  readonly #base: Omit<Setup, "name" | "gate" | "store" | "backfillRequests" | "isFirstStart">;
+  readonly #base: Omit<Setup, "name" | "gate" | "store" | "backfillRequests">;
   #member: Member | undefined;
   /** Everything committed before this time was in Iggy when this relay last published, or it had yet to start. */
   #currentAsOfMs = Date.now();
@@ -147,7 +147,7 @@ class Running {
       logger.warn({}, imagesOff(found.withoutImages).message);
     }
     const gate = new Gate(client, server, mongoTrouble);
-    return { ...this.#base, name, gate, store, backfillRequests: backfill, isFirstStart };
+    return { ...this.#base, name, gate, store, backfillRequests: backfill };
   }
 
   async #compete(setup: Setup, signal: AbortSignal): Promise<void> {

@@ -20,7 +20,5 @@ export interface Setup {
   mongoTrouble: Trouble;
   iggyTrouble: Trouble;
   logger: Logger;
-  /** Whether this process gave the relays of its name their first checkpoint. Only then is a lack of images final. */
-  isFirstStart: boolean;
   counts: { published: number };
 }

@@ -62,14 +62,15 @@ export class Term {
   #checkpoint: RelayCheckpoint;
   #failure: Problem | undefined;
   #backfill: Backfill | undefined;
+  #repair: ImageRepair | undefined;
 
   constructor(setup: Setup, lease: Lease) {
     this.#setup = setup;
     this.#lease = lease;
-    const { rewoundTo, restored, begunAnew } = lease.succession;
+    const { rewoundFrom, restored, begunAnew } = lease.succession;
     // Iggy was restored from a backup, so what this relay published since then is gone, and must be published again.
-    if (rewoundTo) setup.logger.warn({}, "Iggy has gone back to an earlier state. The relay goes back with it.");
-    this.#checkpoint = readStored(RelayCheckpointSchema, rewoundTo ?? lease.checkpoint, "relay's checkpoint");
+    if (rewoundFrom) setup.logger.warn({}, "Iggy has gone back to an earlier state. The relay goes back with it.");
+    this.#checkpoint = readStored(RelayCheckpointSchema, lease.checkpoint, "relay's checkpoint");
     this.#chores = new Chores(setup);
     this.#owedSnapshots = new OwedList(this.#checkpoint.owedSnapshots);
     this.currentAsOfMs = currentAsOfMsIn(this.#checkpoint);
@@ -101,10 +102,11 @@ export class Term {
   get report(): Report {
     const through = secondsOf(BigInt(this.#checkpoint.place.through));
     const { oldestOplogSeconds: oldest, imagesOff } = this.#chores;
+    const warnings = [imagesOff, this.#repair?.givenUp].filter((each) => each !== undefined);
     const outage = this.#setup.gate.problem ?? this.#iggyTrouble.problem ?? this.#mongoTrouble.problem;
     return {
-      problem: this.#failure ?? outage ?? this.#backfill?.problem,
-      warnings: imagesOff && [imagesOff],
+      problem: this.#failure ?? outage ?? this.#backfill?.problem ?? this.#repair?.problem,
+      warnings: warnings.length > 0 ? warnings : undefined,
       lagSeconds: lagSecondsSince(this.currentAsOfMs),
       queued: this.#pipe.length,
       oplogLeftSeconds: oldest && Math.max(0, through - oldest),
@@ -146,10 +148,11 @@ export class Term {
     }
     if (config.images !== "enable") return;
     const { withoutImages } = await this.#retry(() => survey(client, selection, this.#scope.signal));
+    const isFirstStart = this.#lease.entry.epoch === 1;
     for (const ns of withoutImages) {
       // One collection that refuses must not stop the others. `status` names it.
       await this.#retry(() => enableImages(client, ns, this.#scope.signal)).catch((error) => {
-        if (this.#setup.isFirstStart || !isFeedError(error) || error.retriable) throw error;
+        if (isFirstStart || !isFeedError(error) || error.retriable) throw error;
         logger.warn({ ns }, error.message);
       });
     }
@@ -168,6 +171,7 @@ export class Term {
     const backfill = new Backfill({ setup, server, writer, pipe, checkpoint, save });
     const repair = new ImageRepair({ setup, server, writer, pipe, owed: this.#owedSnapshots, save });
     this.#backfill = backfill;
+    this.#repair = repair;
     await this.#payGap(backfill);
     await backfill.endIfUnpublished(this.#checkpoint.place);
     const stream = new ChangeStream<Translated>(this.#checkpoint.place, {

@@ -1,0 +1,18 @@
+import { expect, test } from "vitest";
+import { Marks } from "../src/reading/marks.ts";
+
+const at = (origin, major) => ({ origin, generation: 0, major, minor: 0 });
+
+test.each([
+  { heard: ["ha"], next: at("ha", 5), unflushed: false, explained: true },
+  { heard: ["ha"], next: at("ha", 6), unflushed: true, explained: false },
+  { heard: ["hb", "ha"], next: at("hb", 6), unflushed: false, explained: false },
+  { heard: ["hb", "ha"], next: at("hb", 5), unflushed: false, explained: false },
+  { heard: ["hb", "ha"], next: at("hb", 6), unflushed: true, explained: true },
+  { heard: ["ha"], next: at("hb", 1), unflushed: true, explained: false },
+  { heard: ["ra"], next: at("rb", 1), unflushed: false, explained: true },
+  { heard: [], next: at("ra", 1), unflushed: true, explained: false },
+])("G5: a lost tail of $heard, then $next.origin at $next.major, unflushed $unflushed", ({ heard, next, ...rest }) => {
+  const marks = Marks.from(heard.map((origin) => [origin, 0, 5, 0]));
+  expect(marks.explainLostTail(next, rest.unflushed)).toBe(rest.explained);
+});
