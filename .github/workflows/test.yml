@@ -14,6 +14,8 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the tests install earlier releases from the history
       - uses: actions/setup-node@v4
         with:
           node-version: 20
@@ -34,6 +36,8 @@ jobs:
           - { mongo: "8.0", iggy: 0.9.0, sdk: apache-iggy@0.10 }
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the tests install earlier releases from the history
       - uses: actions/setup-node@v4
         with:
           node-version: 22

@@ -1,15 +1,14 @@
 // The package as its users get it, outside the checkout.
-import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { promisify } from "node:util";
 import { Child, configFile, scratchDirectory } from "@kova-feed/testkit";
 import { Long } from "mongodb";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { blocksIn, ROOT } from "./docs.ts";
+import { install, run, tool, typeCheck, workingTreeUrl } from "./installing.ts";
 import { IMAGES, owned, relayKit } from "./kit.ts";
 
 const PUBLISHED = [
@@ -21,41 +20,15 @@ const PUBLISHED = [
 const kit = relayKit();
 const { path: outside } = scratchDirectory();
 const projects = { tarball: join(outside, "from-tarball"), "git URL": join(outside, "from-git") };
-const tool = (name) =>
-  [ROOT, join(ROOT, "apps/e2e")].map((base) => join(base, "node_modules/.bin", name)).find(existsSync);
 const manifest = (directory) => JSON.parse(readFileSync(join(ROOT, directory, "package.json"), "utf8"));
 
-async function run(cwd, program, ...args) {
-  const env = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^npm_(lifecycle|package|config_local)/.test(name)),
-  );
-  const ended = await promisify(execFile)(program, args, { cwd, env }).catch((error) =>
-    expect.unreachable(`${error.message}\n${error.stdout}`),
-  );
-  return ended.stdout;
-}
-
 beforeAll(async () => {
-  const repository = join(outside, "repository");
-  const files = (await run(ROOT, "git", "ls-files", "--cached", "--others", "--exclude-standard")).split("\n");
-  for (const file of files.filter((each) => each && existsSync(join(ROOT, each))))
-    cpSync(join(ROOT, file), join(repository, file));
-  await run(
-    repository,
-    "sh",
-    "-c",
-    "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm copy",
-  );
   await run(ROOT, "npm", "pack", "--pack-destination", outside);
   const sources = {
     tarball: join(outside, `kova-feed-${manifest(".").version}.tgz`),
-    "git URL": `git+file://${repository}`,
+    "git URL": await workingTreeUrl(outside),
   };
-  for (const [from, project] of Object.entries(projects)) {
-    mkdirSync(project);
-    writeFileSync(join(project, "package.json"), '{"type": "module"}');
-    await run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", sources[from]);
-  }
+  for (const [from, project] of Object.entries(projects)) await install(project, sources[from]);
 }, 600_000);
 
 function start(project, program, args, env) {
@@ -86,34 +59,6 @@ test.each(Object.entries(projects))(
     await command(project, "tail", "--from", "start").prints('"id":"a"');
   },
 );
-
-async function typeCheck(project, sources, more = []) {
-  const files = sources.map((source, index) => {
-    writeFileSync(join(project, `block-${index}.ts`), `${source}\nexport {};`);
-    return `block-${index}.ts`;
-  });
-  const paths = Object.fromEntries(
-    ["lease", "iggy"].map((name) => [
-      `@kova-feed/${name}`,
-      [`./node_modules/kova-feed/dist/packages/${name}/src/index.d.ts`],
-    ]),
-  );
-  const compilerOptions = {
-    ...{
-      strict: true,
-      noEmit: true,
-      allowJs: true,
-      checkJs: true,
-      skipLibCheck: true,
-      module: "nodenext",
-      target: "esnext",
-    },
-    ...{ types: ["node"], typeRoots: [join(ROOT, "node_modules/@types")] },
-    paths: { ...paths, "@kova-feed/*": ["./node_modules/kova-feed/dist/packages/*/src/index.d.ts"] },
-  };
-  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, files: [...files, ...more] }));
-  await run(project, tool("tsc"));
-}
 
 test("every TypeScript block in the docs, and each example, type-checks against it", async () => {
   const pages = [

@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { get as httpGet } from "node:http";
 import { connect } from "node:net";
 import { cutIntoParts } from "@kova-feed/protocol/internal";
-import { until } from "@kova-feed/testkit";
+import { createPublisher } from "@kova-feed/publisher";
+import { purgeTopic, until } from "@kova-feed/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { gatewayKit, headed, record } from "./gateway-kit.ts";
 
@@ -164,4 +165,17 @@ test("without a token, a request under a foreign name is refused", async () => {
   socket.write("GET /v1/changes HTTP/1.1\r\nhost: rebound.example\r\n\r\n");
   expect(String(await once(socket, "data"))).toMatch(/^HTTP\/1.1 403/);
   socket.destroy();
+});
+
+test("G5: a cursor that was taken on an empty topic gets a gap for records that were purged since", async () => {
+  const gateway = await kit.serve();
+  const { cursor } = await gateway.changes({});
+  await gateway.stop();
+  const hook = createPublisher({ config: kit.feed.config, role: () => "primary", logger: kit.logger });
+  hook.committed({ lsn: 1, writes: [record(1), record(2)] });
+  await hook.flush();
+  await purgeTopic(kit.iggy, kit.feed.store.records);
+  hook.committed({ lsn: 3, writes: [record(3)] });
+  await hook.close();
+  expect(labels(await (await kit.serve()).changes({ after: cursor }))).toEqual(["wiped", 3]);
 });

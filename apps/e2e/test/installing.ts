@@ -1,0 +1,69 @@
+// Installs the package as its users do, outside the checkout.
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect } from "vitest";
+import { ROOT } from "./docs.ts";
+
+export const tool = (name) =>
+  [ROOT, join(ROOT, "apps/e2e")].map((base) => join(base, "node_modules/.bin", name)).find(existsSync);
+
+export async function run(cwd, program, ...args) {
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^npm_(lifecycle|package|config_local)/.test(name)),
+  );
+  const ended = await promisify(execFile)(program, args, { cwd, env }).catch((error) =>
+    expect.unreachable(`${error.message}\n${error.stdout}`),
+  );
+  return ended.stdout;
+}
+
+/** A git URL for the working tree as it stands, committed or not. */
+export async function workingTreeUrl(outside) {
+  const repository = join(outside, "repository");
+  const files = (await run(ROOT, "git", "ls-files", "--cached", "--others", "--exclude-standard")).split("\n");
+  for (const file of files.filter((each) => each && existsSync(join(ROOT, each))))
+    cpSync(join(ROOT, file), join(repository, file));
+  await run(
+    repository,
+    "sh",
+    "-c",
+    "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm copy",
+  );
+  return `git+file://${repository}`;
+}
+
+export async function install(project, source) {
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), '{"type": "module"}');
+  await run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", source);
+}
+
+export async function typeCheck(project, sources, more = []) {
+  const files = sources.map((source, index) => {
+    writeFileSync(join(project, `block-${index}.ts`), `${source}\nexport {};`);
+    return `block-${index}.ts`;
+  });
+  const paths = Object.fromEntries(
+    ["lease", "iggy"].map((name) => [
+      `@kova-feed/${name}`,
+      [`./node_modules/kova-feed/dist/packages/${name}/src/index.d.ts`],
+    ]),
+  );
+  const compilerOptions = {
+    ...{
+      strict: true,
+      noEmit: true,
+      allowJs: true,
+      checkJs: true,
+      skipLibCheck: true,
+      module: "nodenext",
+      target: "esnext",
+    },
+    ...{ types: ["node"], typeRoots: [join(ROOT, "node_modules/@types")] },
+    paths: { ...paths, "@kova-feed/*": ["./node_modules/kova-feed/dist/packages/*/src/index.d.ts"] },
+  };
+  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, files: [...files, ...more] }));
+  await run(project, tool("tsc"));
+}
