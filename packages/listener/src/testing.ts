@@ -1,7 +1,8 @@
 import type { FeedRecord, JsonObject, Notice } from "@kova-feed/protocol";
 import { endingOf, Redaction, type Write, WriteEncoder } from "@kova-feed/publisher/internal";
 import type { AsJson } from "./change.ts";
-import { Delivery, type Failure } from "./delivery/delivery.ts";
+import { Delivery } from "./delivery/delivery.ts";
+import type { Failure } from "./delivery/judge.ts";
 import { type AnyOptions, type Decoding, policyOf } from "./delivery/options.ts";
 import { Outcomes } from "./delivery/outcomes.ts";
 import { Progress } from "./delivery/progress.ts";

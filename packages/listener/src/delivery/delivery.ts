@@ -1,11 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Lease } from "@kova-feed/lease";
-import { FeedError, type FeedRecord, type Problem } from "@kova-feed/protocol";
+import { FeedError, type Problem } from "@kova-feed/protocol";
 import {
   Bell,
   backoffMs,
-  keyOf,
-  type MessageId,
   messageOf,
   problemOf,
   type Report,
@@ -14,15 +12,17 @@ import {
   sleep,
   type Trouble,
 } from "@kova-feed/protocol/internal";
-import { type Change, changeOf } from "../change.ts";
+import type { Change } from "../change.ts";
 import type { PlacedNotice } from "../reading/reader.ts";
+import { Caller } from "./caller.ts";
 import { CrashWatch } from "./crash-watch.ts";
+import { type Failure, judge, type Offer } from "./judge.ts";
 import { Lanes } from "./lanes.ts";
 import type { Policy } from "./options.ts";
 import type { Outcomes } from "./outcomes.ts";
 import type { Progress, Ticket } from "./progress.ts";
 import type { Slots } from "./slots.ts";
-import { callWithin } from "./timeout.ts";
+import { slowHandlerAmong, type Worker } from "./workers.ts";
 
 /** Reading pauses while this much is unfinished. */
 const MAX_UNFINISHED = 2_000;
@@ -30,24 +30,6 @@ const MAX_UNFINISHED_BYTES = 16 * 2 ** 20;
 const LEAST_APPETITE = 32;
 /** Handlers that never wait would otherwise keep the lease's renewals from running. */
 const YIELD_EVERY_MS = 25;
-const STUCK_AFTER_MS = 60_000;
-
-/** A message to deliver. Without `record`, it is no record at all. */
-export interface Offer<Extra> {
-  id: MessageId;
-  record: FeedRecord | undefined;
-  timeMs: number;
-  /** Tells the document from others of its `_id`, in a sharded collection. */
-  shardKey?: string | undefined;
-  sizeBytes: number;
-  extra: Extra;
-}
-
-export interface Failure {
-  reason: "handler" | "undecidable" | "when" | "decode" | "not_a_record";
-  error: unknown;
-  attempts: number;
-}
 
 export interface Surroundings<Place, Extra> {
   policy: Policy<Extra>;
@@ -64,12 +46,6 @@ export interface Surroundings<Place, Extra> {
   outcomes: Outcomes;
 }
 
-/** One slot of `concurrency`, and since when it has been at its present jobs. */
-interface Worker {
-  sinceMs: number;
-  offer?: Offer<unknown> | undefined;
-}
-
 interface Job<Place, Extra> {
   offer: Offer<Extra>;
   ticket: Ticket<Place>;
@@ -77,27 +53,9 @@ interface Job<Place, Extra> {
   outcome: Change<unknown> | Failure;
 }
 
-function extrasOf<Extra>(jobs: readonly Job<unknown, Extra>[]): Extra[] {
-  return jobs.map(({ offer }) => offer.extra);
-}
-
 function defaultPauseMs(failures: number, error: unknown): number {
   const askedMs = Number((error as { retryAfterMs?: number } | undefined)?.retryAfterMs) || 0;
   return Math.max(backoffMs(failures, 100, 30_000), Math.min(askedMs, 86_400_000));
-}
-
-function oldestOf(workers: Iterable<Worker>): Worker | undefined {
-  return [...workers].sort((a, b) => a.sinceMs - b.sinceMs)[0];
-}
-
-function slowHandlerAmong(workers: Iterable<Worker>): Problem | undefined {
-  const slowest = oldestOf(workers);
-  const waitedMs = slowest ? performance.now() - slowest.sinceMs : 0;
-  if (waitedMs < STUCK_AFTER_MS) return undefined;
-  const record = slowest?.offer?.record;
-  const subject = record ? ` for ${record.ns} ${keyOf(record.id).slice(0, 100)}` : "";
-  const reason = `A handler has been running${subject} for ${Math.round(waitedMs / 1000)} s.`;
-  return { code: "SLOW_HANDLER", reason, fix: "Set timeoutMs, or give what it waits for a timeout." };
 }
 
 /** Calls the handlers for one partition while its lease is held: order, concurrency, retries and dead letters. */
@@ -111,6 +69,7 @@ export class Delivery<Place, Extra> {
   readonly #retrying = new Map<object, Problem>();
   readonly #workers = new Set<Worker>();
   readonly #crashes: CrashWatch;
+  readonly #caller: Caller<Extra>;
   #unfinishedBytes = 0;
   #yieldedAtMs = performance.now();
   #fatal: { error: unknown } | undefined;
@@ -121,6 +80,15 @@ export class Delivery<Place, Extra> {
     this.#crashes = around.crashes ?? new CrashWatch(around.policy);
     this.#stopping = new Scope(around.lease.leaving);
     this.#cutOff = new Scope(around.lease.lost);
+    this.#caller = new Caller({
+      policy: around.policy,
+      lease: around.lease,
+      slots: around.slots,
+      crashes: this.#crashes,
+      workers: this.#workers,
+      signal: this.#cutOff.signal,
+      mayCall: () => this.#mayCall(),
+    });
   }
 
   /** Aborts when nothing more should be offered. */
@@ -170,7 +138,7 @@ export class Delivery<Place, Extra> {
 
   offer(offer: Offer<Extra>, after: Place): void {
     const { progress, lease } = this.#around;
-    const outcome = progress.wasFinished(offer.id) ? undefined : this.#judge(offer);
+    const outcome = progress.wasFinished(offer.id) ? undefined : judge(offer, this.#policy);
     if (!outcome) {
       progress.pass(after, offer.id);
       lease.touch();
@@ -218,12 +186,9 @@ export class Delivery<Place, Extra> {
     this.#work(async () => {
       for (let attempt = 1; !delivered && this.#mayCall(); attempt++) {
         try {
-          await this.#limited(async () => {
-            if (!this.#mayCall()) return;
-            await this.#timed((signal) => onNotice(notice, { signal, attempt }));
-            this.#around.progress.pass(after);
-            delivered = true;
-          });
+          if (!(await this.#caller.notice(notice, attempt))) break;
+          this.#around.progress.pass(after);
+          delivered = true;
         } catch (error) {
           await this.#pause(notice, `The ${notice.kind} notice`, attempt, error);
         }
@@ -232,29 +197,6 @@ export class Delivery<Place, Extra> {
       this.#around.lease.touch();
     });
     return (await this.#changed.until(() => delivered, this.stopping)) && !this.stopping.aborted;
-  }
-
-  /** Undefined for a change that is not wanted. */
-  #judge({ record, timeMs, shardKey }: Offer<Extra>): Change<unknown> | Failure | undefined {
-    const { test, decode, accepts } = this.#policy;
-    const failure = (reason: Failure["reason"], error: unknown) => ({ reason, error, attempts: 0 });
-    if (!record) return failure("not_a_record", new Error("The message is not a record."));
-    let step: Failure["reason"] = "when";
-    try {
-      const verdict = test(record);
-      if (verdict === false) return undefined;
-      if (verdict === undefined)
-        return failure("undecidable", new Error("The condition needs an image that the database did not keep."));
-      step = "decode";
-      const change = changeOf(record, { timeMs, shardKey }, decode);
-      step = "when";
-      const accepted: unknown = accepts ? accepts(change) : true;
-      if (!(accepted instanceof Promise)) return accepted ? change : undefined;
-      accepted.catch(() => {});
-      return failure("when", new Error("when returned a promise. It must answer at once."));
-    } catch (error) {
-      return failure(step, error);
-    }
   }
 
   /** Far ahead is only read to find work for a free worker, past documents that are held up. */
@@ -311,8 +253,7 @@ export class Delivery<Place, Extra> {
       while (this.#mayCall()) {
         const attempt = first.ticket.failures + 1;
         try {
-          const call = () => this.#call(jobs, attempt);
-          if (!(await (this.#crashes.isolating ? this.#isolated(first, call) : this.#limited(call)))) return;
+          if (!(await this.#caller.changes(jobs, attempt))) return;
           this.#around.outcomes.handled(jobs.length);
           return this.#finish(jobs);
         } catch (error) {
@@ -342,25 +283,6 @@ export class Delivery<Place, Extra> {
     if (this.#mayCall()) await this.#settle(jobs.slice(at));
   }
 
-  /** False if the work began to stop before the handler could be called. */
-  async #call(jobs: readonly Job<Place, Extra>[], attempt: number): Promise<boolean> {
-    const { onChange, onBatch, prepare } = this.#policy;
-    const [first] = jobs as [Job<Place, Extra>];
-    if (prepare && this.#mayCall()) await prepare(extrasOf(jobs), this.#cutOff.signal);
-    const context = onChange && { ...first.offer.extra, signal: this.#cutOff.signal, attempt };
-    const batch = onBatch && { changes: jobs.map(({ outcome }) => outcome as Change), each: extrasOf(jobs) };
-    // Last of all: a lookup or a watcher's decoding takes long enough for a freeze to fall within it.
-    if (!this.#mayCall()) return false;
-    const beganMs = this.#crashes.alert ? performance.now() : undefined;
-    if (context) await this.#timed((signal) => onChange(first.outcome as Change, Object.assign(context, { signal })));
-    if (batch) await this.#timed((signal) => onBatch(batch.changes, { signal, attempt, each: batch.each }));
-    if (beganMs !== undefined) {
-      const busySinceMs = oldestOf(this.#workers)?.sinceMs ?? beganMs;
-      this.#crashes.survived(jobs.length, { beganMs, endedMs: performance.now() }, busySinceMs);
-    }
-    return true;
-  }
-
   async #pause(owner: object, subject: string, attempt: number, error: unknown): Promise<void> {
     const reason = `${subject} has failed ${attempt} time(s): ${messageOf(error).slice(0, 300)}`;
     this.#retrying.set(owner, { code: "RETRYING", reason, fix: "Fix what the handler fails on, or set attempts." });
@@ -385,29 +307,6 @@ export class Delivery<Place, Extra> {
     }
     this.#around.lease.touch();
     if (this.#hasRoom()) this.#changed.ring();
-  }
-
-  #limited<T>(call: () => Promise<T>): Promise<T> {
-    return this.#around.slots ? this.#around.slots.one(call) : call();
-  }
-
-  /** While no other handler of this member runs, and with the change named in the stored checkpoint meanwhile. */
-  #isolated<T>({ offer }: Job<Place, Extra>, call: () => Promise<T>): Promise<T> {
-    const name = (running: MessageId | undefined) => {
-      this.#crashes.running = running;
-      // It fails only with the lease, and then nothing is called.
-      return this.#around.lease.save().catch(() => {});
-    };
-    const named = () =>
-      name(offer.id)
-        .then(call)
-        .finally(() => name(undefined));
-    return this.#around.slots ? this.#around.slots.all(named) : named();
-  }
-
-  #timed(call: (signal: AbortSignal) => unknown): unknown {
-    const { timeoutMs } = this.#policy;
-    return timeoutMs === undefined ? call(this.#cutOff.signal) : callWithin(timeoutMs, this.#cutOff.signal, call);
   }
 
   #mayCall(): boolean {

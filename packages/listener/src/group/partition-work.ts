@@ -10,7 +10,8 @@ import {
   type Trouble,
 } from "@kova-feed/protocol/internal";
 import { CrashWatch } from "../delivery/crash-watch.ts";
-import { Delivery, type Failure, type Offer } from "../delivery/delivery.ts";
+import { Delivery } from "../delivery/delivery.ts";
+import type { Failure, Offer } from "../delivery/judge.ts";
 import type { Policy } from "../delivery/options.ts";
 import { Progress } from "../delivery/progress.ts";
 import type { Crew } from "../delivery/running.ts";
