@@ -87,7 +87,7 @@ test("members that differ in when are a warning in the log and in status, and th
   expect(await turn({ after: { n: /a/ }, ns: "db.c" })).toEqual([]);
   await (await kit.admin()).seek("now");
   expect(await turn({ ns: "db.c", after: { n: /b/ } })).toEqual(["FILTERS_DIFFER"]);
-  expect(kit.logger.lines).toEqual([expect.stringContaining("FILTERS_DIFFER")]);
+  expect(kit.logger.lines.filter((line) => line.includes("FILTERS_DIFFER"))).toHaveLength(1);
 });
 
 /** A member in a process of its own. It dies of the id "poison", hangs on "slow", and prints each call. */

@@ -75,6 +75,8 @@ test("1,500 writes over 64 partitions stay within Iggy's limit on writes in flig
   const publisher = createPublisher({ config, role: () => "primary", logger });
   for (let lsn = 0; lsn < 1_500; lsn++) insert(publisher, lsn);
   expect(await publisher.close({ timeoutMs: 60_000 })).toBe(true);
-  expect([logger.lines, warned.mock.calls]).toEqual([[], []]);
+  // The SDK for 0.8 always has its own warning.
+  const lines = logger.lines.filter((line) => !line.includes("cannot ask for fsync"));
+  expect([lines, warned.mock.calls]).toEqual([[], []]);
   expect(await feed.records()).toHaveLength(1_500);
 });
