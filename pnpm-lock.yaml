@@ -81,12 +81,21 @@ importers:
 
   apps/bench:
     dependencies:
+      '@kova-feed/admin':
+        specifier: workspace:*
+        version: link:../../packages/core/admin
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../../packages/core/config
       '@kova-feed/iggy':
         specifier: workspace:*
-        version: link:../../packages/iggy
+        version: link:../../packages/core/iggy
       '@kova-feed/listener':
         specifier: workspace:*
         version: link:../../packages/listener
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../../packages/core/log
       '@kova-feed/mongo':
         specifier: workspace:*
         version: link:../../packages/mongo
@@ -96,9 +105,12 @@ importers:
       '@kova-feed/publisher':
         specifier: workspace:*
         version: link:../../packages/publisher
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../../packages/core/runtime
       '@kova-feed/testkit':
         specifier: workspace:*
-        version: link:../../packages/testkit
+        version: link:../../packages/core/testkit
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -108,24 +120,51 @@ importers:
 
   apps/cli:
     dependencies:
+      '@kova-feed/admin':
+        specifier: workspace:*
+        version: link:../../packages/core/admin
+      '@kova-feed/change-stream':
+        specifier: workspace:*
+        version: link:../../packages/core/change-stream
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../../packages/core/config
+      '@kova-feed/delivery':
+        specifier: workspace:*
+        version: link:../../packages/core/delivery
       '@kova-feed/gateway':
         specifier: workspace:*
         version: link:../../packages/gateway
+      '@kova-feed/http':
+        specifier: workspace:*
+        version: link:../../packages/core/http
       '@kova-feed/iggy':
         specifier: workspace:*
-        version: link:../../packages/iggy
-      '@kova-feed/listener':
+        version: link:../../packages/core/iggy
+      '@kova-feed/lease':
         specifier: workspace:*
-        version: link:../../packages/listener
+        version: link:../../packages/core/lease
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../../packages/core/log
       '@kova-feed/mongo':
         specifier: workspace:*
         version: link:../../packages/mongo
       '@kova-feed/protocol':
         specifier: workspace:*
         version: link:../../packages/protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../../packages/core/runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
       commander:
         specifier: ^14.0.3
         version: 14.0.3
+      mongodb:
+        specifier: ^7.10.1
+        version: 7.10.1
       pino:
         specifier: ^10.4.0
         version: 10.4.0
@@ -143,28 +182,43 @@ importers:
         version: link:../../packages/mongo
       '@kova-feed/testkit':
         specifier: workspace:*
-        version: link:../../packages/testkit
+        version: link:../../packages/core/testkit
       mongodb:
         specifier: ^7.10.1
         version: 7.10.1
 
   apps/e2e:
     dependencies:
+      '@kova-feed/admin':
+        specifier: workspace:*
+        version: link:../../packages/core/admin
+      '@kova-feed/change-stream':
+        specifier: workspace:*
+        version: link:../../packages/core/change-stream
       '@kova-feed/cli':
         specifier: workspace:*
         version: link:../cli
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../../packages/core/config
+      '@kova-feed/delivery':
+        specifier: workspace:*
+        version: link:../../packages/core/delivery
       '@kova-feed/gateway':
         specifier: workspace:*
         version: link:../../packages/gateway
       '@kova-feed/iggy':
         specifier: workspace:*
-        version: link:../../packages/iggy
+        version: link:../../packages/core/iggy
       '@kova-feed/lease':
         specifier: workspace:*
-        version: link:../../packages/lease
+        version: link:../../packages/core/lease
       '@kova-feed/listener':
         specifier: workspace:*
         version: link:../../packages/listener
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../../packages/core/log
       '@kova-feed/mongo':
         specifier: workspace:*
         version: link:../../packages/mongo
@@ -174,9 +228,12 @@ importers:
       '@kova-feed/publisher':
         specifier: workspace:*
         version: link:../../packages/publisher
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../../packages/core/runtime
       '@kova-feed/testkit':
         specifier: workspace:*
-        version: link:../../packages/testkit
+        version: link:../../packages/core/testkit
       '@kova-feed/watcher':
         specifier: workspace:*
         version: link:../../packages/watcher
@@ -206,95 +263,93 @@ importers:
         specifier: ^3.0.1
         version: 3.0.1
 
-  packages/gateway:
+  packages/core/admin:
     dependencies:
-      '@fastify/swagger':
-        specifier: ^9.9.5
-        version: 9.9.5
-      '@fastify/type-provider-typebox':
-        specifier: 5.2.0
-        version: 5.2.0(@sinclair/typebox@0.34.52)
-      '@kova-feed/iggy':
+      '@kova-feed/codec':
         specifier: workspace:*
-        version: link:../iggy
-      '@kova-feed/listener':
+        version: link:../codec
+      '@kova-feed/group':
         specifier: workspace:*
-        version: link:../listener
-      '@kova-feed/protocol':
-        specifier: workspace:*
-        version: link:../protocol
-      '@sinclair/typebox':
-        specifier: ^0.34.52
-        version: 0.34.52
-      cookie:
-        specifier: ^1.0.2
-        version: 1.1.1
-      fastify:
-        specifier: ^5.12.10
-        version: 5.12.10
-      p-limit:
-        specifier: ^6.2.0
-        version: 6.2.0
-      prom-client:
-        specifier: ^15.1.3
-        version: 15.1.3
-      standardwebhooks:
-        specifier: ^1.4.2
-        version: 1.4.2
-      undici:
-        specifier: ^7.30.5
-        version: 7.30.5
-    devDependencies:
-      eventsource:
-        specifier: 4.1.1
-        version: 4.1.1
-
-  packages/iggy:
-    dependencies:
+        version: link:../group
       '@kova-feed/lease':
         specifier: workspace:*
         version: link:../lease
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../log
       '@kova-feed/protocol':
         specifier: workspace:*
-        version: link:../protocol
-      p-limit:
-        specifier: ^6.2.0
-        version: 6.2.0
-      smol-toml:
-        specifier: ^1.9.1
-        version: 1.9.1
-      undici:
-        specifier: ^7.30.5
-        version: 7.30.5
-    devDependencies:
-      selfsigned:
-        specifier: ^3.0.1
-        version: 3.0.1
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
 
-  packages/lease:
+  packages/core/change-stream:
+    dependencies:
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../codec
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
+      mongodb:
+        specifier: ^7.10.1
+        version: 7.10.1
+
+  packages/core/codec:
     dependencies:
       '@kova-feed/protocol':
         specifier: workspace:*
-        version: link:../protocol
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
     devDependencies:
+      bson:
+        specifier: ^7.4.0
+        version: 7.4.0
       fast-check:
         specifier: ^4.11.1
         version: 4.11.1
 
-  packages/listener:
+  packages/core/config:
     dependencies:
-      '@kova-feed/iggy':
+      '@kova-feed/protocol':
         specifier: workspace:*
-        version: link:../iggy
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
+      smol-toml:
+        specifier: ^1.9.1
+        version: 1.9.1
+
+  packages/core/delivery:
+    dependencies:
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../codec
       '@kova-feed/lease':
         specifier: workspace:*
         version: link:../lease
       '@kova-feed/protocol':
         specifier: workspace:*
-        version: link:../protocol
-      '@kova-feed/publisher':
+        version: link:../../protocol
+      '@kova-feed/runtime':
         specifier: workspace:*
-        version: link:../publisher
+        version: link:../runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
       mingo:
         specifier: ^7.2.7
         version: 7.2.7
@@ -306,26 +361,115 @@ importers:
         specifier: ^7.4.0
         version: 7.4.0
 
-  packages/mongo:
+  packages/core/group:
     dependencies:
-      '@kova-feed/iggy':
+      '@kova-feed/delivery':
         specifier: workspace:*
-        version: link:../iggy
+        version: link:../delivery
+      '@kova-feed/lease':
+        specifier: workspace:*
+        version: link:../lease
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../log
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
+
+  packages/core/http:
+    dependencies:
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../config
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      fastify:
+        specifier: ^5.12.10
+        version: 5.12.10
+      prom-client:
+        specifier: ^15.1.3
+        version: 15.1.3
+
+  packages/core/iggy:
+    dependencies:
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../config
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../log
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      p-limit:
+        specifier: ^6.2.0
+        version: 6.2.0
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
+    devDependencies:
+      selfsigned:
+        specifier: ^3.0.1
+        version: 3.0.1
+
+  packages/core/lease:
+    dependencies:
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
+    devDependencies:
+      fast-check:
+        specifier: ^4.11.1
+        version: 4.11.1
+
+  packages/core/log:
+    dependencies:
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../codec
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../config
       '@kova-feed/lease':
         specifier: workspace:*
         version: link:../lease
       '@kova-feed/protocol':
         specifier: workspace:*
-        version: link:../protocol
-      '@kova-feed/publisher':
+        version: link:../../protocol
+      '@kova-feed/runtime':
         specifier: workspace:*
-        version: link:../publisher
-      mongodb:
-        specifier: ^7.10.1
-        version: 7.10.1
+        version: link:../runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
+      p-limit:
+        specifier: ^6.2.0
+        version: 6.2.0
 
-  packages/protocol:
+  packages/core/runtime:
     dependencies:
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../../protocol
       '@sinclair/typebox':
         specifier: ^0.34.52
         version: 0.34.52
@@ -333,33 +477,23 @@ importers:
         specifier: ^1.0.16
         version: 1.0.16
 
-  packages/publisher:
+  packages/core/testkit:
     dependencies:
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../config
       '@kova-feed/iggy':
         specifier: workspace:*
         version: link:../iggy
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../log
       '@kova-feed/protocol':
         specifier: workspace:*
-        version: link:../protocol
-      p-limit:
-        specifier: ^6.2.0
-        version: 6.2.0
-    devDependencies:
-      bson:
-        specifier: ^7.4.0
-        version: 7.4.0
-      fast-check:
-        specifier: ^4.11.1
-        version: 4.11.1
-
-  packages/testkit:
-    dependencies:
-      '@kova-feed/iggy':
+        version: link:../../protocol
+      '@kova-feed/runtime':
         specifier: workspace:*
-        version: link:../iggy
-      '@kova-feed/protocol':
-        specifier: workspace:*
-        version: link:../protocol
+        version: link:../runtime
       get-port:
         specifier: ^7.1.0
         version: 7.2.0
@@ -383,23 +517,178 @@ importers:
         specifier: ^3.0.4
         version: 3.0.4
 
-  packages/watcher:
+  packages/gateway:
     dependencies:
-      '@kova-feed/lease':
+      '@fastify/swagger':
+        specifier: ^9.9.5
+        version: 9.9.5
+      '@fastify/type-provider-typebox':
+        specifier: 5.2.0
+        version: 5.2.0(@sinclair/typebox@0.34.52)
+      '@kova-feed/admin':
         specifier: workspace:*
-        version: link:../lease
+        version: link:../core/admin
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../core/config
+      '@kova-feed/delivery':
+        specifier: workspace:*
+        version: link:../core/delivery
+      '@kova-feed/http':
+        specifier: workspace:*
+        version: link:../core/http
+      '@kova-feed/iggy':
+        specifier: workspace:*
+        version: link:../core/iggy
       '@kova-feed/listener':
         specifier: workspace:*
         version: link:../listener
-      '@kova-feed/mongo':
+      '@kova-feed/log':
         specifier: workspace:*
-        version: link:../mongo
+        version: link:../core/log
       '@kova-feed/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@kova-feed/publisher':
+      '@kova-feed/runtime':
         specifier: workspace:*
-        version: link:../publisher
+        version: link:../core/runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
+      cookie:
+        specifier: ^1.0.2
+        version: 1.1.1
+      fastify:
+        specifier: ^5.12.10
+        version: 5.12.10
+      p-limit:
+        specifier: ^6.2.0
+        version: 6.2.0
+      standardwebhooks:
+        specifier: ^1.4.2
+        version: 1.4.2
+      undici:
+        specifier: ^7.30.5
+        version: 7.30.5
+    devDependencies:
+      eventsource:
+        specifier: 4.1.1
+        version: 4.1.1
+
+  packages/listener:
+    dependencies:
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../core/codec
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../core/config
+      '@kova-feed/delivery':
+        specifier: workspace:*
+        version: link:../core/delivery
+      '@kova-feed/group':
+        specifier: workspace:*
+        version: link:../core/group
+      '@kova-feed/iggy':
+        specifier: workspace:*
+        version: link:../core/iggy
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../core/log
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../core/runtime
+    devDependencies:
+      bson:
+        specifier: ^7.4.0
+        version: 7.4.0
+
+  packages/mongo:
+    dependencies:
+      '@kova-feed/change-stream':
+        specifier: workspace:*
+        version: link:../core/change-stream
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../core/codec
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../core/config
+      '@kova-feed/iggy':
+        specifier: workspace:*
+        version: link:../core/iggy
+      '@kova-feed/lease':
+        specifier: workspace:*
+        version: link:../core/lease
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../core/log
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../core/runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
+      mongodb:
+        specifier: ^7.10.1
+        version: 7.10.1
+
+  packages/protocol:
+    dependencies:
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
+
+  packages/publisher:
+    dependencies:
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../core/codec
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../core/config
+      '@kova-feed/iggy':
+        specifier: workspace:*
+        version: link:../core/iggy
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../core/log
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../core/runtime
+
+  packages/watcher:
+    dependencies:
+      '@kova-feed/change-stream':
+        specifier: workspace:*
+        version: link:../core/change-stream
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../core/codec
+      '@kova-feed/delivery':
+        specifier: workspace:*
+        version: link:../core/delivery
+      '@kova-feed/lease':
+        specifier: workspace:*
+        version: link:../core/lease
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../core/runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0

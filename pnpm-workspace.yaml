@@ -1,5 +1,6 @@
 packages:
   - packages/*
+  - packages/core/*
   - apps/*
 engineStrict: true
 # The Iggy SDK is an optional peer: installing must work without it.

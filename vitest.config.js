@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const packages = fileURLToPath(new URL("packages", import.meta.url));
+const core = readdirSync(`${packages}/core`);
 const hasSdk = existsSync(new URL("node_modules/apache-iggy", import.meta.url));
 
 export default defineConfig({
@@ -16,13 +17,14 @@ export default defineConfig({
   ],
   resolve: {
     alias: [
+      { find: new RegExp(`^@kova-feed/(${core.join("|")})$`), replacement: `${packages}/core/$1/src/index.ts` },
       { find: /^@kova-feed\/(\w+)$/, replacement: `${packages}/$1/src/index.ts` },
       { find: /^@kova-feed\/(\w+)\/(\w+)$/, replacement: `${packages}/$1/src/$2.ts` },
     ],
   },
   test: {
-    include: ["{packages,apps}/*/test/**/*.test.ts"],
-    globalSetup: "packages/testkit/test/install-servers.ts",
+    include: ["{packages,packages/core,apps}/*/test/**/*.test.ts"],
+    globalSetup: "packages/core/testkit/test/install-servers.ts",
     maxWorkers: 2,
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -7,12 +7,16 @@ import { dirname, join, relative, sep } from "node:path";
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.root.json"], { stdio: "inherit" });
 
-const siblingImport = /(from |import\()"@kova-feed\/(\w+)(?:\/(\w+))?"/g;
+const core = readdirSync("packages/core");
+const siblingImport = /(from |import\()"@kova-feed\/([\w-]+)(?:\/(\w+))?"/g;
 for (const name of readdirSync("dist", { recursive: true })) {
   if (!/\.(js|ts)$/.test(name)) continue;
   const file = join("dist", name);
   const linked = readFileSync(file, "utf8").replace(siblingImport, (_, keyword, sibling, entry = "index") => {
-    const target = relative(dirname(file), `dist/packages/${sibling}/src/${entry}.js`);
+    const target = relative(
+      dirname(file),
+      `dist/packages/${core.includes(sibling) ? "core/" : ""}${sibling}/src/${entry}.js`,
+    );
     return `${keyword}"./${target.replaceAll(sep, "/")}"`;
   });
   writeFileSync(file, linked);

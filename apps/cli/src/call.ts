@@ -1,6 +1,8 @@
-import { readConfig, Store } from "@kova-feed/iggy";
+import { readConfig, settingsOf } from "@kova-feed/config";
+import { openStore } from "@kova-feed/iggy";
+import type { Store } from "@kova-feed/log";
 import type { FeedConfig, Logger } from "@kova-feed/protocol";
-import { printable, settingsOf } from "@kova-feed/protocol/internal";
+import { printable } from "@kova-feed/runtime";
 import { pino } from "pino";
 
 /** What every command is given. */
@@ -32,6 +34,6 @@ function createLogger(): Logger {
 }
 
 export async function withStore<T>(call: Call, use: (store: Store) => Promise<T>): Promise<T> {
-  const store = await Store.open(settingsOf(call.readConfig()), call.logger);
+  const store = await openStore(settingsOf(call.readConfig()), call.logger);
   return use(store).finally(() => store.close());
 }

@@ -1,6 +1,7 @@
 import { styleText } from "node:util";
+import { keyOf } from "@kova-feed/delivery";
 import type { FeedRecord, Json, JsonObject, Notice } from "@kova-feed/protocol";
-import { isObject, keyOf, printable } from "@kova-feed/protocol/internal";
+import { isObject, printable } from "@kova-feed/runtime";
 
 const SHOWN_FIELDS = 20;
 const SHOWN_LENGTH = 80;

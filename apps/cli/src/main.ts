@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf, printable } from "@kova-feed/protocol/internal";
+import { messageOf, printable } from "@kova-feed/runtime";
 import { createProgram } from "./program.ts";
 
 const stopping = new AbortController();

@@ -1,5 +1,5 @@
 import type { Problem } from "@kova-feed/protocol";
-import { printable } from "@kova-feed/protocol/internal";
+import { printable } from "@kova-feed/runtime";
 
 /** Resolves once stdout has taken the text, so that a slow reader slows the command instead of filling memory. */
 export function print(...lines: string[]): Promise<void> {

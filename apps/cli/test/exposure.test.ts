@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkExposure } from "../src/examine-config.ts";
+import { checkExposure } from "../src/doctor/config.ts";
 
 test.each([
   ["http://127.0.0.1:3000", "iggy", undefined],

@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { seededRandom, until } from "@kova-feed/testkit";
+import { type History, seededRandom, tokenOf, until, type Violation, violationsIn } from "@kova-feed/testkit";
 import { FAULTS } from "./faults.ts";
-import { type History, tokenOf } from "./history.ts";
 import { buildRig, type RigOptions } from "./rig.ts";
-import { type Violation, violationsIn } from "./rules.ts";
 import type { Strike } from "./strike.ts";
 
 export interface CheckOptions extends RigOptions {

@@ -10,6 +10,6 @@ export function kovaFeed(config: FeedConfig, ...args: string[]): Child {
 }
 
 /** How often a relay has begun to publish. */
-export function termsOf(relay: Child): number {
+export function sessionsOf(relay: Child): number {
   return relay.stderr.split('"msg":"publishing"').length - 1;
 }

@@ -1,8 +1,17 @@
 // Faults that take data away, or make it seem gone.
 import { setTimeout as sleep } from "node:timers/promises";
-import { adminCommand, type OwnReply, overTcp, pick, purgeTopic, seededRandom, until } from "@kova-feed/testkit";
-import { nowMs, tokenOf } from "./history.ts";
-import { STUCK_LIMIT_MS } from "./loss-rules.ts";
+import {
+  adminCommand,
+  nowMs,
+  type OwnReply,
+  overTcp,
+  pick,
+  purgeTopic,
+  STUCK_LIMIT_MS,
+  seededRandom,
+  tokenOf,
+  until,
+} from "@kova-feed/testkit";
 import type { Rig } from "./rig.ts";
 import type { Fault } from "./strike.ts";
 

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { adminCommand, type ProxyFault, pick, until } from "@kova-feed/testkit";
-import { termsOf } from "./command.ts";
+import { adminCommand, nowMs, type ProxyFault, pick, until } from "@kova-feed/testkit";
+import { sessionsOf } from "./command.ts";
 import { DATA_FAULTS } from "./data-faults.ts";
-import { nowMs } from "./history.ts";
 import type { Member, Members } from "./members.ts";
 import { MEMBER_LEASE_MS, type Rig } from "./rig.ts";
 import type { Fault, Strike } from "./strike.ts";
@@ -13,10 +12,10 @@ const limitFor = (how: "kill" | "stop", leaseMs: number) => (how === "kill" ? le
 
 async function strikeRelay(rig: Rig, how: "kill" | "stop" | "freeze"): Promise<Strike> {
   const victim = await rig.activeRelay();
-  const othersTerms = () => rig.relays.reduce((sum, relay) => sum + (relay === victim ? 0 : termsOf(relay)), 0);
-  const [before, atMs] = [othersTerms(), nowMs()];
+  const othersSessions = () => rig.relays.reduce((sum, relay) => sum + (relay === victim ? 0 : sessionsOf(relay)), 0);
+  const [before, atMs] = [othersSessions(), nowMs()];
   victim.process.kill(({ kill: "SIGKILL", stop: "SIGTERM", freeze: "SIGSTOP" } as const)[how]);
-  await until("a standby relay publishes", () => othersTerms() > before);
+  await until("a standby relay publishes", () => othersSessions() > before);
   const ms = nowMs() - atMs;
   if (how === "freeze") {
     victim.process.kill("SIGCONT");

@@ -2,10 +2,12 @@
 import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { crc32 } from "node:zlib";
-import { type Change, type Context, listen, type PlacedNotice } from "@kova-feed/listener";
+import type { Change, Context } from "@kova-feed/delivery";
+import { listen } from "@kova-feed/listener";
+import type { PlacedNotice } from "@kova-feed/protocol";
+import { nowMs, tokenOf } from "@kova-feed/testkit";
 import { watch } from "@kova-feed/watcher";
 import { MongoClient } from "mongodb";
-import { nowMs, tokenOf } from "./history.ts";
 import type { JournalLine, MemberPlan } from "./members.ts";
 
 const { kind, name, journal, config, mongoUri, redisUrl, partitions, leaseMs }: MemberPlan = JSON.parse(

@@ -2,8 +2,8 @@ import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { FeedConfig } from "@kova-feed/protocol";
+import type { GroupHistory, Handling } from "@kova-feed/testkit";
 import { Child, until } from "@kova-feed/testkit";
-import type { GroupHistory, Handling } from "./history.ts";
 
 export interface MemberPlan {
   kind: "listen" | "watch";

@@ -1,14 +1,20 @@
-import { Store } from "@kova-feed/iggy";
+import { feedStatus } from "@kova-feed/admin";
+import { settingsOf } from "@kova-feed/config";
+import { openStore } from "@kova-feed/iggy";
 import { readLease } from "@kova-feed/lease";
-import { feedStatus } from "@kova-feed/listener/internal";
+import type { Store } from "@kova-feed/log";
 import type { FeedConfig, JsonObject } from "@kova-feed/protocol";
-import { settingsOf, sleep } from "@kova-feed/protocol/internal";
+import { sleep } from "@kova-feed/runtime";
 import {
   type Child,
   FaultProxy,
+  type History,
   type Iggy,
+  type Loss,
   type Mongo,
   memoryLogger,
+  nowMs,
+  type Published,
   type Redis,
   type ReplicaSet,
   readTopic,
@@ -19,8 +25,7 @@ import {
   until,
 } from "@kova-feed/testkit";
 import type { Collection } from "mongodb";
-import { kovaFeed, termsOf } from "./command.ts";
-import { type History, type Loss, nowMs, type Published } from "./history.ts";
+import { kovaFeed, sessionsOf } from "./command.ts";
 import { Members } from "./members.ts";
 import { type Numbered, Workload } from "./workload.ts";
 
@@ -61,7 +66,7 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
   const [mongo, iggy, redis] = await Promise.all([startMongo({ members: 3, cacheGb: 1 }), startIggy(), startRedis()]);
   const proxy = await FaultProxy.start(Number(iggy.config.address.split(":").at(-1)));
   const config: FeedConfig = { ...iggy.config, partitions, address: proxy.inFrontOf(iggy.config.address) };
-  const store = await Store.open(settingsOf(iggy.config), memoryLogger());
+  const store = await openStore(settingsOf(iggy.config), memoryLogger());
   const directory = scratchDirectory();
   const images = { changeStreamPreAndPostImages: { enabled: true } };
   const collection = await mongo.client.db("check").createCollection<Numbered>("numbers", images);
@@ -71,7 +76,7 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
   const startRelay = (uri: string | undefined) =>
     kovaFeed({ ...config, relay: { uri, on_history_lost: "skip" } }, "relay");
   const relays = uris.map(startRelay);
-  await until("a relay publishes", () => relays.some(termsOf));
+  await until("a relay publishes", () => relays.some(sessionsOf));
   const plan = { config, mongoUri: mongo.uri, redisUrl: redis.url, partitions, leaseMs: MEMBER_LEASE_MS };
   const groups = {
     listen: new Members({ ...plan, kind: "listen" }, directory.path),

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { seededRandom } from "@kova-feed/testkit";
+import { nowMs, type Operation, seededRandom } from "@kova-feed/testkit";
 import type { Collection, MongoClient } from "mongodb";
-import { nowMs, type Operation } from "./history.ts";
 
 export interface Numbered {
   _id: string;

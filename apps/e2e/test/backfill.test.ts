@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { feedStatus } from "@kova-feed/admin";
 import { listen } from "@kova-feed/listener";
-import { feedStatus } from "@kova-feed/listener/internal";
 import { createPublisher } from "@kova-feed/publisher";
 import { memoryLogger, pick, readTopic, scratchDirectory, seededRandom, until } from "@kova-feed/testkit";
 import { BSON, ObjectId } from "mongodb";

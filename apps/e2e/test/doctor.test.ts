@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { amendCheckpoint } from "@kova-feed/lease";
-import { Trouble } from "@kova-feed/protocol/internal";
+import { OutageTracker } from "@kova-feed/runtime";
 import {
   freePort,
   iggySession,
@@ -103,10 +103,14 @@ describe("the relay's checkpoint", () => {
 
   async function leaveCheckpoint(movedBySeconds = 0n) {
     await (await publishing(kit.config())).stop();
-    await amendCheckpoint(kit.feed.store.relay("rs0").lease, new Trouble(memoryLogger(), ""), async (checkpoint) => {
-      const through = String(BigInt(checkpoint.place.through) + (movedBySeconds << 32n));
-      return { ...checkpoint, place: { ...checkpoint.place, through } };
-    });
+    await amendCheckpoint(
+      kit.feed.store.relay("rs0").lease,
+      new OutageTracker(memoryLogger(), ""),
+      async (checkpoint) => {
+        const through = String(BigInt(checkpoint.place.through) + (movedBySeconds << 32n));
+        return { ...checkpoint, place: { ...checkpoint.place, through } };
+      },
+    );
   }
 
   test("passes while the oplog holds it", async () => {

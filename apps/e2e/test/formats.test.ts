@@ -1,19 +1,16 @@
 // What version 1 of each format looks like. These files never change: a later version gets a folder of its own.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { feedStatus } from "@kova-feed/admin";
 import { startGateway } from "@kova-feed/gateway";
+import { LeaseEntrySchema } from "@kova-feed/lease";
 import { listen } from "@kova-feed/listener";
-import { feedStatus } from "@kova-feed/listener/internal";
+import { BackfillRequestSchema, RegisterEntrySchema } from "@kova-feed/log";
 import { parseHeader } from "@kova-feed/protocol";
-import {
-  BackfillRequestSchema,
-  LeaseEntrySchema,
-  RegisterEntrySchema,
-  readStored,
-  WatchCheckpointSchema,
-} from "@kova-feed/protocol/internal";
 import { createPublisher } from "@kova-feed/publisher";
+import { readStored } from "@kova-feed/runtime";
 import { memoryLogger, rawFeed, scratchDirectory, startIggy } from "@kova-feed/testkit";
+import { WatchCheckpointSchema } from "@kova-feed/watcher";
 import { beforeAll, beforeEach, expect, test } from "vitest";
 import { owned } from "./kit.ts";
 

@@ -12,9 +12,9 @@ import { install, run, tool, typeCheck, workingTreeUrl } from "./installing.ts";
 import { IMAGES, owned, relayKit } from "./kit.ts";
 
 const PUBLISHED = [
-  ...readdirSync(join(ROOT, "packages"))
-    .filter((name) => name !== "testkit")
-    .map((name) => `packages/${name}`),
+  ...["packages", "packages/core"]
+    .flatMap((parent) => readdirSync(join(ROOT, parent)).map((name) => `${parent}/${name}`))
+    .filter((directory) => !/(core|testkit)$/.test(directory)),
   "apps/cli",
 ];
 const kit = relayKit();
@@ -59,6 +59,31 @@ test.each(Object.entries(projects))(
     await command(project, "tail", "--from", "start").prints('"id":"a"');
   },
 );
+
+const IGGY = ["p-limit", "smol-toml", "undici"];
+const SCHEMAS = ["@sinclair/typebox"];
+const CHECKS = [...SCHEMAS, "fastest-levenshtein"];
+
+test.each(
+  Object.entries({
+    protocol: SCHEMAS,
+    publisher: [...CHECKS, ...IGGY],
+    listener: [...CHECKS, ...IGGY, "mingo"],
+    "listener/testing": [...CHECKS, "mingo", "p-limit"],
+    mongo: [...CHECKS, ...IGGY, "mongodb"],
+    watcher: [...CHECKS, "ioredis", "mingo", "mongodb", "p-limit"],
+  }),
+)("kova-feed/%s loads only the libraries that it uses", async (entry, libraries) => {
+  const hooks = `import { writeSync } from "node:fs";
+    export function resolve(name, context, next) {
+      if (context.parentURL?.includes("/kova-feed/dist/") && !/^(\\.|node:)/.test(name)) writeSync(1, name + "\\n");
+      return next(name, context);
+    }`;
+  const script = `(await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hooks)}`)});
+    await import("kova-feed/${entry}");`;
+  const loaded = await run(projects.tarball, process.execPath, "--input-type=module", "-e", script);
+  expect(new Set(loaded.match(/^(@[^/]+\/)?[^/\n]+/gm))).toEqual(new Set(libraries));
+});
 
 test("every TypeScript block in the docs, and each example, type-checks against it", async () => {
   const pages = [

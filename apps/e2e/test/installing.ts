@@ -45,12 +45,6 @@ export async function typeCheck(project, sources, more = []) {
     writeFileSync(join(project, `block-${index}.ts`), `${source}\nexport {};`);
     return `block-${index}.ts`;
   });
-  const paths = Object.fromEntries(
-    ["lease", "iggy"].map((name) => [
-      `@kova-feed/${name}`,
-      [`./node_modules/kova-feed/dist/packages/${name}/src/index.d.ts`],
-    ]),
-  );
   const compilerOptions = {
     ...{
       strict: true,
@@ -62,7 +56,7 @@ export async function typeCheck(project, sources, more = []) {
       target: "esnext",
     },
     ...{ types: ["node"], typeRoots: [join(ROOT, "node_modules/@types")] },
-    paths: { ...paths, "@kova-feed/*": ["./node_modules/kova-feed/dist/packages/*/src/index.d.ts"] },
+    paths: { "@kova-feed/*": ["./node_modules/kova-feed/dist/packages/*/src/index.d.ts"] },
   };
   writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, files: [...files, ...more] }));
   await run(project, tool("tsc"));

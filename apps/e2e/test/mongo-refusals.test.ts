@@ -1,12 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createServer } from "node:tls";
+import { hello, tryStream } from "@kova-feed/change-stream";
 import { startRelay } from "@kova-feed/mongo";
-import { hello, run, tryStream } from "@kova-feed/mongo/internal";
 import { memoryLogger, scratchDirectory } from "@kova-feed/testkit";
 import { MongoClient } from "mongodb";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { certificate, inFront } from "./front.ts";
+import { run } from "./installing.ts";
 import { brief, owned, publishing, relayKit } from "./kit.ts";
 
 const kit = relayKit();

@@ -1,6 +1,7 @@
 // Either server is put back to an earlier state, or swapped for a copy, under programs that keep running.
+
+import { feedStatus } from "@kova-feed/admin";
 import { listen } from "@kova-feed/listener";
-import { feedStatus } from "@kova-feed/listener/internal";
 import { FaultProxy, memoryLogger, purgeTopic, startMongo, startRedis, until } from "@kova-feed/testkit";
 import { watch } from "@kova-feed/watcher";
 import { MongoClient } from "mongodb";

@@ -78,6 +78,8 @@ describe.skipIf(!(await hasMongos()))("two shards (skipped where there is no mon
       ),
     );
     await kit.db.collection("unsharded").insertOne({ _id: 1 });
+    // A backfill reads at the stream's own time, and a router's stream can be seconds behind.
+    await expect.poll(() => [keys.length, plain.length]).toEqual([2, 1]);
     expect((await finished(config, "backfill", kit.ns)).code).toBe(0);
     await expect.poll(() => [keys.length, plain.length, failing.status().deadLettered]).toEqual([4, 1, 2]);
     // The transaction's two records need not share an lsn, so the keys are compared without it.

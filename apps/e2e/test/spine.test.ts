@@ -7,7 +7,7 @@ import { createPublisher } from "@kova-feed/publisher";
 import { memoryLogger, readTopic, scratchDirectory, startMongo, until } from "@kova-feed/testkit";
 import { ObjectId } from "mongodb";
 import { beforeEach, describe, expect, test } from "vitest";
-import { kovaFeed, termsOf } from "../src/command.ts";
+import { kovaFeed, sessionsOf } from "../src/command.ts";
 import { brief, owned, relayKit } from "./kit.ts";
 
 const kit = relayKit(() => startMongo({ members: 3 }));
@@ -16,7 +16,7 @@ async function throughRelays() {
   const relays = kit.mongo.members.map(({ uri }) => owned(kovaFeed(kit.config({ uri }), "relay")));
   await until(
     "all have joined and one publishes",
-    () => relays.some(termsOf) && relays.every(({ stderr }) => stderr.includes("Joined")),
+    () => relays.some(sessionsOf) && relays.every(({ stderr }) => stderr.includes("Joined")),
   );
   const apply = ({ op, id, after }, options) => {
     if (op === "insert") return kit.orders.insertOne(after, options);
@@ -135,7 +135,7 @@ test("G2: after a step-down the relay beside the new primary goes on, and a clea
   const { relays, write } = await throughRelays();
   const leader = async () => kit.mongo.members.indexOf(await kit.mongo.primary());
   const first = await leader();
-  expect(relays.map(termsOf)).toEqual(relays.map((_, index) => Number(index === first)));
+  expect(relays.map(sessionsOf)).toEqual(relays.map((_, index) => Number(index === first)));
   await write(insert("a"));
   await until("it steps down", () => kit.mongo.client.db("admin").command({ replSetStepDown: 30 }));
   await write(update("a", 1, 2));

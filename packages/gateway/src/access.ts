@@ -1,8 +1,8 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
+import { isLoopback } from "@kova-feed/config";
 import { Type } from "@sinclair/typebox";
 import { parse, serialize } from "cookie";
 import type { FastifyRequest } from "fastify";
-import { isLoopback } from "./address.ts";
 import type { App } from "./app.ts";
 import { REFUSALS } from "./schemas.ts";
 

@@ -3,7 +3,7 @@ import type { Socket } from "node:net";
 import swagger from "@fastify/swagger";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
 import { type ErrorCode, isFeedError, type Logger, type Problem } from "@kova-feed/protocol";
-import { messageOf, problemOf } from "@kova-feed/protocol/internal";
+import { messageOf, problemOf } from "@kova-feed/runtime";
 import fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance } from "fastify";
 import { LIMITS } from "./schemas.ts";
 

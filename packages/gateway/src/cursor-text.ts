@@ -1,24 +1,24 @@
+import { FeedCursorSchema, type StoredPartitionCursor } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import { FeedCursorSchema, type PartitionCursor, parseJson, readStored } from "@kova-feed/protocol/internal";
+import { Count, parseJson, readStored } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 
-const Count = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
 /** An old message of the topic, and for how long after its stamp the topic is known to have had it. */
-const WitnessSchema = Type.Tuple([Count, Count, Count, Count]);
-export type Witness = [partition: number, offset: number, stamp: number, heldMs: number];
+const SeenMessageSchema = Type.Tuple([Count, Count, Count, Count]);
+export type SeenMessage = [partition: number, offset: number, stamp: number, heldMs: number];
 
 /** Cursors of 0.1.0 have none of the added fields, and its gateways ignore them. */
 const ClientCursorSchema = Type.Object({
   ...FeedCursorSchema.properties,
   /** A digest of the stream's and the topic's names. */
   feed: Type.Optional(Type.String()),
-  seen: Type.Optional(WitnessSchema),
+  seen: Type.Optional(SeenMessageSchema),
   /** A time to start from, in place of `partitions`. */
   from: Type.Optional(Type.Integer({ minimum: 0, maximum: 8.64e15 })),
 });
 export type ClientCursor = Omit<Static<typeof ClientCursorSchema>, "v">;
 
-export const AT_START: PartitionCursor = {
+export const AT_START: StoredPartitionCursor = {
   records: { next: 0, stamp: 0, marks: [] },
   notices: { next: 0, stamp: 0, marks: [] },
 };

@@ -1,11 +1,5 @@
-import {
-  compileCondition,
-  type FeedItem,
-  isForSnapshots,
-  mayMatch,
-  parseWhen,
-  type Test,
-} from "@kova-feed/listener/internal";
+import { compileCondition, mayMatch, parseWhen, type Test } from "@kova-feed/delivery";
+import { type FeedItem, isForSnapshots } from "@kova-feed/log";
 import type { ReadingQuery } from "./schemas.ts";
 import type { Turns } from "./turns.ts";
 

@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
-import { Store } from "@kova-feed/iggy";
-import type { Listener } from "@kova-feed/listener";
-import { feedStatus } from "@kova-feed/listener/internal";
+import { feedStatus } from "@kova-feed/admin";
+import { listenAddressOf, settingsOf } from "@kova-feed/config";
+import type { Listener } from "@kova-feed/delivery";
+import { bind } from "@kova-feed/http";
+import { openStore } from "@kova-feed/iggy";
 import type { FeedConfig, Logger } from "@kova-feed/protocol";
-import { handleOf, Scope, settingsOf, stderrLogger, Trouble } from "@kova-feed/protocol/internal";
+import { AbortScope, handleOf, OutageTracker, stderrLogger } from "@kova-feed/runtime";
 import { addAccess } from "./access.ts";
-import { bind, listenAddressOf } from "./address.ts";
 import { createApp } from "./app.ts";
 import { Hub } from "./hub.ts";
 import { Identity } from "./identity.ts";
@@ -34,11 +35,11 @@ export interface Gateway extends AsyncDisposable {
 export async function startGateway({ config, logger = stderrLogger, signal }: GatewayOptions): Promise<Gateway> {
   const settings = settingsOf(config);
   const address = listenAddressOf(config);
-  const store = await Store.open(settings, logger);
-  const scope = new Scope(signal);
+  const store = await openStore(settings, logger);
+  const scope = new AbortScope(signal);
   // Each client follows it.
   setMaxListeners(0, scope.signal);
-  const hub = new Hub(store, new Trouble(logger, "Iggy answers again."));
+  const hub = new Hub(store, new OutageTracker(logger, "Iggy answers again."));
   const identity = new Identity(settings, hub);
   const status = new StatusWatch(() => feedStatus(store, config), hub);
   const traffic = { clients: 0, items: 0 };
@@ -71,7 +72,7 @@ export async function startGateway({ config, logger = stderrLogger, signal }: Ga
       () => {},
     );
     logger.info({ url }, `Serving on ${url}`);
-    return handleOf(done, scope, logger, { url });
+    return handleOf(done, { scope, logger }, { url });
   } catch (error) {
     await close();
     throw error;

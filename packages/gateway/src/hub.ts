@@ -1,7 +1,7 @@
-import type { Log, Message, Store } from "@kova-feed/iggy";
-import { idlePauseMs, type Page, type PartitionLogs } from "@kova-feed/listener/internal";
+import type { Log, Message, Store } from "@kova-feed/log";
+import { idlePauseMs, type Page, type PartitionLogs } from "@kova-feed/log";
 import { FeedError, type Problem } from "@kova-feed/protocol";
-import { Bell, Scope, settlesWithin, type Trouble } from "@kova-feed/protocol/internal";
+import { AbortScope, type OutageTracker, settlesWithin, WaitList } from "@kova-feed/runtime";
 import pLimit from "p-limit";
 import { RecentLog } from "./recent-log.ts";
 
@@ -24,11 +24,11 @@ export class Hub {
   /** Rises whenever there is something new to read. */
   version = 0;
   readonly #store: Store;
-  readonly #trouble: Trouble;
+  readonly #outages: OutageTracker;
   readonly #limit = pLimit(DIRECT_READS_AT_ONCE);
-  readonly #changed = new Bell();
-  readonly #roundEnded = new Bell();
-  readonly #wanted = new Bell();
+  readonly #changed = new WaitList();
+  readonly #roundEnded = new WaitList();
+  readonly #wanted = new WaitList();
   #view: View | undefined;
   #rounds = { begun: 0, ended: 0, wanted: 0 };
   #topicMissing = false;
@@ -36,21 +36,21 @@ export class Hub {
   #noticesReadAtMs = 0;
   #soundAtMs = -Infinity;
 
-  constructor(store: Store, trouble: Trouble) {
+  constructor(store: Store, outages: OutageTracker) {
     this.#store = store;
-    this.#trouble = trouble;
+    this.#outages = outages;
   }
 
   get problem(): Problem | undefined {
-    return this.#trouble.problem;
+    return this.#outages.problem;
   }
 
   /** Resolves once all that Iggy held at the call can be read. Rejects while Iggy is away. */
   async refresh(signal?: AbortSignal): Promise<View> {
-    using scope = new Scope(signal);
+    using scope = new AbortScope(signal);
     const round = this.#rounds.begun + 1;
     this.#rounds.wanted = round;
-    this.#wanted.ring();
+    this.#wanted.wake();
     const isFresh = () => this.#rounds.ended >= round && this.#view !== undefined;
     await settlesWithin(
       this.#roundEnded.until(() => isFresh() || !!this.problem, scope.signal),
@@ -76,13 +76,13 @@ export class Hub {
 
   /** Resolves once Iggy has answered. */
   async open(signal: AbortSignal): Promise<void> {
-    await this.#trouble.retry(() => this.#round(signal), signal);
+    await this.#outages.retry(() => this.#round(signal), signal);
   }
 
   /** Reads until the signal aborts. */
   async run(signal: AbortSignal): Promise<void> {
     for (let busyAtMs = performance.now(); !signal.aborted; ) {
-      if (await this.#trouble.retry(() => this.#round(signal), signal)) busyAtMs = performance.now();
+      if (await this.#outages.retry(() => this.#round(signal), signal)) busyAtMs = performance.now();
       else if (this.#rounds.wanted <= this.#rounds.ended) {
         await this.#wanted.wait(signal, idlePauseMs(performance.now() - busyAtMs));
       }
@@ -121,7 +121,7 @@ export class Hub {
       this.#discardView();
       throw error;
     } finally {
-      setImmediate(() => this.#roundEnded.ring());
+      setImmediate(() => this.#roundEnded.wake());
     }
   }
 
@@ -161,7 +161,7 @@ export class Hub {
 
   #announce(): void {
     this.version++;
-    this.#changed.ring();
+    this.#changed.wake();
   }
 
   #limited(log: Log): Log {
@@ -171,7 +171,6 @@ export class Hub {
       poll: (from, count, options) => this.#limit(() => log.poll(from, count, options)),
       last: (options) => this.#limit(() => log.last(options)),
       describe: (options) => this.#limit(() => log.describe(options)),
-      counts: (options) => this.#limit(() => log.counts(options)),
     };
   }
 }

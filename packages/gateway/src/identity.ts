@@ -1,7 +1,8 @@
-import type { Log, Message } from "@kova-feed/iggy";
+import type { Settings } from "@kova-feed/config";
+import type { Log, Message, StoredLogCursor, StoredPartitionCursor } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import { digestOf, type LogPlace, type PartitionCursor, type Settings } from "@kova-feed/protocol/internal";
-import { type ClientCursor, readCursor, type Witness } from "./cursor-text.ts";
+import { digestOf } from "@kova-feed/runtime";
+import { type ClientCursor, readCursor, type SeenMessage } from "./cursor-text.ts";
 import type { Hub, View } from "./hub.ts";
 
 /** Retention takes the oldest message in the end. */
@@ -27,7 +28,7 @@ async function firstFrom(log: Log | undefined, from: Parameters<Log["poll"]>[0])
 }
 
 /** The message that a place is known by. */
-function anchorOf({ next, stamp, nextStamp }: LogPlace): { offset: number; stamp: number } | undefined {
+function anchorOf({ next, stamp, nextStamp }: StoredLogCursor): { offset: number; stamp: number } | undefined {
   if (next > 0 && stamp > 0) return { offset: next - 1, stamp };
   return nextStamp === undefined ? undefined : { offset: next, stamp: nextStamp };
 }
@@ -62,7 +63,7 @@ export class Identity {
   }
 
   /** Undefined while the topic is empty. */
-  async witnessOf(view: View): Promise<Witness | undefined> {
+  async witnessOf(view: View): Promise<SeenMessage | undefined> {
     const known = this.follow(view);
     const partition = view.records.findIndex(({ next }) => next > 0);
     if (partition < 0) return undefined;
@@ -84,12 +85,12 @@ export class Identity {
   }
 
   /** The places to read from. Refuses a cursor that is surely another feed's, and makes a doubtful one harmless. */
-  async placesOf(cursor: ClientCursor, view: View): Promise<PartitionCursor[]> {
+  async cursorsOf(cursor: ClientCursor, view: View): Promise<StoredPartitionCursor[]> {
     const partitions = cursor.partitions.slice(0, view.records.length);
     let contradictedUntil = 0;
-    for (const [partition, places] of partitions.entries()) {
+    for (const [partition, cursors] of partitions.entries()) {
       for (const side of ["records", "notices"] as const) {
-        const anchor = anchorOf(places[side]);
+        const anchor = anchorOf(cursors[side]);
         if (!anchor) continue;
         const { offset, stamp } = anchor;
         const shared = side === "records" ? view.records[partition] : view.notices;
@@ -100,25 +101,25 @@ export class Identity {
         if (found && found.stamp < stamp) contradictedUntil = Math.max(contradictedUntil, stamp);
       }
     }
-    let isOurs = cursor.seen && (await this.#judge(cursor.seen, view, contradictedUntil));
+    let isOurs = cursor.seen && (await this.#evaluate(cursor.seen, view, contradictedUntil));
     // A cursor of 0.1.0 has no witness, so the contradiction has to do.
     if (cursor.feed === undefined && contradictedUntil > 0) isOurs = false;
     if (isOurs === false) throw foreign("its topic has the same name, and other messages");
     if (isOurs) return cursor.partitions;
     // Of a cursor of 0.1.0 that names no message, nothing is in doubt that was not before.
-    const keeps = (place: LogPlace) => cursor.feed === undefined && !anchorOf(place);
-    const doubted = cursor.partitions.map(async (places, partition) => {
+    const keeps = (logCursor: StoredLogCursor) => cursor.feed === undefined && !anchorOf(logCursor);
+    const doubted = cursor.partitions.map(async (cursors, partition) => {
       const logs = partition < view.records.length ? this.#hub.direct(partition) : undefined;
       const doubt = (side: "records" | "notices") =>
-        keeps(places[side]) ? places[side] : beforeAll(places[side], logs?.[side]);
-      const passed = keeps(places.records) ? places.passed : undefined;
-      return { ...places, records: await doubt("records"), notices: await doubt("notices"), passed };
+        keeps(cursors[side]) ? cursors[side] : beforeAll(cursors[side], logs?.[side]);
+      const passed = keeps(cursors.records) ? cursors.passed : undefined;
+      return { ...cursors, records: await doubt("records"), notices: await doubt("notices"), passed };
     });
     return Promise.all(doubted);
   }
 
   /** Whether the witness is of this feed. Undefined if that cannot be told. */
-  async #judge(witness: Witness, view: View, contradictedUntil: number): Promise<boolean | undefined> {
+  async #evaluate(witness: SeenMessage, view: View, contradictedUntil: number): Promise<boolean | undefined> {
     const [partition, offset, stamp, heldMs] = witness;
     if (partition >= view.records.length) return undefined;
     const log = this.#hub.direct(partition).records;
@@ -134,8 +135,8 @@ export class Identity {
 }
 
 /** The place without marks, and older than all that the log holds: a reader then reports a gap and skips nothing. */
-async function beforeAll(place: LogPlace, log: Log | undefined): Promise<LogPlace> {
-  const oldest = place.next > 0 ? await firstFrom(log, { offset: 0 }) : undefined;
-  if (!oldest) return { ...place, marks: [] };
-  return { ...place, stamp: Math.min(place.stamp || Infinity, oldest.stamp - 1), marks: [] };
+async function beforeAll(logCursor: StoredLogCursor, log: Log | undefined): Promise<StoredLogCursor> {
+  const oldest = logCursor.next > 0 ? await firstFrom(log, { offset: 0 }) : undefined;
+  if (!oldest) return { ...logCursor, marks: [] };
+  return { ...logCursor, stamp: Math.min(logCursor.stamp || Infinity, oldest.stamp - 1), marks: [] };
 }

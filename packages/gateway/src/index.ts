@@ -1,3 +1,3 @@
-export { readConfig } from "@kova-feed/iggy";
+export { readConfig } from "@kova-feed/config";
 export type { Gateway, GatewayOptions } from "./gateway.ts";
 export { startGateway } from "./gateway.ts";

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import type { Store } from "@kova-feed/iggy";
-import { type FeedStatus, GroupAdmin } from "@kova-feed/listener/internal";
+import { type FeedStatus, GroupAdmin } from "@kova-feed/admin";
+import { METRICS_TYPE, metricsText, type Sample } from "@kova-feed/http";
+import type { Store } from "@kova-feed/log";
 import type { Logger } from "@kova-feed/protocol";
 import { type Static, Type } from "@sinclair/typebox";
 import pLimit from "p-limit";
 import type { App } from "./app.ts";
 import type { Hub } from "./hub.ts";
-import { METRICS_TYPE, metricsText, type Sample } from "./metrics.ts";
 import type { Traffic } from "./reading-routes.ts";
 import { DeadLetters, DeadLettersQuery, Health, REFUSALS, Status } from "./schemas.ts";
 import type { StatusWatch } from "./status-watch.ts";

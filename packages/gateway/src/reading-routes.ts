@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { oneLine, parseFrom } from "@kova-feed/listener/internal";
+import { oneLine, parseFrom } from "@kova-feed/log";
 import { isFeedError } from "@kova-feed/protocol";
-import { Scope, sleep } from "@kova-feed/protocol/internal";
+import { AbortScope, sleep } from "@kova-feed/runtime";
 import { Type } from "@sinclair/typebox";
 import type { FastifyReply } from "fastify";
 import type { App } from "./app.ts";
@@ -47,7 +47,7 @@ export function addReadingRoutes(app: App, feed: Feed, traffic: Traffic, closing
     if (traffic.clients >= LIMITS.clients) {
       throw Object.assign(new Error(`There are already ${LIMITS.clients} clients.`), { statusCode: 429 });
     }
-    const scope = new Scope(closing);
+    const scope = new AbortScope(closing);
     const leave = () => {
       traffic.clients--;
       scope[Symbol.dispose]();

@@ -1,5 +1,5 @@
-import type { Log, Message, PollOptions } from "@kova-feed/iggy";
-import { LogWalker, spotAfter } from "@kova-feed/listener/internal";
+import type { Log, Message, PollOptions } from "@kova-feed/log";
+import { LogWalker, offsetAfter } from "@kova-feed/log";
 
 const KEPT_BYTES = 8 * 2 ** 20;
 const sizeOf = (message: Message) => message.payload.length + 512;
@@ -17,7 +17,7 @@ export class RecentLog implements Log {
 
   constructor(log: Log, last: Message | undefined) {
     this.#log = log;
-    this.walker = new LogWalker(log, spotAfter(last));
+    this.walker = new LogWalker(log, offsetAfter(last));
     if (last) this.add([last]);
   }
 
@@ -30,7 +30,7 @@ export class RecentLog implements Log {
   }
 
   get next(): number {
-    return spotAfter(this.#messages.at(-1)).next;
+    return offsetAfter(this.#messages.at(-1)).next;
   }
 
   add(messages: readonly Message[]): void {
@@ -61,9 +61,5 @@ export class RecentLog implements Log {
 
   describe(options?: PollOptions): ReturnType<Log["describe"]> {
     return this.#log.describe(options);
-  }
-
-  counts(options?: PollOptions): ReturnType<Log["counts"]> {
-    return this.#log.counts(options);
   }
 }

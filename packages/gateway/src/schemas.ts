@@ -1,5 +1,5 @@
 import { NoticeSchema, RecordSchema } from "@kova-feed/protocol";
-import { ProblemSchema as Problem } from "@kova-feed/protocol/internal";
+import { ProblemSchema as Problem } from "@kova-feed/runtime";
 import { type Static, type TProperties, Type } from "@sinclair/typebox";
 
 export const LIMITS = {

@@ -1,5 +1,5 @@
-import type { FeedStatus } from "@kova-feed/listener/internal";
-import { Scope, settlesWithin, sleep } from "@kova-feed/protocol/internal";
+import type { FeedStatus } from "@kova-feed/admin";
+import { AbortScope, settlesWithin, sleep } from "@kova-feed/runtime";
 import type { Hub } from "./hub.ts";
 
 const KEPT_MS = 1_000;
@@ -46,7 +46,7 @@ export class StatusWatch {
 
   /** Prompt whatever Iggy does. While it is away, all that was last known is unhealthy and falls behind. */
   async forMetrics(): Promise<FeedStatus> {
-    using scope = new Scope();
+    using scope = new AbortScope();
     let answers = false;
     // Tells a frozen Iggy from a status that is only slow to gather.
     this.#hub.refresh(scope.signal).then(

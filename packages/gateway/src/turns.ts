@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Scope, sleep } from "@kova-feed/protocol/internal";
+import { AbortScope, sleep } from "@kova-feed/runtime";
 
 const REST_AFTER_MS = 5;
 const LONGEST_WAIT_MS = 5_000;
@@ -16,7 +16,7 @@ export class Turns {
 
   /** The cheapest goes first. The turn lasts until the caller next waits for anything. False if none came in time. */
   async take(cost: number, signal: AbortSignal): Promise<boolean> {
-    using scope = new Scope(signal);
+    using scope = new AbortScope(signal);
     const waiter = { cost, begin: () => scope.abort("its turn") };
     this.#waiting.add(waiter);
     if (!this.#running) void this.#run();

@@ -1,18 +1,17 @@
-import type { Topic } from "@kova-feed/iggy";
+import type { StoredPartitionCursor, Topic } from "@kova-feed/log";
 import {
-  type Cursor,
   cursorAt,
   type FeedItem,
   type From,
+  type PartitionCursor,
   PartitionReader,
   storedCursor,
-} from "@kova-feed/listener/internal";
-import type { PartitionCursor } from "@kova-feed/protocol/internal";
-import { type ClientCursor, cursorText, type Witness } from "./cursor-text.ts";
+} from "@kova-feed/log";
+import { type ClientCursor, cursorText, type SeenMessage } from "./cursor-text.ts";
 import type { Entry, Filter } from "./filter.ts";
+import { fitTo } from "./fit-cursors.ts";
 import type { Hub, View } from "./hub.ts";
 import type { Identity } from "./identity.ts";
-import { fitTo } from "./places.ts";
 
 /** What all walks of one gateway read. */
 export interface Feed {
@@ -22,19 +21,19 @@ export interface Feed {
 }
 
 /** A client's cursor is checked first. The places of an earlier walk are not. */
-export type Start = From | ClientCursor | PartitionCursor[];
+export type Start = From | ClientCursor | StoredPartitionCursor[];
 
 interface Origin {
   name: string;
   view: View;
-  witness: Witness | undefined;
+  witness: SeenMessage | undefined;
 }
 
 interface Lane {
   reader: PartitionReader;
   /** What has been read and not yet taken, last first. */
   waiting: FeedItem[];
-  taken: Cursor;
+  taken: PartitionCursor;
 }
 
 /** One client's way through all partitions. */
@@ -55,7 +54,7 @@ export class Walk {
               cursorAt(start === "now" ? logs : hub.direct(index), start, { partition: index }),
             ),
           )
-        : await fitTo(Array.isArray(start) ? start : await identity.placesOf(start, view), shared.length, topic);
+        : await fitTo(Array.isArray(start) ? start : await identity.cursorsOf(start, view), shared.length, topic);
     // To a reader that is ahead of the shared view, that view would look like a log that lost its tail.
     const isAhead = cursors.some(
       ({ records, notices }, index) =>
@@ -81,7 +80,7 @@ export class Walk {
     );
   }
 
-  get cursors(): PartitionCursor[] {
+  get cursors(): StoredPartitionCursor[] {
     return this.#lanes.map(({ taken }) => storedCursor(taken));
   }
 

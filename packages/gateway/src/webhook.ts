@@ -1,6 +1,7 @@
-import { type Condition, type Listener, listen } from "@kova-feed/listener";
+import type { Condition, Listener } from "@kova-feed/delivery";
+import { listen } from "@kova-feed/listener";
 import { type FeedConfig, FeedError, type Logger, type WebhookConfig } from "@kova-feed/protocol";
-import { digestOf, Scope } from "@kova-feed/protocol/internal";
+import { AbortScope, digestOf } from "@kova-feed/runtime";
 import { Webhook } from "standardwebhooks";
 import { request } from "undici";
 
@@ -26,7 +27,7 @@ function posterFor({ name, url: address, secret }: WebhookConfig) {
     throw new FeedError("BAD_CONFIG", `The url or secret of the webhook "${name}" is not valid.`, fix);
   }
   return async (kind: "record" | "notice", key: string, body: string, signal: AbortSignal): Promise<void> => {
-    using scope = new Scope(signal);
+    using scope = new AbortScope(signal);
     const timer = setTimeout(
       () => scope.abort(new Error(`The receiver did not answer in ${TIMEOUT_MS} ms.`)),
       TIMEOUT_MS,

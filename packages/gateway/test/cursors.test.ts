@@ -1,4 +1,5 @@
-import { FeedCursorSchema, readStored } from "@kova-feed/protocol/internal";
+import { FeedCursorSchema } from "@kova-feed/log";
+import { readStored } from "@kova-feed/runtime";
 import { rawFeed, startIggy, until } from "@kova-feed/testkit";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { gatewayKit, headed, record } from "./gateway-kit.ts";

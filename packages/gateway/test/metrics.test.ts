@@ -1,5 +1,5 @@
+import { GroupAdmin } from "@kova-feed/admin";
 import { listen } from "@kova-feed/listener";
-import { GroupAdmin } from "@kova-feed/listener/internal";
 import { FaultProxy } from "@kova-feed/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { gatewayKit, record } from "./gateway-kit.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { get as httpGet } from "node:http";
 import { connect } from "node:net";
-import { cutIntoParts } from "@kova-feed/protocol/internal";
+import { cutIntoParts } from "@kova-feed/log";
 import { createPublisher } from "@kova-feed/publisher";
 import { purgeTopic, until } from "@kova-feed/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";

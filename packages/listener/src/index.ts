@@ -1,11 +1,7 @@
-export { readConfig } from "@kova-feed/iggy";
-export type { FeedConfig, Logger } from "@kova-feed/protocol";
+export { readConfig } from "@kova-feed/config";
+export type { AsJson, Change, Condition, Context, Listener, ListenerStatus } from "@kova-feed/delivery";
+export { UnrecoverableError } from "@kova-feed/delivery";
+export type { FeedConfig, Logger, PlacedNotice } from "@kova-feed/protocol";
 export { FeedError, isFeedError } from "@kova-feed/protocol";
-export type { AsJson, Change } from "./change.ts";
-export { UnrecoverableError } from "./change.ts";
-export type { Condition } from "./condition/condition.ts";
-export type { Context } from "./delivery/options.ts";
-export type { Listener, ListenerStatus } from "./delivery/running.ts";
-export type { ListenOptions } from "./listen.ts";
 export { listen } from "./listen.ts";
-export type { PlacedNotice } from "./reading/reader.ts";
+export type { ListenOptions } from "./options.ts";

@@ -1,14 +1,9 @@
+import { endingOf, Redaction, type Write, WriteEncoder } from "@kova-feed/codec";
+import type { AsJson, Failure } from "@kova-feed/delivery";
+import { type AnyOptions, type Decoding, Delivery, Outcomes, Progress, policyOf } from "@kova-feed/delivery";
+import type { RecordText } from "@kova-feed/group";
 import type { FeedRecord, JsonObject, Notice } from "@kova-feed/protocol";
-import { endingOf, Redaction, type Write, WriteEncoder } from "@kova-feed/publisher/internal";
-import type { AsJson } from "./change.ts";
-import { Delivery } from "./delivery/delivery.ts";
-import type { Failure } from "./delivery/judge.ts";
-import { type AnyOptions, type Decoding, policyOf } from "./delivery/options.ts";
-import { Outcomes } from "./delivery/outcomes.ts";
-import { Progress } from "./delivery/progress.ts";
-import { locateInLog } from "./group/checkpoint.ts";
-import type { RecordText } from "./group/partition-work.ts";
-import { GROUP_KEYS, type ListenOptions } from "./listen.ts";
+import { GROUP_KEYS, type ListenOptions } from "./options.ts";
 
 export type Outcome = "handled" | "skipped" | "dead-lettered";
 type Stored = { _id: unknown };
@@ -50,8 +45,8 @@ export function testListener(options: AnyOptions<RecordText> & { snapshots?: boo
       policy,
       outcomes,
       lease: { held: true, lost: never, leaving: never, touch: quiet, save: async () => {} },
-      progress: new Progress(0, { finished: [], failures: [] }, locateInLog),
-      bury: async ({ extra }, failure) => void deadLetters.push({ ...failure, record: JSON.parse(extra.json) }),
+      progress: new Progress(0, { finished: [], failures: [] }, () => "before"),
+      deadLetter: async ({ extra }, failure) => void deadLetters.push({ ...failure, record: JSON.parse(extra.json) }),
       pauseMs: (failures, error) => {
         if (failures >= GIVE_UP_AFTER && policy.attempts === Infinity) throw error;
         return 0;

@@ -1,7 +1,7 @@
+import { GroupAdmin, groupReports } from "@kova-feed/admin";
 import { FaultProxy, memoryLogger, rawFeed, startIggy } from "@kova-feed/testkit";
 import { beforeAll, beforeEach, onTestFinished } from "vitest";
 import { listen } from "../src/index.ts";
-import { GroupAdmin, groupReports } from "../src/internal.ts";
 
 export const change = (id, lsn, more) => ({
   op: "update",

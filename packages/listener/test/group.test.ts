@@ -1,8 +1,8 @@
 import { once } from "node:events";
+import { groupReports } from "@kova-feed/admin";
 import { readLease } from "@kova-feed/lease";
 import { FaultProxy, memoryLogger, until } from "@kova-feed/testkit";
 import { expect, test, vi } from "vitest";
-import { groupReports } from "../src/internal.ts";
 import { change, gate, groupKit } from "./group-kit.ts";
 
 const kit = groupKit();

@@ -1,8 +1,9 @@
 // What is lost gives a gap, and what only seems lost gives none.
+
+import { feedStatus } from "@kova-feed/admin";
 import { createPublisher } from "@kova-feed/publisher";
 import { iggySession, purgeTopic, until } from "@kova-feed/testkit";
 import { describe, expect, test } from "vitest";
-import { feedStatus } from "../src/internal.ts";
 import { change, groupKit, headed } from "./group-kit.ts";
 
 const at = (lsn, source = "ra 1") => headed(change("a", lsn), `1 ${source} ${lsn} 0 1000`);

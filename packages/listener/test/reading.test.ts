@@ -1,7 +1,7 @@
-import { cutIntoParts } from "@kova-feed/protocol/internal";
+import { GroupAdmin } from "@kova-feed/admin";
+import { cutIntoParts } from "@kova-feed/log";
 import { until } from "@kova-feed/testkit";
 import { describe, expect, test } from "vitest";
-import { GroupAdmin } from "../src/internal.ts";
 import { change, groupKit, headed } from "./group-kit.ts";
 
 const at = (lsn, source = "ra 1") => headed(change("a", lsn), `1 ${source} ${lsn} 0 1000`);

@@ -1,3 +1,3 @@
-export { readConfig } from "@kova-feed/iggy";
+export { readConfig } from "@kova-feed/config";
 export type { Relay, RelayOptions, RelayStatus } from "./relay/relay.ts";
 export { startRelay } from "./relay/relay.ts";

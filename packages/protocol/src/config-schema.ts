@@ -11,7 +11,7 @@ const flag = Type.Boolean({ description: "true or false, without quotes" });
 /** MongoDB allows commas and outer spaces in a name, but in a rule they are a slip that would leave data exposed. */
 const noSlip = (unless = "") => `^(?!\\s|.*(\\.\\s|${unless}(,|\\s\\.|\\s$)))`;
 const ESCAPED = "(?<!\\\\)";
-export const RULE_NAMESPACE = noSlip() + NAMESPACE_PATTERN;
+const RULE_NAMESPACE = noSlip() + NAMESPACE_PATTERN;
 const namespace = text('one name such as "db.orders" or "db.*", with no comma or stray space', RULE_NAMESPACE);
 const listenAddress = text('host:port, such as "127.0.0.1:8080"', "^(\\[[0-9a-fA-F:]+\\]|[^\\s:/]+):\\d{1,5}$");
 // Iggy takes an all-digit name for an id, and a URL path cannot hold "." or "..".

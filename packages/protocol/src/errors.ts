@@ -50,7 +50,5 @@ export function isFeedError(error: unknown, code?: ErrorCode): error is FeedErro
   return error instanceof Error && error.name === "FeedError" && (!code || (error as FeedError).code === code);
 }
 
-export function messageOf(error: unknown): string {
-  if (error instanceof Error) return error.message || (error as NodeJS.ErrnoException).code || error.name;
-  return typeof error === "object" && error !== null ? "a thrown object that is not an Error" : String(error);
-}
+/** What is wrong, as `status` shows it. */
+export type Problem = { code: string; reason: string; fix: string };

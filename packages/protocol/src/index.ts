@@ -1,13 +1,13 @@
 export { isNotice, isRecord } from "./checks.ts";
 export type { FeedConfig, RelayConfig, WebhookConfig } from "./config-schema.ts";
 export { FeedConfigSchema } from "./config-schema.ts";
-export type { ErrorCode } from "./errors.ts";
+export type { ErrorCode, Problem } from "./errors.ts";
 export { FeedError, isFeedError } from "./errors.ts";
 export type { Logger } from "./logger.ts";
-export type { Notice, NoticeKind } from "./notice.ts";
+export { isNamespacePattern } from "./namespace.ts";
+export type { Notice, NoticeKind, PlacedNotice } from "./notice.ts";
 export { NoticeSchema } from "./notice.ts";
 export type { Header, Position } from "./position.ts";
 export { comparePositions, HEADER_KEY, parseHeader } from "./position.ts";
 export type { FeedRecord, Json, JsonObject, Op, Part } from "./record.ts";
-export { idempotencyKeyOf, RecordSchema } from "./record.ts";
-export type { Problem } from "./stored.ts";
+export { idempotencyKeyInShard, idempotencyKeyOf, RecordSchema } from "./record.ts";

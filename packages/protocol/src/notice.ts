@@ -1,5 +1,5 @@
 import { type Static, Type } from "@sinclair/typebox";
-import { Count } from "./record.ts";
+import { WholeNumber } from "./record.ts";
 
 const text = (description: string) => Type.Optional(Type.String({ description }));
 
@@ -10,15 +10,15 @@ export const NoticeSchema = Type.Object(
       Type.String({ description: "drop, rename, gap, images_off, backfill_start or backfill_end." }),
     ),
     ns: text("The collection concerned, or the database's name alone when a database was dropped."),
-    lsn: Count,
+    lsn: WholeNumber,
     to: text("rename: the new namespace."),
     replaced: Type.Optional(Type.Boolean({ description: "rename: a collection of the new name was dropped for it." })),
     reason: text(
       "gap: history_lost, overflow, unclean_stop, spool_damaged, unencodable, unknown_role, trimmed, wiped, damaged, broken_parts.",
     ),
     message: text("What happened, for people."),
-    fromLsn: Type.Optional(Count),
-    count: Type.Optional(Count),
+    fromLsn: Type.Optional(WholeNumber),
+    count: Type.Optional(WholeNumber),
     partition: Type.Optional(
       Type.Integer({
         minimum: 0,
@@ -26,7 +26,9 @@ export const NoticeSchema = Type.Object(
       }),
     ),
     offsets: Type.Optional(
-      Type.Array(Count, { description: "For each partition, the offset of the first record that follows the notice." }),
+      Type.Array(WholeNumber, {
+        description: "For each partition, the offset of the first record that follows the notice.",
+      }),
     ),
   },
   { title: "Kova Feed notice", additionalProperties: true },
@@ -34,3 +36,5 @@ export const NoticeSchema = Type.Object(
 
 export type NoticeKind = "drop" | "rename" | "gap" | "images_off" | "backfill_start" | "backfill_end";
 export type Notice = Static<typeof NoticeSchema>;
+/** A notice as a reader delivers it. */
+export type PlacedNotice = Notice & { partition: number };

@@ -19,15 +19,6 @@ export function comparePositions(a: Position, b: Position): number {
   return a.generation - b.generation || a.major - b.major || a.minor - b.minor;
 }
 
-/** The part of a header that all of a source's messages share. */
-export function sourcePrefix(origin: string, generation: number): string {
-  return `1 ${origin} ${generation}`;
-}
-
-export function formatHeader(prefix: string, major: number, minor: number, timeMs: number): string {
-  return `${prefix} ${major} ${minor} ${timeMs}`;
-}
-
 const HEADER = /^1 ([\w-]{1,32}) (\d{1,16}) (\d{1,16}) (\d{1,16}) (\d{1,16})$/;
 
 /** Undefined for any other header, of a later version too: its message is then judged by identity. */

@@ -7,7 +7,7 @@ export type JsonObject = { [key: string]: Json };
 const OpSchema = Type.Union([Type.Literal("insert"), Type.Literal("update"), Type.Literal("delete")]);
 export type Op = Static<typeof OpSchema>;
 
-export const Count = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
+export const WholeNumber = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER });
 
 const image = (description: string) =>
   Type.Unsafe<JsonObject | null>(
@@ -34,18 +34,13 @@ export const RecordSchema = Type.Object(
     ),
     before: image("The document before the write: {} for an insert, null when it is not in this message."),
     after: image("The document after the write: {} for a delete, null when it is not in this message."),
-    lsn: Count,
+    lsn: WholeNumber,
     snapshot: Type.Optional(Type.Boolean({ description: "True on a backfilled document." })),
     part: Type.Optional(PartSchema),
   },
   { title: "Kova Feed record", additionalProperties: true },
 );
 export type FeedRecord = Static<typeof RecordSchema>;
-
-/** The id as a string: a string id as it is, any other as its JSON text. */
-export function keyOf(id: Json): string {
-  return typeof id === "string" ? id : JSON.stringify(id);
-}
 
 type Identified = Pick<FeedRecord, "op" | "ns" | "id" | "lsn">;
 
@@ -57,9 +52,5 @@ export function idempotencyKeyOf(record: Identified): string {
 /** Two shards can hold one `_id`, and write both at one lsn. `shardKey` is from the message's second header. */
 export function idempotencyKeyInShard({ op, lsn, ns, id }: Identified, shardKey: string | undefined): string {
   const text = `${op}:${lsn}:${JSON.stringify(ns)}:${JSON.stringify(id)}${shardKey ? `:${shardKey}` : ""}`;
-  return text.length <= 255 ? text : `${op}:${lsn}:${digestOf(text)}`;
-}
-
-export function digestOf(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
+  return text.length <= 255 ? text : `${op}:${lsn}:${createHash("sha256").update(text).digest("hex")}`;
 }

@@ -1,3 +1,5 @@
+import { cutIntoParts, PartSet } from "@kova-feed/log";
+import { matchesNamespace, printable } from "@kova-feed/runtime";
 import { expect, test } from "vitest";
 import {
   comparePositions,
@@ -8,7 +10,6 @@ import {
   parseHeader,
   RecordSchema,
 } from "../src/index.ts";
-import { cutIntoParts, matchesNamespace, PartSet, printable } from "../src/internal.ts";
 
 const record = { op: "update", ns: "db.orders", id: "674a1c", before: { qty: 1 }, after: { qty: 2 }, lsn: 120 };
 

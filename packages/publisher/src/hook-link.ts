@@ -1,31 +1,24 @@
-import { Store } from "@kova-feed/iggy";
+import type { Settings } from "@kova-feed/config";
+import type { OpenStore, QueuedMessage } from "@kova-feed/log";
+import { PublishedEndsSchema, Sender, type Store } from "@kova-feed/log";
 import type { Logger } from "@kova-feed/protocol";
-import {
-  isObject,
-  PublishedEndsSchema,
-  parseJson,
-  readStored,
-  type Settings,
-  type Trouble,
-} from "@kova-feed/protocol/internal";
-import type { Item } from "./item.ts";
-import { Sender } from "./sender.ts";
+import { isObject, type OutageTracker, parseJson, readStored } from "@kova-feed/runtime";
 
 /**
  * The hook's way to Iggy, opened by its first send. A hook has no checkpoint, so it notes how far it has published in a
  * topic of its own. A later hook then notices a purge that came between the two.
  */
 export class HookLink {
-  readonly #settings: Settings;
-  readonly #trouble: Trouble;
+  readonly #openStore: () => Promise<Store>;
+  readonly #outages: OutageTracker;
   readonly #logger: Logger;
   #store: Promise<Store> | undefined;
   #sender: Sender | undefined;
   #noted = "";
 
-  constructor(settings: Settings, trouble: Trouble, logger: Logger) {
-    this.#settings = settings;
-    this.#trouble = trouble;
+  constructor(settings: Settings, openStore: OpenStore, outages: OutageTracker, logger: Logger) {
+    this.#openStore = () => openStore(settings, logger);
+    this.#outages = outages;
     this.#logger = logger;
   }
 
@@ -34,7 +27,7 @@ export class HookLink {
   }
 
   /** `signal` is the same at each call, and aborts when the hook closes. */
-  async send(items: readonly Item[], signal: AbortSignal): Promise<void> {
+  async send(items: readonly QueuedMessage[], signal: AbortSignal): Promise<void> {
     this.#sender ??= await this.#open(signal);
     await this.#sender.send(items, signal);
   }
@@ -59,14 +52,14 @@ export class HookLink {
   }
 
   async #open(signal: AbortSignal): Promise<Sender> {
-    this.#store ??= Store.open(this.#settings, this.#logger);
+    this.#store ??= this.#openStore();
     const store = await this.#store;
-    const last = await this.#trouble.retry(() => store.ends.log(0).last({ signal }), signal);
+    const last = await this.#outages.retry(() => store.ends.log(0).last({ signal }), signal);
     const note = last && parseJson(last.payload.toString());
-    const sender = new Sender(store, this.#trouble, {
+    const sender = new Sender(store, this.#outages, {
       ends:
         isObject(note) && "v" in note ? readStored(PublishedEndsSchema, note, "hook's note of its ends") : undefined,
-      onGap: ({ message }) => this.#logger.error({}, `${message} A gap says so.`),
+      logger: this.#logger,
     });
     sender.watch(signal, () => this.noteEnds(signal));
     return sender;

@@ -1,21 +1,27 @@
-import { type FeedConfig, FeedError, isFeedError, type Logger, type Notice, type Problem } from "@kova-feed/protocol";
+/**
+ * Gives each of the hook's messages its position, and keeps it until Iggy confirms it: in memory, then in the spool. What
+ * does not fit is counted into a gap. While anything is in memory alone, a marker on disk has the next start report a gap.
+ */
+
+import type { Encoded } from "@kova-feed/codec";
+import { settingsOf } from "@kova-feed/config";
+import type { OpenStore } from "@kova-feed/log";
 import {
   formatHeader,
-  messageOf,
-  Scope,
-  type Settings,
-  settlesWithin,
+  newHookOrigin,
+  Outbox,
+  type QueuedMessage,
+  queuedNotice,
   sourcePrefix,
-  Trouble,
-} from "@kova-feed/protocol/internal";
-import type { Encoded } from "./encoded.ts";
+  standaloneNotice,
+} from "@kova-feed/log";
+import { type FeedConfig, FeedError, isFeedError, type Logger, type Notice, type Problem } from "@kova-feed/protocol";
+import type { Disk, Timer } from "@kova-feed/runtime";
+import { AbortScope, clock, messageOf, OutageTracker, settlesWithin } from "@kova-feed/runtime";
 import { HookLink } from "./hook-link.ts";
-import { type Item, noticeItem } from "./item.ts";
-import { Outbox } from "./outbox.ts";
-import { loneNotice, newHookOrigin } from "./sender.ts";
-import { SpillingBacklog } from "./spilling-backlog.ts";
-import { Spool } from "./spool.ts";
-import { SpoolClaim } from "./spool-claim.ts";
+import { SpoolClaim } from "./spool/claim.ts";
+import { SpillingBacklog } from "./spool/spilling-backlog.ts";
+import { Spool } from "./spool/spool.ts";
 
 const MEMORY_WITH_SPOOL_BYTES = 16 * 2 ** 20;
 const MEMORY_WITHOUT_SPOOL_BYTES = 64 * 2 ** 20;
@@ -24,8 +30,13 @@ const DROPPED_BECAUSE = {
   overflow: "the publisher's queue was full",
   unknown_role: "role() failed, so that the node may or may not have been primary",
 };
-const TEND_EVERY_MS = 250;
+const MAINTAIN_EVERY_MS = 250;
 const NOTE_WITHIN_MS = 1_000;
+
+export interface HookDependencies {
+  openStore: OpenStore;
+  disk: Disk;
+}
 
 export interface QueueStatus {
   /** Messages that Iggy has not confirmed yet. An unread spool file of an earlier run counts as one. */
@@ -39,19 +50,18 @@ export interface QueueStatus {
   problem?: Problem | undefined;
 }
 
-/** Gives each message its position and keeps it until Iggy confirms it, within bounds. Past them it owes a gap. */
 export class HookQueue {
   readonly #logger: Logger;
-  readonly #trouble: Trouble;
-  readonly #diskTrouble: Trouble;
-  readonly #markerTrouble: Trouble;
+  readonly #outages: OutageTracker;
+  readonly #diskOutages: OutageTracker;
+  readonly #markerOutages: OutageTracker;
   readonly #claim: SpoolClaim | undefined;
   readonly #backlog: SpillingBacklog;
   readonly #outbox: Outbox;
   readonly #memoryLimitBytes: number;
   readonly #closing = new AbortController();
   readonly #link: HookLink;
-  #tender: NodeJS.Timeout | undefined;
+  #maintenance: Timer | undefined;
   #source: string | undefined;
   #counter = 0;
   #lastLsn = 0;
@@ -60,32 +70,32 @@ export class HookQueue {
   #verifiedUpTo = 0;
   #dropped = 0;
   #missedAny = false;
-  #publishedWhenTended = -1;
+  #publishedAtMaintenance = -1;
   #owed: { reason: keyof typeof DROPPED_BECAUSE; fromLsn: number; lsn: number; count: number } | undefined;
 
-  constructor(config: FeedConfig, settings: Settings, logger: Logger) {
+  constructor(config: FeedConfig, logger: Logger, dependencies: HookDependencies) {
     const { spool_dir: directory, spool_max_bytes: maxBytes = DEFAULT_SPOOL_BYTES } = config;
     this.#logger = logger;
-    this.#trouble = new Trouble(logger, "Iggy is taking records again.");
-    this.#diskTrouble = new Trouble(logger, "The spool can be written again.");
-    this.#markerTrouble = new Trouble(logger, "The crash marker is written.");
-    const disk = directory === undefined ? undefined : this.#openDisk(directory, maxBytes);
+    this.#outages = new OutageTracker(logger, "Iggy is taking records again.");
+    this.#diskOutages = new OutageTracker(logger, "The spool can be written again.");
+    this.#markerOutages = new OutageTracker(logger, "The crash marker is written.");
+    const disk = directory === undefined ? undefined : this.#openDisk(dependencies.disk, directory, maxBytes);
     this.#claim = disk?.claim;
     this.#backlog = new SpillingBacklog(disk?.spool);
     this.#memoryLimitBytes = Math.min(maxBytes, disk ? MEMORY_WITH_SPOOL_BYTES : MEMORY_WITHOUT_SPOOL_BYTES);
-    this.#link = new HookLink(settings, this.#trouble, logger);
+    this.#link = new HookLink(settingsOf(config), dependencies.openStore, this.#outages, logger);
     this.#outbox = new Outbox({
       backlog: this.#backlog,
       signal: this.#closing.signal,
       send: (items, signal) => this.#link.send(items, signal),
       onConfirmed: (items) => this.#confirmed(items),
-      onError: (error) => this.#trouble.failed(error),
+      onError: (error) => this.#outages.failed(error),
     });
     const fromLsn = this.#claim?.uncleanFromLsn;
     if (fromLsn !== undefined) {
       const message = "The publisher stopped uncleanly, and writes that were only in its memory may be missing.";
       logger.error({ fromLsn }, message);
-      this.#backlog.push(loneNotice({ kind: "gap", lsn: fromLsn, fromLsn, reason: "unclean_stop", message }));
+      this.#backlog.push(standaloneNotice({ kind: "gap", lsn: fromLsn, fromLsn, reason: "unclean_stop", message }));
       this.#lastLsn = fromLsn;
     }
     if (this.#backlog.length > 0) this.#outbox.start();
@@ -98,23 +108,24 @@ export class HookQueue {
       spoolBytes: this.#backlog.spool?.sizeBytes ?? 0,
       published: this.#published,
       dropped: this.#dropped,
-      problem: this.#markerTrouble.problem ?? this.#diskTrouble.problem ?? this.#trouble.problem,
+      problem: this.#markerOutages.problem ?? this.#diskOutages.problem ?? this.#outages.problem,
     };
   }
 
   /** The node is no longer primary: its next write begins a new source. */
-  endTerm(): void {
+  endSource(): void {
     if (this.#source === undefined) return;
     this.#source = undefined;
-    this.#tendSoon();
+    this.#maintainSoon();
   }
 
   record({ payload, beforeAt }: Encoded, lsn: number): void {
-    if (this.#admit(payload.length, lsn)) this.#outbox.push({ payload, beforeAt, header: this.#nextHeader() });
+    if (this.#admit(payload.length, lsn))
+      this.#outbox.push({ kind: "record", payload, beforeAt, header: this.#nextHeader() });
   }
 
   notice(notice: Notice): void {
-    if (this.#admit(0, notice.lsn)) this.#outbox.push(noticeItem(notice, this.#nextHeader()));
+    if (this.#admit(0, notice.lsn)) this.#outbox.push(queuedNotice(notice, this.#nextHeader()));
   }
 
   /** Counts a commit into the gap that is owed. Commits that are dropped in a row share one. */
@@ -122,12 +133,12 @@ export class HookQueue {
     this.#handedOver(lsn);
     this.#owed = { reason, fromLsn: lsn, ...this.#owed, lsn, count: (this.#owed?.count ?? 0) + 1 };
     this.#dropped++;
-    if (this.#backlog.length === 0) this.#payGap();
+    if (this.#backlog.length === 0) this.#publishOwedGap();
   }
 
   /** Whether Iggy confirmed, in time, everything handed over before the call. */
   async flush(timeoutMs: number): Promise<boolean> {
-    using scope = new Scope(this.#closing.signal);
+    using scope = new AbortScope(this.#closing.signal);
     const counter = this.#counter;
     const settled = () => !this.#owed && this.#backlog.length <= this.#counter - counter;
     const isFlushed = this.#owed ? () => this.#backlog.length === 0 : settled;
@@ -150,16 +161,16 @@ export class HookQueue {
 
   /** Whether everything is now in Iggy or in the spool. */
   async close(timeoutMs: number): Promise<boolean> {
-    const deadlineMs = performance.now() + timeoutMs;
+    const deadlineMs = clock.now() + timeoutMs;
     // Commits may go on meanwhile.
-    while (await this.flush(Math.max(0, deadlineMs - performance.now()))) {
+    while (await this.flush(Math.max(0, deadlineMs - clock.now()))) {
       await settlesWithin(this.#link.noteEnds(this.#closing.signal), NOTE_WITHIN_MS);
-      if ((this.#backlog.length === 0 && !this.#owed) || performance.now() >= deadlineMs) break;
+      if ((this.#backlog.length === 0 && !this.#owed) || clock.now() >= deadlineMs) break;
     }
     const isServed = !this.#link.suspectsLoss;
     this.#closing.abort();
-    clearTimeout(this.#tender);
-    this.#payGap();
+    this.#maintenance?.cancel();
+    this.#publishOwedGap();
     const stored = this.#onDisk(() => {
       this.#backlog.spill(0);
       this.#backlog.spool?.close();
@@ -191,16 +202,16 @@ export class HookQueue {
   }
 
   #handedOver(lsn: number): void {
-    if (!this.#markerTrouble.problem) this.#mark(lsn);
+    if (!this.#markerOutages.problem) this.#mark(lsn);
     this.#lastLsn = lsn;
-    this.#tendSoon();
+    this.#maintainSoon();
   }
 
   #admit(sizeBytes: number, lsn: number): boolean {
     const { memory } = this.#backlog;
     this.#handedOver(lsn);
     // Only a full queue makes later writes wait for their gap.
-    if (this.#owed?.reason === "unknown_role") this.#payGap();
+    if (this.#owed?.reason === "unknown_role") this.#publishOwedGap();
     const hasRoom = () => memory.length === 0 || memory.sizeBytes + sizeBytes <= this.#memoryLimitBytes;
     if (!this.#owed && !hasRoom()) this.#spill(Math.max(0, this.#memoryLimitBytes - sizeBytes));
     if (!this.#owed && hasRoom()) return true;
@@ -213,47 +224,47 @@ export class HookQueue {
     return false;
   }
 
-  #confirmed(items: readonly Item[]): void {
-    this.#trouble.cleared();
+  #confirmed(items: readonly QueuedMessage[]): void {
+    this.#outages.cleared();
     this.#published += items.length;
     if (this.#owed) this.#spill(this.#memoryLimitBytes / 2);
-    if (this.#backlog.memory.sizeBytes <= this.#memoryLimitBytes / 2) this.#payGap();
-    this.#tendSoon();
+    if (this.#backlog.memory.sizeBytes <= this.#memoryLimitBytes / 2) this.#publishOwedGap();
+    this.#maintainSoon();
   }
 
-  #payGap(): void {
+  #publishOwedGap(): void {
     if (!this.#owed) return;
     const message = `${this.#owed.count} write(s) were dropped because ${DROPPED_BECAUSE[this.#owed.reason]}.`;
-    this.#outbox.push(noticeItem({ kind: "gap", ...this.#owed, message }, this.#nextHeader()));
+    this.#outbox.push(queuedNotice({ kind: "gap", ...this.#owed, message }, this.#nextHeader()));
     this.#owed = undefined;
   }
 
   #nextHeader(): string {
     this.#source ??= sourcePrefix(newHookOrigin(), 0);
-    return formatHeader(this.#source, ++this.#counter, 0, Date.now());
+    return formatHeader(this.#source, ++this.#counter, 0, clock.wallTime());
   }
 
-  #tendSoon(): void {
+  #maintainSoon(): void {
     if (this.#claim && !this.#closing.signal.aborted)
-      this.#tender ??= setTimeout(() => this.#tend(), TEND_EVERY_MS).unref();
+      this.#maintenance ??= clock.after(MAINTAIN_EVERY_MS, () => this.#maintain(), true);
   }
 
   /** Gets waiting items out of memory while Iggy is away, and keeps the marker close to what could be lost. */
-  #tend(): void {
-    this.#tender = undefined;
+  #maintain(): void {
+    this.#maintenance = undefined;
     if (this.#backlog.length === 0) {
       this.#atMarker(() => (this.#source ? this.#claim?.mark(this.#lastLsn) : this.#claim?.unmark()));
-      this.#publishedWhenTended = -1;
-      if (this.#markerTrouble.problem) this.#tendSoon();
+      this.#publishedAtMaintenance = -1;
+      if (this.#markerOutages.problem) this.#maintainSoon();
       return;
     }
     this.#mark(this.#lastLsn);
-    if (this.#trouble.problem || this.#published === this.#publishedWhenTended) this.#spill(0);
-    this.#publishedWhenTended = this.#published;
-    this.#tendSoon();
+    if (this.#outages.problem || this.#published === this.#publishedAtMaintenance) this.#spill(0);
+    this.#publishedAtMaintenance = this.#published;
+    this.#maintainSoon();
   }
 
-  /** After a failure it is tried again while tending, so that commits do not each wait for a failing disk. */
+  /** After a failure it is tried again with each maintenance, so that commits do not each wait for a failing disk. */
   #mark(lsn: number): void {
     if (!this.#claim || this.#claim.marked) return;
     const fromLsn = this.#unmarkedFromLsn ?? lsn;
@@ -265,9 +276,9 @@ export class HookQueue {
     try {
       work();
       this.#unmarkedFromLsn = undefined;
-      this.#markerTrouble.cleared();
+      this.#markerOutages.cleared();
     } catch (error) {
-      this.#markerTrouble.failed(unusable(error, "The crash marker cannot be written, so a crash would go unreported"));
+      this.#markerOutages.failed(unusable(error, "The crash marker cannot be written, so a crash would go unreported"));
     }
   }
 
@@ -278,22 +289,22 @@ export class HookQueue {
   #onDisk(work: () => void): boolean {
     try {
       work();
-      if (this.#backlog.memory.length === 0) this.#diskTrouble.cleared();
+      if (this.#backlog.memory.length === 0) this.#diskOutages.cleared();
       return true;
     } catch (error) {
-      this.#diskTrouble.failed(unusable(error));
+      this.#diskOutages.failed(unusable(error));
       return false;
     }
   }
 
-  #openDisk(directory: string, maxBytes: number): { claim: SpoolClaim; spool: Spool } {
+  #openDisk(disk: Disk, directory: string, maxBytes: number): { claim: SpoolClaim; spool: Spool } {
     let claim: SpoolClaim | undefined;
     try {
-      claim = new SpoolClaim(directory);
-      const spool = new Spool(directory, maxBytes, (path) => {
+      claim = new SpoolClaim(disk, directory);
+      const spool = new Spool(disk, directory, maxBytes, (path) => {
         this.#logger.error({ path }, `Part of ${path} is torn or damaged. A gap takes its place.`);
         const message = "Part of the publisher's spool could not be read.";
-        return loneNotice({ kind: "gap", lsn: this.#lastLsn, reason: "spool_damaged", message });
+        return standaloneNotice({ kind: "gap", lsn: this.#lastLsn, reason: "spool_damaged", message });
       });
       return { claim, spool };
     } catch (error) {

@@ -1,5 +1,5 @@
-export { readConfig } from "@kova-feed/iggy";
+export type { Write } from "@kova-feed/codec";
+export { readConfig } from "@kova-feed/config";
 export type { FeedConfig, Logger, Notice } from "@kova-feed/protocol";
 export type { Publisher, PublisherOptions, PublisherStatus, Role, Transaction } from "./publisher.ts";
 export { createPublisher } from "./publisher.ts";
-export type { Write } from "./write.ts";

@@ -1,10 +1,10 @@
-import { parseAddress } from "@kova-feed/iggy";
+import * as fs from "node:fs";
+import { type Encoded, endingOf, Folding, Redaction, type Write, WriteEncoder } from "@kova-feed/codec";
+import { checkConfig, settingsOf } from "@kova-feed/config";
+import { openStore, parseAddress } from "@kova-feed/iggy";
 import { type FeedConfig, FeedError, isNotice, type Logger, type Notice } from "@kova-feed/protocol";
-import { checkConfig, messageOf, settingsOf, stderrLogger, Trouble } from "@kova-feed/protocol/internal";
-import { type Encoded, endingOf } from "./encoded.ts";
+import { dependenciesOf, messageOf, OutageTracker, stderrLogger } from "@kova-feed/runtime";
 import { HookQueue, type QueueStatus } from "./hook-queue.ts";
-import { Redaction } from "./redaction.ts";
-import { Folding, type Write, WriteEncoder } from "./write.ts";
 
 export type Role = "primary" | "standalone" | "follower" | "router";
 
@@ -67,19 +67,19 @@ const OFF: Publisher = Object.freeze({
 });
 
 /** Throws for a bad configuration or a spool that is in use, so call it as the server starts. */
-export function createPublisher({ config, role, logger = stderrLogger }: PublisherOptions): Publisher {
+export function createPublisher(options: PublisherOptions): Publisher {
+  const { config, role, logger = stderrLogger } = options;
   if (!config || !checkConfig(config).enabled) return OFF;
   if (typeof role !== "function") {
     throw new FeedError("BAD_OPTION", "role is not a function.", "Pass one that returns the node's role at present.");
   }
-  const settings = settingsOf(config);
-  parseAddress(settings.address);
+  parseAddress(settingsOf(config).address);
   if (config.spool_dir === undefined) {
     const risk = "Without spool_dir, writes that wait for Iggy are lost in a crash, and no gap can report it.";
     logger.warn({}, `${risk} Set feed.spool_dir.`);
   }
   return new Hook(
-    new HookQueue(config, settings, logger),
+    new HookQueue(config, logger, dependenciesOf(options, { openStore, disk: fs })),
     new WriteEncoder(new Redaction(config.redact)),
     role,
     logger,
@@ -99,7 +99,7 @@ class Hook implements Publisher {
   readonly #encoder: WriteEncoder;
   readonly #role: () => Role;
   readonly #logger: Logger;
-  readonly #roleTrouble: Trouble;
+  readonly #roleOutages: OutageTracker;
   #closed: Promise<boolean> | undefined;
   #lastLsn = 0;
   #unencodable = 0;
@@ -108,7 +108,7 @@ class Hook implements Publisher {
     this.#queue = queue;
     this.#encoder = encoder;
     this.#role = role;
-    this.#roleTrouble = new Trouble(logger, "role() answers again.");
+    this.#roleOutages = new OutageTracker(logger, "role() answers again.");
     this.#logger = logger;
   }
 
@@ -151,7 +151,7 @@ class Hook implements Publisher {
   status(): PublisherStatus {
     const state = this.#closed ? "closed" : this.active ? "publishing" : "standby";
     const { problem, ...counts } = this.#queue.status;
-    return { state, ...counts, unencodable: this.#unencodable, problem: this.#roleTrouble.problem ?? problem };
+    return { state, ...counts, unencodable: this.#unencodable, problem: this.#roleOutages.problem ?? problem };
   }
 
   flush({ timeoutMs = DEFAULT_TIMEOUT_MS } = {}): Promise<boolean> {
@@ -236,14 +236,14 @@ class Hook implements Publisher {
     try {
       const role = this.#role();
       if (!ROLES.includes(role)) throw new TypeError(`it returned ${JSON.stringify(role)}`);
-      this.#roleTrouble.cleared();
+      this.#roleOutages.cleared();
       if (role === "primary" || role === "standalone") return "leads";
     } catch (error) {
       const reason = `role() failed (${messageOf(error)}), so gaps take the place of writes.`;
-      this.#roleTrouble.failed(new FeedError("BAD_OPTION", reason, `It must return ${ROLES.join(", ")}.`));
+      this.#roleOutages.failed(new FeedError("BAD_OPTION", reason, `It must return ${ROLES.join(", ")}.`));
       return "unknown";
     }
-    this.#queue.endTerm();
+    this.#queue.endSource();
     return "follows";
   }
 }

@@ -1,9 +1,10 @@
+import { endingOf, Redaction, WriteEncoder } from "@kova-feed/codec";
+import { Sender } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import { Trouble } from "@kova-feed/protocol/internal";
+import { OutageTracker } from "@kova-feed/runtime";
 import { FaultProxy, memoryLogger, rawFeed, scratchDirectory, startIggy, until } from "@kova-feed/testkit";
 import { expect, test, vi } from "vitest";
 import { createPublisher } from "../src/index.ts";
-import { endingOf, Redaction, Sender, WriteEncoder } from "../src/internal.ts";
 
 test("G5: nothing is taken as sent to a topic with no partitions, as Iggy 0.8 shows one that is being created", async () => {
   await using iggy = await startIggy({ standIn: "0.8" });
@@ -23,12 +24,15 @@ test("G5: nothing is taken as sent to a topic with no partitions, as Iggy 0.8 sh
 test("a partition that is not found once is no gap, and a topic that another client has made anew is one", async () => {
   await using iggy = await startIggy({ standIn: "0.8" });
   await using feed = await rawFeed(iggy);
-  const [send, sender] = [vi.spyOn(feed.store.broker, "send"), new Sender(feed.store, new Trouble(memoryLogger(), ""))];
+  const [send, sender] = [
+    vi.spyOn(feed.store.broker, "send"),
+    new Sender(feed.store, new OutageTracker(memoryLogger(), "")),
+  ];
   const { signal } = new AbortController();
   const sendAfterNotFound = (id) => {
     send.mockRejectedValueOnce(new FeedError("NOT_FOUND", "No partition.", ""));
     const item = new WriteEncoder(new Redaction()).encode({ op: "insert", ns: "db.c", id, after: {} }, endingOf(1));
-    return sender.send([item], signal).then(() => sender.verify(signal));
+    return sender.send([{ ...item, kind: "record" }], signal).then(() => sender.verify(signal));
   };
   await sendAfterNotFound("a");
   await sendAfterNotFound("b");

@@ -1,16 +1,15 @@
-import type { Change } from "@kova-feed/listener";
-import type { Failure, Offer } from "@kova-feed/listener/internal";
 import {
   type ChangeEvent,
+  type EventGroup,
   exactValue,
   isWrite,
   RawEncoder,
   run,
   shardKeyOf,
-  type Unit,
-} from "@kova-feed/mongo/internal";
+} from "@kova-feed/change-stream";
+import { type Encoded, findField, fold } from "@kova-feed/codec";
+import type { Change, Failure, SourceChange } from "@kova-feed/delivery";
 import { FeedError } from "@kova-feed/protocol";
-import { type Encoded, findField, fold } from "@kova-feed/publisher/internal";
 import { BSON, type ChangeStreamDocument, type Document, type MongoClient } from "mongodb";
 
 export type RawEvent = ChangeStreamDocument & Document;
@@ -46,7 +45,7 @@ export function checkKept(event: ChangeEvent): void {
 }
 
 /** Turns one document's events into the change that a listener would get. */
-export class OfferMaker {
+export class ChangeMaker {
   readonly #encoder = new RawEncoder();
   readonly #lookedUp: boolean;
 
@@ -56,7 +55,10 @@ export class OfferMaker {
   }
 
   /** Undefined for a document that a transaction both inserted and deleted. */
-  offerOf(writes: readonly ChangeEvent[], { lsn, ordinal, timeMs }: Unit<unknown>): Offer<RawEvents> | undefined {
+  changeOf(
+    writes: readonly ChangeEvent[],
+    { lsn, ordinal, timeMs }: EventGroup<unknown>,
+  ): SourceChange<RawEvents> | undefined {
     const first = this.#encode(writes[0], lsn);
     const folded = fold(first, writes.length > 1 ? this.#encode(writes.at(-1), lsn) : first);
     if (!folded) return undefined;

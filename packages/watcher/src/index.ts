@@ -1,6 +1,8 @@
-export type { AsJson, Change, Condition, Context, PlacedNotice } from "@kova-feed/listener";
-export { FeedError, isFeedError, UnrecoverableError } from "@kova-feed/listener";
+export type { AsJson, Change, Condition, Context } from "@kova-feed/delivery";
+export { UnrecoverableError } from "@kova-feed/delivery";
+export type { PlacedNotice } from "@kova-feed/protocol";
+export { FeedError, isFeedError } from "@kova-feed/protocol";
 export type { DeadLetter, RawEvents } from "./events.ts";
-export type { RedisClient } from "./redis.ts";
+export type { RedisClient } from "./redis-connection.ts";
 export type { Watcher, WatchOptions } from "./watch.ts";
 export { watch } from "./watch.ts";

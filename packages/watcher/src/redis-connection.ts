@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { FeedError } from "@kova-feed/protocol";
-import { messageOf, settlesWithin } from "@kova-feed/protocol/internal";
+import { messageOf, settlesWithin } from "@kova-feed/runtime";
 import { Redis } from "ioredis";
 
 /** A client from `ioredis`, or a connected one from `redis`. */

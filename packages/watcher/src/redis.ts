@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
 import type { Register } from "@kova-feed/lease";
 import { FeedError } from "@kova-feed/protocol";
-import { messageOf, parseJson, settlesWithin } from "@kova-feed/protocol/internal";
+import { messageOf, parseJson, randomText, settlesWithin } from "@kova-feed/runtime";
 import { type Connection, connectionTo, isFromReplica, type RedisClient } from "./redis-connection.ts";
 
 export type { RedisClient };
@@ -31,7 +30,7 @@ export class RedisRegisters {
       },
       write: async (version, value) => {
         // Not a counter, which would give old versions out again after a loss.
-        const next = randomUUID();
+        const next = randomText(16);
         return Number(await this.#evaluate(WRITE, key, version, next, JSON.stringify(value))) ? next : undefined;
       },
     };

@@ -1,146 +1,98 @@
-import type { Lease } from "@kova-feed/lease";
-import {
-  CrashWatch,
-  type Crew,
-  Delivery,
-  type Failure,
-  type Locate,
-  type Offer,
-  type Policy,
-  Progress,
-  wipeNotice,
-} from "@kova-feed/listener/internal";
+// One partition of a watcher's change stream as a source for the delivery loop.
+import type { Hello, ResumePoint } from "@kova-feed/change-stream";
 import {
   ChangeStream,
+  type EventGroup,
   hello,
   lsnAt,
+  lsnOf,
   noticeOf,
-  placeForNewFilter,
-  placeNow,
   readEvent,
-  type Unit,
-} from "@kova-feed/mongo/internal";
+  resumePointForNewFilter,
+  resumePointNow,
+} from "@kova-feed/change-stream";
+import type { Locate, ReadContext, Run, SavedState, Source, SourceItem } from "@kova-feed/delivery";
+import type { Lease } from "@kova-feed/lease";
 import { type FeedError, isFeedError } from "@kova-feed/protocol";
-import {
-  type MessageId,
-  readStored,
-  type StreamPlace,
-  type Trouble,
-  type WatchCheckpoint,
-  WatchCheckpointSchema,
-} from "@kova-feed/protocol/internal";
-import { checkKept, OfferMaker, type RawEvents } from "./events.ts";
-import { type Subject, shareOf } from "./subject.ts";
+import type { MessageId } from "@kova-feed/runtime";
+import { readWatchCheckpoint, type WatchCheckpoint } from "./checkpoint.ts";
+import { ChangeMaker, checkKept, type RawEvents } from "./events.ts";
+import { partitionTarget, type Subject } from "./subject.ts";
 
-export interface Watching extends Subject {
+export interface StreamSourceOptions extends Subject {
   /** A digest of what decides which events the stream holds. */
   filter: string;
+  partition: number;
   partitions: number;
-  policy: Policy<RawEvents>;
-  crew: Crew;
-  trouble: Trouble;
-  bury(offer: Offer<RawEvents>, failure: Failure, signal: AbortSignal): Promise<void>;
+  deadLetter: Source<unknown, RawEvents>["deadLetter"];
 }
 
 /** A stream only resumes between two cluster times, so the last id says how much of the next one is done. */
-interface Place {
-  stream: StreamPlace;
+export interface WatchCursor {
+  stream: ResumePoint;
   lastId: MessageId | undefined;
 }
 
-const OFFER_AT_ONCE_BYTES = 2 ** 20;
+type Item = SourceItem<WatchCursor, RawEvents>;
+
+const BATCH_BYTES = 2 ** 20;
 
 const isAfter = (a: MessageId, b: MessageId) => (a[0] - b[0] || a[1] - b[1]) > 0;
 const locate: Locate = (id, [from, through]) =>
   isAfter(id, through) ? "beyond" : isAfter(id, from) ? "within" : "before";
 
-export function readCheckpoint(value: unknown): WatchCheckpoint {
-  return readStored(WatchCheckpointSchema, value, "watcher's checkpoint");
-}
-
-/** One partition of a watcher's group, for as long as this member holds its lease. */
-export class ShareWork {
-  readonly #watching: Watching;
-  readonly #lease: Lease;
-  readonly #partition: number;
-  readonly #progress: Progress<Place>;
-  readonly #delivery: Delivery<Place, RawEvents>;
-  readonly #offers: OfferMaker;
-  readonly #trouble: Trouble;
+export class StreamSource implements Source<WatchCursor, RawEvents> {
+  readonly storeName = "Redis";
+  readonly locate = locate;
+  readonly saved: SavedState;
+  readonly start: WatchCursor;
+  readonly missedWipe: boolean;
+  readonly deadLetter: StreamSourceOptions["deadLetter"];
+  readonly #options: StreamSourceOptions;
+  readonly #changes: ChangeMaker;
   /** The highest lsn that an earlier holder finished. */
   readonly #inheritedLsn: number;
-  #place: Place;
-  #owesGap: true | undefined;
+  /** After the last item given. */
+  #cursor: WatchCursor;
 
-  constructor(watching: Watching, lease: Lease, partition: number) {
-    const { policy, crew, bury, filter, partitions, target } = watching;
-    const stored = readCheckpoint(lease.succession.rewoundFrom ?? lease.checkpoint);
+  constructor(lease: Lease, options: StreamSourceOptions) {
+    const stored = readWatchCheckpoint(lease.takeover.rewoundFrom ?? lease.checkpoint);
     // Another pipeline numbers the events of one time differently.
-    const saved =
-      stored.filter === filter ? stored : { place: placeForNewFilter(stored.place), finished: [], failures: [] };
-    this.#owesGap = stored.owesGap || lease.succession.begunAnew || undefined;
+    const isSameFilter = stored.filter === options.filter;
+    this.saved = isSameFilter ? stored : { ...stored, finished: [], failures: [] };
+    this.start = { stream: isSameFilter ? stored.place : resumePointForNewFilter(stored.place), lastId: undefined };
+    this.missedWipe = lease.takeover.begunAnew;
+    this.deadLetter = options.deadLetter;
+    this.#options = options;
+    this.#changes = new ChangeMaker(options.target.fullDocument === "updateLookup");
     this.#inheritedLsn = Math.max(0, ...stored.finished.map(([, [lsn]]) => lsn));
-    this.#watching = watching;
-    this.#lease = lease;
-    this.#partition = partition;
-    this.#offers = new OfferMaker(target.fullDocument === "updateLookup");
-    this.#place = { stream: saved.place, lastId: undefined };
-    this.#progress = new Progress(this.#place, saved, locate);
-    this.#trouble = watching.trouble.sibling();
-    const crashes = new CrashWatch(policy, stored.crashes, lease.succession.afterCrash);
-    this.#delivery = new Delivery({
-      policy,
-      lease,
-      bury,
-      progress: this.#progress,
-      crashes,
-      trouble: this.#trouble,
-      slots: crew.slots,
-      outcomes: crew.outcomes,
-    });
-    lease.track(() => {
-      const { place, finished, failures } = this.#progress.saved();
-      if (place.lastId) finished.unshift([[0, 0], place.lastId]);
-      const checkpoint: WatchCheckpoint = {
-        v: 1,
-        place: place.stream,
-        filter,
-        partitions,
-        finished,
-        failures,
-        owesGap: this.#owesGap,
-        crashes: crashes.saved,
-      };
-      return { checkpoint, report: this.#delivery.report };
-    });
+    this.#cursor = this.start;
   }
 
-  run(): Promise<void> {
-    const { crew, policy } = this.#watching;
-    if (this.#lease.succession.restored)
-      policy.logger.warn({}, "Redis lost the checkpoint. It is restored from memory, with nothing skipped.");
-    return crew.run(this.#delivery, async () => {
-      if (this.#owesGap && !(await this.#delivery.notify(wipeNotice("Redis", this.#partition), this.#place))) return;
-      this.#owesGap = undefined;
-      while (!this.#delivery.stopping.aborted) {
-        await this.#follow().catch((error) => {
-          if (!isFeedError(error, "HISTORY_LOST")) throw error;
-          return this.#reportGap(error);
-        });
+  checkpoint({ stream, lastId }: WatchCursor, state: SavedState): WatchCheckpoint {
+    const { filter, partitions } = this.#options;
+    const finished: Run[] = lastId ? [[[0, 0], lastId], ...state.finished] : state.finished;
+    return { v: 1, place: stream, filter, partitions, ...state, finished };
+  }
+
+  async *read(context: ReadContext): AsyncGenerator<Item[]> {
+    while (!context.signal.aborted) {
+      try {
+        yield* this.#follow(context);
+      } catch (error) {
+        if (!isFeedError(error, "HISTORY_LOST")) throw error;
+        yield [this.#gapFor(error, await this.#hello(context))];
       }
-    });
+    }
   }
 
-  async #follow(): Promise<void> {
-    const { client, target, partitions } = this.#watching;
-    const trouble = this.#trouble;
-    const { stopping } = this.#delivery;
-    const server = await trouble.retry(() => hello(client, stopping), stopping);
-    const stream = new ChangeStream(this.#place.stream, {
+  async *#follow(context: ReadContext): AsyncGenerator<Item[]> {
+    const { client, target, partition, partitions } = this.#options;
+    const stream = new ChangeStream(this.#cursor.stream, {
       client,
-      trouble,
-      target: shareOf(target, this.#partition, partitions),
-      viaRouter: server.router,
+      outages: context.outages,
+      target: partitionTarget(target, partition, partitions),
+      viaRouter: (await this.#hello(context)).router,
       keepsAll: true,
       valueOf: (event) => {
         checkKept(event);
@@ -149,63 +101,56 @@ export class ShareWork {
     });
     // A router's first batch is empty whatever waits.
     let isFirst = true;
-    for await (const { units, empty } of stream.batches(stopping)) {
-      let offeredBytes = 0;
-      for (const unit of units) {
-        offeredBytes += await this.#offer(unit, stream.place);
-        if (offeredBytes >= OFFER_AT_ONCE_BYTES) {
-          offeredBytes = 0;
-          await this.#delivery.deliver();
-        }
-        if (stopping.aborted) return;
+    for await (const { groups, empty } of stream.batches(context.signal)) {
+      const items: Item[] = [];
+      let sizeBytes = 0;
+      for (const group of groups) {
+        const item = this.#itemOf(group, stream.point);
+        items.push(item);
+        sizeBytes += item.kind === "change" ? item.change.sizeBytes : 0;
+        if (sizeBytes < BATCH_BYTES) continue;
+        sizeBytes = 0;
+        yield items.splice(0);
       }
-      if (stream.place !== this.#place.stream) this.#pass({ ...this.#place, stream: stream.place });
-      if (empty && !stream.unsettled && !isFirst) this.#delivery.caughtUp();
+      if (stream.point !== this.#cursor.stream) {
+        this.#cursor = { ...this.#cursor, stream: stream.point };
+        items.push({ kind: "checkpoint", after: this.#cursor, id: this.#cursor.lastId });
+      }
+      if (empty && !stream.unsettled && !isFirst) items.push({ kind: "caught up" });
       isFirst = false;
-      await this.#delivery.deliver();
+      yield items;
     }
   }
 
-  /** Resolves to the bytes that now wait for a handler. */
-  async #offer(unit: Unit<{ payload: Buffer }>, stream: StreamPlace): Promise<number> {
-    const events = unit.values.map(({ payload }) => readEvent(payload));
-    const id: MessageId = [unit.lsn, unit.ordinal];
+  #itemOf(group: EventGroup<{ payload: Buffer }>, stream: ResumePoint): Item {
+    const events = group.values.map(({ payload }) => readEvent(payload));
+    const id: MessageId = [group.lsn, group.ordinal];
     const after = { stream, lastId: id };
-    const offer = events[0]?.op && this.#offers.offerOf(events, unit);
-    const notice = events[0] && noticeOf(events[0], unit.lsn);
-    if (offer) this.#delivery.offer(offer, after);
-    else if (!notice || this.#progress.wasFinished(id)) this.#pass(after);
-    else await this.#delivery.notify({ ...notice, partition: this.#partition }, after);
-    this.#place = after;
-    return offer?.sizeBytes ?? 0;
+    this.#cursor = after;
+    const change = events[0]?.op && this.#changes.changeOf(events, group);
+    if (change) return { kind: "change", change, after };
+    const notice = events[0] && noticeOf(events[0], group.lsn);
+    if (!notice) return { kind: "checkpoint", after, id };
+    return { kind: "notice", notice: { ...notice, partition: this.#options.partition }, after, id };
   }
 
-  async #reportGap({ reason }: FeedError): Promise<void> {
-    const { client } = this.#watching;
-    const { stopping } = this.#delivery;
-    const { through, lsn } = this.#place.stream;
-    const server = await this.#trouble.retry(() => hello(client, stopping), stopping);
-    const fromLsn = lsnAt(BigInt(through), lsn);
+  #gapFor({ reason }: FeedError, server: Hello): Item {
+    const { stream, lastId } = this.#cursor;
     // Later ids must lie beyond every finished one, also on a server that was restored to an earlier time.
-    const after = {
-      stream: placeNow(server, Math.max(lsn, this.#inheritedLsn, this.#place.lastId?.[0] ?? 0)),
-      lastId: undefined,
-    };
-    const message = `${reason} Writes from then until now are missing.`;
-    const gap = {
-      lsn: lsnAt(server.committed, lsn),
-      fromLsn,
+    const lastLsn = Math.max(stream.lsn, this.#inheritedLsn, lastId?.[0] ?? 0);
+    this.#cursor = { stream: resumePointNow(server, lastLsn), lastId: undefined };
+    const notice = {
+      kind: "gap",
+      lsn: lsnAt(server.committed, stream.lsn),
+      fromLsn: lsnOf(stream),
       reason: "history_lost",
-      message,
-      partition: this.#partition,
-    };
-    await this.#delivery.notify({ kind: "gap", ...gap }, after);
-    this.#place = after;
+      message: `${reason} Writes from then until now are missing.`,
+      partition: this.#options.partition,
+    } as const;
+    return { kind: "notice", notice, after: this.#cursor };
   }
 
-  #pass(place: Place): void {
-    this.#place = place;
-    this.#progress.pass(place, place.lastId);
-    this.#lease.touch();
+  #hello({ outages, signal }: ReadContext): Promise<Hello> {
+    return outages.retry(() => hello(this.#options.client, signal), signal);
   }
 }

@@ -1,6 +1,6 @@
-import { listCollections, run, type StreamTarget } from "@kova-feed/mongo/internal";
+import { listCollections, run, type StreamTarget } from "@kova-feed/change-stream";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
-import { isObject } from "@kova-feed/protocol/internal";
+import { isObject } from "@kova-feed/runtime";
 import { type Collection, type Db, type Document, type MongoClient, Timestamp } from "mongodb";
 
 /** What to watch: exactly one of the first three. */
@@ -57,7 +57,7 @@ export async function needsServerLookup({ client, target }: Subject): Promise<bo
 }
 
 /** One partition's share of the documents, with every event that concerns no single document. */
-export function shareOf(target: StreamTarget, partition: number, partitions: number): StreamTarget {
+export function partitionTarget(target: StreamTarget, partition: number, partitions: number): StreamTarget {
   if (partitions === 1) return target;
   const share = { $abs: { $mod: [{ $toHashedIndexKey: "$documentKey._id" }, partitions] } };
   const $or = [{ documentKey: { $exists: false } }, { $expr: { $eq: [share, partition] } }];

@@ -1,24 +1,25 @@
-import { Member, readLease } from "@kova-feed/lease";
-import type { AsJson, Change, Listener } from "@kova-feed/listener";
+import { hello, resumePointNow, tryStream } from "@kova-feed/change-stream";
+import type { AsJson, Change, Listener } from "@kova-feed/delivery";
 import {
   type AnyOptions,
-  Crew,
   changeOf,
-  checkGroupName,
   type Decoding,
   type DeliveryOptions,
-  filterDigest,
+  GroupMember,
   type Policy,
   policyOf,
   wholeNumber,
-} from "@kova-feed/listener/internal";
-import { hello, placeNow, tryStream } from "@kova-feed/mongo/internal";
+} from "@kova-feed/delivery";
+import { readLease } from "@kova-feed/lease";
 import { FeedError, type FeedRecord, type JsonObject, type Logger } from "@kova-feed/protocol";
-import { digestOf, messageOf, Trouble, type WatchCheckpoint } from "@kova-feed/protocol/internal";
+import { checkGroupName, digestOf, messageOf, OutageTracker } from "@kova-feed/runtime";
 import { BSON } from "mongodb";
+import type { WatchCheckpoint } from "./checkpoint.ts";
+import { readWatchCheckpoint } from "./checkpoint.ts";
 import { type DeadLetter, lookUp, type RawEvents } from "./events.ts";
-import { type RedisClient, RedisRegisters } from "./redis.ts";
-import { readCheckpoint, ShareWork, type Watching } from "./share-work.ts";
+import { RedisRegisters } from "./redis.ts";
+import type { RedisClient } from "./redis-connection.ts";
+import { StreamSource, type StreamSourceOptions } from "./stream-source.ts";
 import { checkDriver, needsServerLookup, type Subject, type SubjectOptions, subjectOf } from "./subject.ts";
 
 interface OwnOptions extends SubjectOptions {
@@ -35,7 +36,6 @@ interface OwnOptions extends SubjectOptions {
 export type WatchOptions<Image = JsonObject> = OwnOptions & DeliveryOptions<Image, RawEvents>;
 export type Watcher = Listener;
 
-const PROBE_TIMEOUT_MS = 1_000;
 const OWN_KEYS = [
   "group",
   "collection",
@@ -54,7 +54,7 @@ export function watch<Stored = JsonObject>(options: WatchOptions<AsJson<Stored>>
 export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promise<Watcher> {
   const policy = policyOf(options, OWN_KEYS);
   const { group, lookup = false, onDeadLetter, signal } = options;
-  const { logger, leaseMs, switchAfterMs } = policy;
+  const { logger, leaseMs } = policy;
   checkGroupName(group);
   const partitions = wholeNumber("partitions", options.partitions ?? 1, 1, 64);
   if (onDeadLetter === undefined ? policy.attempts < Infinity : typeof onDeadLetter !== "function") {
@@ -65,9 +65,9 @@ export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promis
   const { client, target } = subject;
   const redis = new RedisRegisters(options.redis, leaseMs);
   try {
-    const trouble = new Trouble(logger, "MongoDB answers again.");
-    const redisTrouble = new Trouble(logger, "Redis answers again.");
-    const server = await trouble.retry(async () => {
+    const outages = new OutageTracker(logger, "MongoDB answers again.");
+    const redisOutages = new OutageTracker(logger, "Redis answers again.");
+    const server = await outages.retry(async () => {
       await checkDriver(subject);
       if (lookup && (await needsServerLookup(subject))) target.fullDocument = "updateLookup";
       const answer = await hello(client, signal);
@@ -75,39 +75,34 @@ export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promis
       return answer;
     }, signal);
     const filter = digestOf(BSON.serialize(target, { ignoreUndefined: true })).slice(0, 16);
-    const crew = new Crew(partitions, policy.concurrency);
-    const watching: Watching = {
-      ...subject,
+    const deadLetter = deadLetteringWith(onDeadLetter, logger);
+    const first: WatchCheckpoint = {
+      v: 1,
+      place: resumePointNow(server),
       filter,
       partitions,
-      crew,
-      trouble,
-      policy: { ...policy, prepare: lookup && !target.fullDocument ? lookingUp(subject, trouble) : undefined },
-      bury: buryingWith(onDeadLetter, logger),
+      finished: [],
+      failures: [],
     };
-    const first: WatchCheckpoint = { v: 1, place: placeNow(server), filter, partitions, finished: [], failures: [] };
     const registerOf = (partition: number) => redis.register(`kova-feed:${group}:${partition}`);
     // Before joining too, which would leave checkpoints behind for a number that is then refused.
-    const { value: known } = await redisTrouble.retry(() => readLease(registerOf(0)), signal);
-    if (known) checkCount(group, readCheckpoint(known.checkpoint), partitions);
-    const member = new Member({
+    const { value: known } = await redisOutages.retry(() => readLease(registerOf(0)), signal);
+    if (known) checkCount(group, readWatchCheckpoint(known.checkpoint), partitions);
+    const member = new GroupMember({
+      policy: { ...policy, prepare: lookup && !target.fullDocument ? lookingUp(subject, outages) : undefined },
       registers: Array.from({ length: partitions }, (_, partition) => registerOf(partition)),
-      leaseMs,
-      switchAfterMs,
-      trouble: redisTrouble,
-      filter: filterDigest(policy, filter),
-      logger,
-      probe: () => hello(client, AbortSignal.timeout(PROBE_TIMEOUT_MS)),
+      outages: { leases: redisOutages, source: outages },
+      filter,
+      probe: (_, timeoutMs) => hello(client, undefined, timeoutMs),
       firstCheckpoint: async () => first,
-      work: async (lease, partition) => new ShareWork(watching, lease, partition).run(),
-    });
-    for (const checkpoint of await member.join(signal)) checkCount(group, readCheckpoint(checkpoint), partitions);
-    const either = {
-      get problem() {
-        return redisTrouble.problem ?? trouble.problem;
+      sourceOf: (lease, partition) => {
+        if (lease.takeover.restored)
+          logger.warn({}, "Redis lost the checkpoint. It is restored from memory, with nothing skipped.");
+        return new StreamSource(lease, { ...subject, filter, partition, partitions, deadLetter });
       },
-    };
-    return crew.start(member, { trouble: either, logger, signal, close: async () => redis.close() });
+    });
+    for (const checkpoint of await member.join(signal)) checkCount(group, readWatchCheckpoint(checkpoint), partitions);
+    return member.start(signal, async () => redis.close());
   } catch (error) {
     redis.close();
     throw error;
@@ -121,21 +116,24 @@ function checkCount(group: string, checkpoint: WatchCheckpoint, partitions: numb
 }
 
 /** An outage during the lookup is waited out, so that it uses up none of the handler's attempts. */
-function lookingUp({ client }: Subject, trouble: Trouble): Policy<RawEvents>["prepare"] {
+function lookingUp({ client }: Subject, outages: OutageTracker): Policy<RawEvents>["prepare"] {
   return async (each, signal) => {
-    for (const { event } of each) await trouble.retry(() => lookUp(client, event, signal), signal);
+    for (const { event } of each) await outages.retry(() => lookUp(client, event, signal), signal);
   };
 }
 
-function buryingWith(onDeadLetter: OwnOptions["onDeadLetter"], logger: Logger): Watching["bury"] {
-  const trouble = new Trouble(logger, "onDeadLetter works again.");
-  return async ({ record, extra, ...facts }, failure, signal) => {
+function deadLetteringWith(
+  onDeadLetter: OwnOptions["onDeadLetter"],
+  logger: Logger,
+): StreamSourceOptions["deadLetter"] {
+  const outages = new OutageTracker(logger, "onDeadLetter works again.");
+  return async ({ record, extra, ...facts }, failure, { signal }) => {
     const change = changeOf(record as FeedRecord, facts) as Change;
     if (!onDeadLetter) {
       const reason = `A change to ${change.ns} cannot be handled: ${messageOf(failure.error)}`;
       throw new FeedError("DEAD_LETTER", reason, "Pass onDeadLetter to set such changes aside and go on.");
     }
-    await trouble.retry(async () => {
+    await outages.retry(async () => {
       try {
         await onDeadLetter({ ...failure, ...extra, change });
       } catch (error) {

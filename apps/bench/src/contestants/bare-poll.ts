@@ -1,9 +1,11 @@
 // The least that any reader of the topic does: poll, and parse each payload.
-import { Store } from "@kova-feed/iggy";
-import { settingsOf, stderrLogger } from "@kova-feed/protocol/internal";
+
+import { settingsOf } from "@kova-feed/config";
+import { openStore } from "@kova-feed/iggy";
+import { stderrLogger } from "@kova-feed/runtime";
 import { finish, job, startMeter } from "./meter.ts";
 
-const store = await Store.open(settingsOf(job.config), stderrLogger);
+const store = await openStore(settingsOf(job.config), stderrLogger);
 await store.ensure();
 const log = store.records.log(0);
 

@@ -1,11 +1,14 @@
 // What a team would write by hand: the driver's watch() and EJSON.stringify, sending one batch while it reads the next.
-import { type Outgoing, Store, wireBytes } from "@kova-feed/iggy";
-import { settingsOf, stderrLogger } from "@kova-feed/protocol/internal";
+
+import { settingsOf } from "@kova-feed/config";
+import { openStore } from "@kova-feed/iggy";
+import { type Outgoing, wireBytes } from "@kova-feed/log";
+import { stderrLogger } from "@kova-feed/runtime";
 import { BSON, type ChangeStreamUpdateDocument, MongoClient, Timestamp } from "mongodb";
 import { finish, job, startMeter } from "./meter.ts";
 
 const REQUEST_BYTES = 1_900_000;
-const store = await Store.open(settingsOf(job.config), stderrLogger);
+const store = await openStore(settingsOf(job.config), stderrLogger);
 await store.ensure();
 const client = await MongoClient.connect(job.config.relay?.uri ?? "");
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { requestBackfill } from "@kova-feed/mongo/internal";
-import { stderrLogger } from "@kova-feed/protocol/internal";
+import { requestBackfill } from "@kova-feed/admin";
+import { stderrLogger } from "@kova-feed/runtime";
 import { enter, expectInTopic, leaveCheckpoint, measure, openArena, type Plan, scaled, stopAndRead } from "../arena.ts";
 import { createOrders, insertOrders, writeBacklog } from "../backlog.ts";
 import { type Row, rateRows, spreadOf } from "../rows.ts";

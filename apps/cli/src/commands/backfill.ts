@@ -1,5 +1,6 @@
-import { requestBackfill } from "@kova-feed/mongo/internal";
-import { type BackfillProgress, printable } from "@kova-feed/protocol/internal";
+import { requestBackfill } from "@kova-feed/admin";
+import type { BackfillProgress } from "@kova-feed/log";
+import { printable } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { print, printJson } from "../output.ts";
 

@@ -1,6 +1,8 @@
-import { GroupAdmin, type ListedDeadLetter, oneLine } from "@kova-feed/listener/internal";
+import { GroupAdmin, type ListedDeadLetter } from "@kova-feed/admin";
+import { keyOf } from "@kova-feed/delivery";
+import { oneLine } from "@kova-feed/log";
 import { isRecord } from "@kova-feed/protocol";
-import { keyOf, parseJson, printable } from "@kova-feed/protocol/internal";
+import { parseJson, printable } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { print } from "../output.ts";
 import { administer } from "./groups.ts";

@@ -1,11 +1,11 @@
-import type { Store } from "@kova-feed/iggy";
-import { examineMongo } from "@kova-feed/mongo/internal";
+import type { Store } from "@kova-feed/log";
 import type { FeedConfig } from "@kova-feed/protocol";
-import { type Finding, finding, printable } from "@kova-feed/protocol/internal";
+import { type Finding, finding, printable } from "@kova-feed/runtime";
 import type { Call } from "../call.ts";
-import { checkConfigFile, checkExposure } from "../examine-config.ts";
-import { examineIggy } from "../examine-iggy.ts";
-import { checkStatusAddress } from "../examine-status-address.ts";
+import { checkConfigFile, checkExposure } from "../doctor/config.ts";
+import { checkIggy } from "../doctor/iggy.ts";
+import { checkMongo } from "../doctor/mongo.ts";
+import { checkStatusAddress } from "../doctor/status-address.ts";
 import { print, printJson } from "../output.ts";
 
 const LABELS = { ok: "ok  ", warn: "warn", fail: "FAIL" };
@@ -18,13 +18,13 @@ async function findingsFor(call: Call): Promise<Finding[]> {
   });
   if (file.level === "fail") return [file];
   const exposure = await finding("Iggy secrecy", async () => checkExposure(config));
-  await using iggy = await examineIggy(config);
-  return [file, exposure, ...iggy.findings, ...(await examineRelay(config, iggy.store))];
+  await using iggy = await checkIggy(config);
+  return [file, exposure, ...iggy.findings, ...(await checkRelay(config, iggy.store))];
 }
 
-async function examineRelay({ relay }: FeedConfig, store: Store | undefined): Promise<Finding[]> {
+async function checkRelay({ relay }: FeedConfig, store: Store | undefined): Promise<Finding[]> {
   if (!relay) return [];
-  const findings = await examineMongo(relay, store);
+  const findings = await checkMongo(relay, store);
   const address = relay.status_address;
   return address ? [...findings, await finding("Status address", () => checkStatusAddress(address, store))] : findings;
 }

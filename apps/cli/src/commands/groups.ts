@@ -1,5 +1,6 @@
-import { GroupAdmin, type GroupReport, groupReports, parseFrom } from "@kova-feed/listener/internal";
-import { printable } from "@kova-feed/protocol/internal";
+import { GroupAdmin, type GroupReport, groupReports } from "@kova-feed/admin";
+import { parseFrom } from "@kova-feed/log";
+import { printable } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { duration, print, printJson, table } from "../output.ts";
 

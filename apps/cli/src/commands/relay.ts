@@ -6,8 +6,8 @@ export async function relay({ readConfig, configPath, logger, stopSignal }: Call
   if (!config.enabled)
     return logger.warn({}, `Nothing is published: set enabled = true under [feed] in ${configPath}.`);
   const address = config.relay?.status_address;
-  const gateway = address && (await import("@kova-feed/gateway/internal"));
+  const http = address && (await import("@kova-feed/http"));
   await using running = startRelay({ config, logger, signal: stopSignal() });
-  await using _statusServer = gateway ? await gateway.serveRelayStatus(address, running.status) : undefined;
+  await using _statusServer = http ? await http.serveRelayStatus(address, running.status) : undefined;
   await running.done;
 }

@@ -1,5 +1,5 @@
-import { retireRelay } from "@kova-feed/listener/internal";
-import { printable } from "@kova-feed/protocol/internal";
+import { retireRelay } from "@kova-feed/admin";
+import { printable } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { print, printJson } from "../output.ts";
 

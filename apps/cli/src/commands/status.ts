@@ -1,4 +1,4 @@
-import { feedStatus, type RelayReport } from "@kova-feed/listener/internal";
+import { feedStatus, type RelayReport } from "@kova-feed/admin";
 import { type Call, withStore } from "../call.ts";
 import { duration, print, printJson, problemLines, table } from "../output.ts";
 import { groupTable } from "./groups.ts";

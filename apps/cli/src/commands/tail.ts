@@ -1,19 +1,17 @@
-import type { Store } from "@kova-feed/iggy";
+import { compileCondition, mayMatch, parseWhen } from "@kova-feed/delivery";
+import type { Store } from "@kova-feed/log";
 import {
-  compileCondition,
   cursorAt,
   type FeedItem,
   type From,
   isForSnapshots,
   logsOf,
-  mayMatch,
   oneLine,
   PartitionReader,
   parseFrom,
-  parseWhen,
-} from "@kova-feed/listener/internal";
+} from "@kova-feed/log";
 import type { Logger, Notice } from "@kova-feed/protocol";
-import { matchesNamespace, printable, Scope, sleep, Trouble } from "@kova-feed/protocol/internal";
+import { AbortScope, matchesNamespace, OutageTracker, printable, sleep } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { describeNotice, describeRecord } from "../describe.ts";
 import { print } from "../output.ts";
@@ -32,12 +30,12 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
   const isShown = filterOf(options);
   const forPeople = process.stdout.isTTY && !call.json;
   const asJson = (json: string) => (process.stdout.isTTY ? printable(oneLine(json)) : oneLine(json));
-  const trouble = new Trouble(logger, "Iggy answers again.");
-  using scope = new Scope(call.stopSignal());
+  const outages = new OutageTracker(logger, "Iggy answers again.");
+  using scope = new AbortScope(call.stopSignal());
   let left = options.count ?? Infinity;
 
   async function follow(reader: PartitionReader, partition: number): Promise<void> {
-    for await (const items of reader.follow(trouble, scope.signal)) {
+    for await (const items of reader.follow(outages, scope.signal)) {
       const lines: string[] = [];
       for (const item of items.filter(isShown)) {
         if (left === 0) break;
@@ -55,7 +53,7 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
   }
 
   await withStore(call, async (store) => {
-    const readers = await readersOf(store, from, { trouble, logger, signal: scope.signal });
+    const readers = await readersOf(store, from, { outages, logger, signal: scope.signal });
     logger.info({}, `Following the topic "${store.records.name}".`);
     await Promise.all(readers.map(follow));
   });
@@ -77,9 +75,9 @@ function filterOf({ ns, when, snapshots }: TailOptions): (item: FeedItem) => boo
 async function readersOf(
   store: Store,
   from: From,
-  { trouble, logger, signal }: { trouble: Trouble; logger: Logger; signal: AbortSignal },
+  { outages, logger, signal }: { outages: OutageTracker; logger: Logger; signal: AbortSignal },
 ): Promise<PartitionReader[]> {
-  const look = () => trouble.retry(() => store.records.info({ signal }), signal);
+  const look = () => outages.retry(() => store.records.info({ signal }), signal);
   let info = await look();
   const start = !info && from === "now" ? "start" : from;
   if (!info) logger.info({}, `The topic "${store.records.name}" does not exist yet. Waiting for a publisher.`);
@@ -90,7 +88,7 @@ async function readersOf(
       return new PartitionReader(
         logs,
         partition,
-        await trouble.retry(() => cursorAt(logs, start, { partition }), signal),
+        await outages.retry(() => cursorAt(logs, start, { partition }), signal),
       );
     }),
   );

@@ -1,8 +1,8 @@
-import { isLoopback, listenAddressOf } from "@kova-feed/gateway/internal";
+import { isLoopback, listenAddressOf, settingsOf } from "@kova-feed/config";
+import { compileCondition } from "@kova-feed/delivery";
 import { parseAddress } from "@kova-feed/iggy";
-import { compileCondition } from "@kova-feed/listener/internal";
 import type { FeedConfig } from "@kova-feed/protocol";
-import { settingsOf, type Verdict } from "@kova-feed/protocol/internal";
+import type { Verdict } from "@kova-feed/runtime";
 
 export function checkConfigFile(config: FeedConfig, path: string): Verdict {
   parseAddress(settingsOf(config).address);

@@ -1,24 +1,26 @@
 import { randomBytes } from "node:crypto";
-import { Store } from "@kova-feed/iggy";
+import { settingsOf } from "@kova-feed/config";
+import { openStore } from "@kova-feed/iggy";
+import type { Store } from "@kova-feed/log";
 import { type FeedConfig, FeedError, isFeedError } from "@kova-feed/protocol";
-import { type Finding, finding, settingsOf, type Verdict } from "@kova-feed/protocol/internal";
+import { type Finding, finding, type Verdict } from "@kova-feed/runtime";
 
 const KNOWN_VERSION = /^0\.(8|9|10)\b/;
 
-export interface ExaminedIggy extends AsyncDisposable {
+export interface CheckedIggy extends AsyncDisposable {
   findings: Finding[];
   /** For further checks. Undefined if the login failed. */
   store: Store | undefined;
 }
 
 /** What `doctor` says of Iggy. It leaves nothing there but the stream. */
-export async function examineIggy(config: FeedConfig): Promise<ExaminedIggy> {
+export async function checkIggy(config: FeedConfig): Promise<CheckedIggy> {
   const warnings: string[] = [];
   const keep = (_: object, message: string) => void warnings.push(message);
   let store: Store | undefined;
   let version: string | undefined;
   const login = await finding("Iggy login", async () => {
-    store = await Store.open(settingsOf(config), { info: () => {}, warn: keep, error: keep });
+    store = await openStore(settingsOf(config), { info: () => {}, warn: keep, error: keep });
     const server = await store.broker.describe();
     version = server.version;
     return `accepted, over ${server.transport.toUpperCase()}`;

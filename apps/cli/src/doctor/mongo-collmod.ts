@@ -1,15 +1,11 @@
 import { randomUUID } from "node:crypto";
+import type { Selection } from "@kova-feed/change-stream";
+import { NAMESPACE_NOT_FOUND, run, serverCodeOf, survey } from "@kova-feed/change-stream";
 import { FeedError } from "@kova-feed/protocol";
-import { type Finding, finding, splitNamespace } from "@kova-feed/protocol/internal";
+import { type Finding, finding, splitNamespace } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
-import { run } from "../command.ts";
-import { serverCodeOf } from "../refusals.ts";
-import { survey } from "./images.ts";
-import type { Selection } from "./selection.ts";
 
 const FIX = 'Grant collMod, as docs/configuration.md shows, or turn images on yourself and set images = "require".';
-
-const NAMESPACE_NOT_FOUND = 26;
 
 /** An empty name stands for any. */
 interface Resource {

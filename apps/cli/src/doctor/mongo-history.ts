@@ -1,19 +1,22 @@
-import type { Store } from "@kova-feed/iggy";
-import { readLease } from "@kova-feed/lease";
-import { isFeedError, type RelayConfig } from "@kova-feed/protocol";
+import type { ResumePoint, Selection } from "@kova-feed/change-stream";
 import {
-  type Finding,
-  finding,
-  RelayCheckpointSchema,
-  readStored,
-  type StreamPlace,
-} from "@kova-feed/protocol/internal";
+  checkHistory,
+  type Hello,
+  hello,
+  oldestInOplog,
+  RawCursor,
+  ResumePointSchema,
+  timestampOf,
+} from "@kova-feed/change-stream";
+import { readLease } from "@kova-feed/lease";
+import type { Store } from "@kova-feed/log";
+import { isFeedError, type RelayConfig } from "@kova-feed/protocol";
+import { type Finding, finding, readStored, Version } from "@kova-feed/runtime";
+import { Type } from "@sinclair/typebox";
 import type { MongoClient } from "mongodb";
-import { timestampOf } from "../cluster-time.ts";
-import { type Hello, hello } from "../hello.ts";
-import { RawCursor } from "../raw-cursor.ts";
-import { checkHistory, oldestInOplog } from "../stream/history.ts";
-import type { Selection } from "./selection.ts";
+
+/** All that is needed here of a relay's checkpoint. */
+const WithResumePointSchema = Type.Object({ v: Version, place: ResumePointSchema });
 
 interface Relay {
   name: string;
@@ -28,7 +31,7 @@ export function checkCheckpoint(client: MongoClient, { name, config, selection, 
     if (!store) return { warning: "Not checked: the checkpoint is in Iggy.", fix: "Mend the Iggy login first." };
     const { value } = await readLease(store.relay(name).lease);
     if (!value) return "there is no checkpoint yet, so the relay starts from now";
-    const { place } = readStored(RelayCheckpointSchema, value.checkpoint, "relay's checkpoint");
+    const { place } = readStored(WithResumePointSchema, value.checkpoint, "relay's checkpoint");
     // Asked only now, or a running relay's checkpoint could seem to lie in the future.
     const server = await hello(client);
     if (!server.primary) return "not checked, since this member is not primary";
@@ -48,7 +51,7 @@ export function checkCheckpoint(client: MongoClient, { name, config, selection, 
 async function checkReach(
   client: MongoClient,
   server: Hello,
-  place: StreamPlace,
+  place: ResumePoint,
   { target }: Selection,
 ): Promise<void> {
   const next = BigInt(place.through) + 1n;

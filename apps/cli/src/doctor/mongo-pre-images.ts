@@ -1,8 +1,8 @@
+import type { Hello } from "@kova-feed/change-stream";
+import { run } from "@kova-feed/change-stream";
 import { isFeedError } from "@kova-feed/protocol";
-import { type Finding, finding } from "@kova-feed/protocol/internal";
+import { type Finding, finding } from "@kova-feed/runtime";
 import type { Document, MongoClient } from "mongodb";
-import { run } from "../command.ts";
-import type { Hello } from "../hello.ts";
 
 const SET_EXPIRY =
   "If the disk cannot hold that, set an expiry beyond your longest outage: db.adminCommand({ setClusterParameter: " +

@@ -1,22 +1,27 @@
-import type { Store } from "@kova-feed/iggy";
+import {
+  clientFor,
+  type Hello,
+  hello,
+  leaseNameFor,
+  oldestInOplog,
+  requireImages,
+  Selection,
+  secondsOf,
+  survey,
+  tryStream,
+} from "@kova-feed/change-stream";
+import type { Store } from "@kova-feed/log";
 import { FeedError, type RelayConfig } from "@kova-feed/protocol";
-import { type Finding, finding, settlesWithin } from "@kova-feed/protocol/internal";
+import { type Finding, finding, settlesWithin } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
-import { secondsOf } from "../cluster-time.ts";
-import { type Hello, hello } from "../hello.ts";
-import { oldestInOplog } from "../stream/history.ts";
-import { tryStream } from "../stream/stream.ts";
-import { clientFor, leaseNameFor } from "./connect.ts";
-import { checkCollMod } from "./examine-collmod.ts";
-import { checkCheckpoint } from "./examine-history.ts";
-import { checkPreImages } from "./examine-pre-images.ts";
-import { requireImages, survey } from "./images.ts";
-import { Selection } from "./selection.ts";
+import { checkCollMod } from "./mongo-collmod.ts";
+import { checkCheckpoint } from "./mongo-history.ts";
+import { checkPreImages } from "./mongo-pre-images.ts";
 
 const SHORT_WINDOW_HOURS = 24;
 
 /** What `doctor` says of MongoDB. It changes nothing there. `store` is undefined when Iggy cannot be used. */
-export async function examineMongo(config: RelayConfig, store: Store | undefined): Promise<Finding[]> {
+export async function checkMongo(config: RelayConfig, store: Store | undefined): Promise<Finding[]> {
   const selection = new Selection(config);
   const selected = await checkSelection(selection);
   let client: MongoClient | undefined;

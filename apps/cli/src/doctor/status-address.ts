@@ -1,8 +1,8 @@
-import { serveRelayStatus } from "@kova-feed/gateway/internal";
-import type { Store } from "@kova-feed/iggy";
-import { feedStatus } from "@kova-feed/listener/internal";
+import { feedStatus } from "@kova-feed/admin";
+import { serveRelayStatus } from "@kova-feed/http";
+import type { Store } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import { isObject, messageOf, type Verdict } from "@kova-feed/protocol/internal";
+import { isObject, messageOf, type Verdict } from "@kova-feed/runtime";
 
 const ANSWER_WITHIN_MS = 5_000;
 

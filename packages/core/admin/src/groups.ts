@@ -1,10 +1,10 @@
-import type { Store, Topic } from "@kova-feed/iggy";
+import type { GroupCheckpoint, StoredDeadLetter } from "@kova-feed/group";
+import { checkpointAt, fitRedrive, readCheckpoint, readDeadLetters } from "@kova-feed/group";
 import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
+import type { Store, Topic } from "@kova-feed/log";
+import { cursorAt, type From, logsOf } from "@kova-feed/log";
 import { FeedError, type Logger } from "@kova-feed/protocol";
-import { type GroupCheckpoint, type StoredDeadLetter, Trouble } from "@kova-feed/protocol/internal";
-import { checkpointAt, readCheckpoint } from "../group/checkpoint.ts";
-import { fitRedrive, readDeadLetters } from "../group/dead-letters.ts";
-import { cursorAt, type From, logsOf } from "../reading/cursor.ts";
+import { clock, OutageTracker } from "@kova-feed/runtime";
 import { liveHolder } from "./health.ts";
 
 /** What the command and the gateway both show, kept apart from the stored format. */
@@ -24,7 +24,7 @@ export class GroupAdmin {
   readonly #name: string;
   readonly #topics: { leases: Topic; deadLetters: Topic };
   readonly #registers: Register[];
-  readonly #trouble: Trouble;
+  readonly #outages: OutageTracker;
 
   static async open(store: Store, name: string, logger: Logger): Promise<GroupAdmin> {
     const info = await store.group(name, 1).leases.info();
@@ -39,7 +39,7 @@ export class GroupAdmin {
     this.#registers = Array.from({ length: partitions }, (_, partition) =>
       store.register(this.#topics.leases, partition),
     );
-    this.#trouble = new Trouble(logger, "Iggy answers again.");
+    this.#outages = new OutageTracker(logger, "Iggy answers again.");
   }
 
   seek(to: From): Promise<void> {
@@ -60,7 +60,7 @@ export class GroupAdmin {
   /** Deletes its dead letters too. */
   async delete(): Promise<void> {
     for (const register of this.#registers) {
-      const holder = liveHolder(await readLease(register), Date.now());
+      const holder = liveHolder(await readLease(register), clock.wallTime());
       if (holder)
         throw new FeedError(
           "BUSY",
@@ -91,7 +91,7 @@ export class GroupAdmin {
   async #amend(change: (checkpoint: GroupCheckpoint, partition: number) => Promise<GroupCheckpoint>): Promise<void> {
     await Promise.all(
       this.#registers.map((register, partition) =>
-        amendCheckpoint(register, this.#trouble, (checkpoint) => change(readCheckpoint(checkpoint), partition)),
+        amendCheckpoint(register, this.#outages, (checkpoint) => change(readCheckpoint(checkpoint), partition)),
       ),
     );
   }

@@ -1,6 +1,7 @@
+import type { LeaseEntry } from "@kova-feed/lease";
 import { filterWarning, type Reading } from "@kova-feed/lease";
 import { isFeedError, type Problem } from "@kova-feed/protocol";
-import { type LeaseEntry, problemOf } from "@kova-feed/protocol/internal";
+import { problemOf } from "@kova-feed/runtime";
 
 export interface Health {
   state: "running" | "stuck" | "down";

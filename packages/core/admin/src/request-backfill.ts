@@ -1,18 +1,9 @@
-import { randomUUID } from "node:crypto";
-import type { Store } from "@kova-feed/iggy";
+import { Redaction } from "@kova-feed/codec";
 import { readLease } from "@kova-feed/lease";
-import { type FeedConfig, FeedError, type Logger } from "@kova-feed/protocol";
-import {
-  type BackfillProgress,
-  type BackfillRequest,
-  BackfillRequestSchema,
-  isNamespacePattern,
-  RelayCheckpointSchema,
-  readStored,
-  sleep,
-  Trouble,
-} from "@kova-feed/protocol/internal";
-import { Redaction } from "@kova-feed/publisher/internal";
+import type { Store } from "@kova-feed/log";
+import { type BackfillProgress, type BackfillRequest, backfillIn, readBackfillRequest } from "@kova-feed/log";
+import { type FeedConfig, FeedError, isNamespacePattern, type Logger } from "@kova-feed/protocol";
+import { clock, OutageTracker, randomText, sleep } from "@kova-feed/runtime";
 
 export interface BackfillOrder {
   ns: string;
@@ -39,22 +30,19 @@ export async function* requestBackfill(store: Store, order: BackfillOrder): Asyn
     throw new FeedError("BAD_OPTION", `${JSON.stringify(ns)} is not one collection.`, 'Write it like "db.orders".');
   }
   const registers = store.relay(await relayNameIn(store, order.relay));
-  const trouble = new Trouble(logger, "The backfill goes on.");
+  const outages = new OutageTracker(logger, "The backfill goes on.");
   const look = async () => {
     const { value, writtenAtMs = 0 } = await readLease(registers.lease);
-    const progress = value && readStored(RelayCheckpointSchema, value.checkpoint, "relay's checkpoint").backfill;
-    const silent = Date.now() - writtenAtMs > SILENT_AFTER_MS;
+    const progress = value && backfillIn(value.checkpoint);
+    const silent = clock.wallTime() - writtenAtMs > SILENT_AFTER_MS;
     return { progress, obstacle: silent ? NO_RELAY : value?.report?.problem };
   };
-  const read = async () => {
-    const { version, value } = await registers.backfill.read();
-    return { version, request: value ? readStored(BackfillRequestSchema, value, "backfill request") : undefined };
-  };
+  const read = () => readBackfillRequest(registers.backfill);
 
   const hidden = new Redaction(order.redact).hiddenIn(ns) ?? [];
   let id: string | undefined;
   while (!id) {
-    const [{ version, request: earlier }, { progress }] = [await read(), await look()];
+    const [{ version, value: earlier }, { progress }] = [await read(), await look()];
     const isUnfinished = earlier && (earlier.id !== progress?.id || progress.state === "running");
     const joined = isUnfinished && !order.restart ? earlier : undefined;
     if (joined && joined.ns !== ns) {
@@ -62,7 +50,7 @@ export async function* requestBackfill(store: Store, order: BackfillOrder): Asyn
       throw new FeedError("BUSY", `A backfill of ${joined.ns} is under way.`, fix);
     }
     const redact = [...new Set([...(joined?.redact ?? []), ...hidden])];
-    const request: BackfillRequest = { v: 1, id: joined?.id ?? randomUUID(), ns, rate: order.rate, redact };
+    const request: BackfillRequest = { v: 1, id: joined?.id ?? randomText(16), ns, rate: order.rate, redact };
     if (!(await registers.backfill.write(version, request))) continue;
     id = request.id;
     if (id !== progress?.id) continue;
@@ -71,8 +59,8 @@ export async function* requestBackfill(store: Store, order: BackfillOrder): Asyn
   }
 
   for (; !signal.aborted; await sleep(LOOK_EVERY_MS, signal)) {
-    const progress = await trouble.retry(async () => {
-      const [{ request }, { progress, obstacle }] = [await read(), await look()];
+    const progress = await outages.retry(async () => {
+      const [{ value: request }, { progress, obstacle }] = [await read(), await look()];
       const own = progress?.id === id ? progress : undefined;
       if (obstacle && (!own || own.state === "running")) throw new FeedError("BUSY", obstacle.reason, obstacle.fix);
       if (own || request?.id === id) return own;

@@ -1,15 +1,9 @@
-import type { Log, PartitionInfo, Store } from "@kova-feed/iggy";
+import { countDeadLetters, partitionsChanged, readCheckpoint } from "@kova-feed/group";
 import { readLease } from "@kova-feed/lease";
+import type { BackfillProgress, Log, PartitionInfo, Store, StoredLogCursor } from "@kova-feed/log";
+import { backfillIn } from "@kova-feed/log";
 import type { FeedConfig, Problem } from "@kova-feed/protocol";
-import {
-  type BackfillProgress,
-  type LogPlace,
-  problemOf,
-  RelayCheckpointSchema,
-  readStored,
-} from "@kova-feed/protocol/internal";
-import { partitionsChanged, readCheckpoint } from "../group/checkpoint.ts";
-import { countDeadLetters } from "../group/dead-letters.ts";
+import { clock, problemOf } from "@kova-feed/runtime";
 import { damageIn, type Health, healthOf, liveHolder, warningsOf } from "./health.ts";
 
 export interface RelayReport extends Health {
@@ -73,12 +67,12 @@ async function relayReport(store: Store, name: string): Promise<RelayReport> {
   const { topic, lease } = store.relay(name);
   const damage = await damageIn(topic);
   const reading = await readLease(lease);
-  const nowMs = Date.now();
+  const nowMs = clock.wallTime();
   const report = reading.value?.report;
-  const checkpoint = reading.value && readStored(RelayCheckpointSchema, reading.value.checkpoint, "relay's checkpoint");
+  const progress = reading.value && backfillIn(reading.value.checkpoint);
   const holder = liveHolder(reading, nowMs) ?? null;
   const silentSeconds = holder ? 0 : (nowMs - (reading.writtenAtMs ?? nowMs)) / 1000;
-  const { lastId, witness, ...backfill } = checkpoint?.backfill ?? {};
+  const { lastId, witness, ...backfill } = progress ?? {};
   return {
     name,
     ...(damage ?? healthOf(reading, nowMs, NO_RELAY)),
@@ -87,7 +81,7 @@ async function relayReport(store: Store, name: string): Promise<RelayReport> {
     lagRecords: report?.queued ?? 0,
     lagSeconds: Math.max(0, Math.round((report?.lagSeconds ?? 0) + silentSeconds)),
     oplogLeftSeconds: report?.oplogLeftSeconds ?? null,
-    backfill: checkpoint?.backfill && (backfill as BackfillProgress),
+    backfill: progress && (backfill as BackfillProgress),
   };
 }
 
@@ -105,11 +99,11 @@ async function groupReport(store: Store, name: string): Promise<GroupReport> {
   const partitions = await Promise.all(
     own.map(async (_, partition) => {
       const reading = await readLease(store.register(leases, partition));
-      const nowMs = Date.now();
+      const nowMs = clock.wallTime();
       const checkpoint = reading.value && readCheckpoint(reading.value.checkpoint);
       const counts = letters[partition];
       return {
-        place: checkpoint?.cursor.records,
+        cursor: checkpoint?.cursor.records,
         health: healthOf(reading, nowMs, NO_MEMBER),
         member: liveHolder(reading, nowMs),
         warnings: warningsOf(reading, nowMs),
@@ -120,7 +114,7 @@ async function groupReport(store: Store, name: string): Promise<GroupReport> {
   );
   // A partition that was added behind the group's back has no checkpoint, and is all lag.
   const lags = await Promise.all(
-    records.map((counts, partition) => lagIn(store.records.log(partition), counts, partitions[partition]?.place)),
+    records.map((counts, partition) => lagIn(store.records.log(partition), counts, partitions[partition]?.cursor)),
   );
   const outgrown = records.length > own.length && own.length > 0;
   const health: Health =
@@ -142,12 +136,12 @@ async function groupReport(store: Store, name: string): Promise<GroupReport> {
 async function lagIn(
   log: Log,
   { currentOffset, messages }: PartitionInfo,
-  { next, stamp }: Pick<LogPlace, "next" | "stamp"> = { next: 0, stamp: 0 },
+  { next, stamp }: Pick<StoredLogCursor, "next" | "stamp"> = { next: 0, stamp: 0 },
 ): Promise<{ records: number; seconds: number }> {
   const [anchor] = stamp > 0 ? await log.poll({ offset: next - 1 }, 1) : [];
   // After a purge or a restore, new messages lie at offsets that the group has passed.
   const [oldest] = await log.poll(stamp === 0 || anchor?.stamp === stamp ? { offset: next } : { stamp: stamp + 1 }, 1);
   if (!oldest) return { records: 0, seconds: 0 };
   const records = Math.max(1, Math.min(messages, currentOffset + 1 - oldest.offset));
-  return { records, seconds: Math.max(0, Math.round((Date.now() - oldest.stamp) / 1000)) };
+  return { records, seconds: Math.max(0, Math.round((clock.wallTime() - oldest.stamp) / 1000)) };
 }

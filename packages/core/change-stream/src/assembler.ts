@@ -1,12 +1,18 @@
-import type { StreamPlace } from "@kova-feed/protocol/internal";
-import { findField, int32At, valueAt, valueEnd } from "@kova-feed/publisher/internal";
-import { type ClusterTime, nextLsn, timeOfToken } from "../cluster-time.ts";
-import type { RawBatch } from "../raw-cursor.ts";
+/**
+ * Turns a stream's batches into event groups, numbered alike on every replay, and tracks the point to resume from.
+ * A transaction ends at a later cluster time, or at an empty batch. A write outside a transaction
+ * is handed on at once. No I/O, but for a large transaction's temporary file.
+ */
+
+import { findField, int32At, valueAt, valueEnd } from "@kova-feed/codec";
+import { type ClusterTime, nextLsn, timeOfToken } from "./cluster-time.ts";
 import { type ChangeEvent, isLastFragment, joinFragments, readEvent, tokenOf } from "./event.ts";
-import { type Bytes, Transaction, type Unit } from "./transaction.ts";
+import type { ResumePoint } from "./resume-point.ts";
+import type { RawBatch } from "./server/raw-cursor.ts";
+import { type Bytes, type EventGroup, Transaction } from "./transaction.ts";
 
 /** With the oplog entry that its token names, where that was looked up. */
-export type StreamBatch = RawBatch & Pick<StreamPlace, "entry">;
+export type StreamBatch = RawBatch & Pick<ResumePoint, "entry">;
 
 export interface AssemblerOptions<Value> {
   viaRouter: boolean;
@@ -16,13 +22,9 @@ export interface AssemblerOptions<Value> {
   valueOf(event: ChangeEvent, lsn: number): Value | undefined;
 }
 
-/**
- * Turns a stream's batches into units, numbered alike on every replay, and tracks the place to resume from.
- * A write outside a transaction is handed on at once. No I/O, but for a large transaction's temporary file.
- */
 export class Assembler<Value extends Bytes> {
   readonly #options: AssemblerOptions<Value>;
-  #place: StreamPlace | { last: ChangeEvent; seen: number; lsn: number };
+  #point: ResumePoint | { last: ChangeEvent; seen: number; lsn: number };
   /** The latest cluster time seen, its lsn, and how many events it has had. */
   #time: ClusterTime;
   #lsn: number;
@@ -32,50 +34,50 @@ export class Assembler<Value extends Bytes> {
   #transaction: Transaction<Value> | undefined;
   #fragments: Buffer[] = [];
 
-  constructor(place: StreamPlace, options: AssemblerOptions<Value>) {
+  constructor(point: ResumePoint, options: AssemblerOptions<Value>) {
     this.#options = options;
-    this.#place = place;
-    this.#time = BigInt(place.through);
-    this.#lsn = place.lsn;
-    this.#seen = place.seen;
+    this.#point = point;
+    this.#time = BigInt(point.through);
+    this.#lsn = point.lsn;
+    this.#seen = point.seen;
   }
 
   /** Always between two cluster times, and every unit before it has been handed on. */
-  get place(): StreamPlace {
+  get point(): ResumePoint {
     // Made on demand: most places are passed before anyone asks.
-    if ("last" in this.#place) {
-      const { last, seen, lsn } = this.#place;
-      this.#place = { through: String(last.time), token: tokenOf(last), seen, lsn };
+    if ("last" in this.#point) {
+      const { last, seen, lsn } = this.#point;
+      this.#point = { through: String(last.time), token: tokenOf(last), seen, lsn };
     }
-    return this.#place;
+    return this.#point;
   }
 
-  /** Whether events have been read beyond `place`. */
+  /** Whether events have been read beyond `point`. */
   get unsettled(): boolean {
     return this.#open !== undefined;
   }
 
-  *accept({ documents, token, last, entry }: StreamBatch): Generator<Unit<Value>> {
+  *accept({ documents, token, last, entry }: StreamBatch): Generator<EventGroup<Value>> {
     for (const bytes of documents) {
       const event = this.#whole(readEvent(bytes));
       if (!event) continue;
       if (event.time !== this.#time) {
-        if (this.#transaction) yield* this.#transaction.units();
+        if (this.#transaction) yield* this.#transaction.groups();
         this.#settle();
         this.#time = event.time;
         this.#seen = 0;
       }
       if (this.#seen === 0) this.#lsn = nextLsn(event.time, this.#lsn);
       this.#open = event;
-      const unit = this.#unitOf(event, this.#seen++);
-      if (unit) yield unit;
+      const group = this.#groupOf(event, this.#seen++);
+      if (group) yield group;
     }
     if (this.#fragments.length > 0) return;
     const scanned = token === undefined ? 0n : timeOfToken(token);
     // A mongod scans on to the next match, so an empty batch means that there is none. A router promises less.
     const drained = last || (documents.length === 0 && !this.#options.viaRouter);
     if (!drained && scanned <= this.#time) return;
-    if (this.#transaction) yield* this.#transaction.units();
+    if (this.#transaction) yield* this.#transaction.groups();
     this.#settle();
     // The token of a stream that was just opened names its start, one past our time, with nothing scanned.
     if (last) this.#moveTo(scanned > this.#time ? scanned : this.#time, undefined);
@@ -93,14 +95,14 @@ export class Assembler<Value extends Bytes> {
   }
 
   /** Undefined if there is nothing to hand on yet. */
-  #unitOf(event: ChangeEvent, ordinal: number): Unit<Value> | undefined {
+  #groupOf(event: ChangeEvent, ordinal: number): EventGroup<Value> | undefined {
     const value = this.#options.valueOf(event, this.#lsn);
     if (!value) return undefined;
-    const unit = { values: [value], lsn: this.#lsn, ordinal, timeMs: event.timeMs };
-    if (!event.inTransaction && !this.#transaction) return unit;
+    const group = { values: [value], lsn: this.#lsn, ordinal, timeMs: event.timeMs };
+    if (!event.inTransaction && !this.#transaction) return group;
     // Other events of the same time wait too, so that positions stay in order.
     this.#transaction ??= new Transaction(this.#options.keepsAll);
-    this.#transaction.add(event.op && this.#documentOf(event), unit);
+    this.#transaction.add(event.op && this.#documentOf(event), group);
     return undefined;
   }
 
@@ -112,15 +114,15 @@ export class Assembler<Value extends Bytes> {
   }
 
   #settle(): void {
-    if (this.#open) this.#place = { last: this.#open, seen: this.#seen, lsn: this.#lsn };
+    if (this.#open) this.#point = { last: this.#open, seen: this.#seen, lsn: this.#lsn };
     this.#transaction?.close();
     this.#transaction = undefined;
     this.#open = undefined;
   }
 
-  #moveTo(through: ClusterTime, token: string | undefined, entry = this.place.entry): void {
+  #moveTo(through: ClusterTime, token: string | undefined, entry = this.point.entry): void {
     this.#time = through;
     this.#seen = 0;
-    this.#place = { through: String(through), token, seen: 0, lsn: this.#lsn, entry };
+    this.#point = { through: String(through), token, seen: 0, lsn: this.#lsn, entry };
   }
 }

@@ -1,16 +1,7 @@
+import { BSON_TYPE, findField, int32At, nameEnd, nameIs, stringAt, valueAt, valueEnd } from "@kova-feed/codec";
 import type { Op } from "@kova-feed/protocol";
-import { digestOf } from "@kova-feed/protocol/internal";
-import {
-  BSON_TYPE,
-  findField,
-  int32At,
-  nameEnd,
-  nameIs,
-  stringAt,
-  valueAt,
-  valueEnd,
-} from "@kova-feed/publisher/internal";
-import { type ClusterTime, secondsOf, timeOfToken } from "../cluster-time.ts";
+import { digestOf } from "@kova-feed/runtime";
+import { type ClusterTime, secondsOf, timeOfToken } from "./cluster-time.ts";
 
 /** A change event's bytes, and where its fields lie in them. A place of 0 means that the field is absent or null. */
 export interface ChangeEvent {

@@ -1,4 +1,4 @@
-import { BSON_TYPE, nameEnd, valueAt, valueEnd } from "@kova-feed/publisher/internal";
+import { BSON_TYPE, nameEnd, valueAt, valueEnd } from "@kova-feed/codec";
 import { BSON } from "mongodb";
 
 export function documentOfElement(bytes: Buffer, at: number): Buffer {

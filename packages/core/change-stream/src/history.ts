@@ -1,22 +1,12 @@
 import { isFeedError } from "@kova-feed/protocol";
-import type { StreamPlace } from "@kova-feed/protocol/internal";
 import type { MongoClient } from "mongodb";
-import { type ClusterTime, timeOf, timestampOf } from "../cluster-time.ts";
-import { run } from "../command.ts";
-import type { Hello } from "../hello.ts";
-import { historyLost, unreachable } from "../refusals.ts";
+import { type ClusterTime, timeOf, timestampOf } from "./cluster-time.ts";
+import type { ResumePoint } from "./resume-point.ts";
+import { run } from "./server/command.ts";
+import type { Hello } from "./server/hello.ts";
+import { historyLost, unreachable } from "./server/refusals.ts";
 
-/** A place after which every write that has yet to be acknowledged lies. */
-export function placeNow({ committed }: Hello, lastLsn = 0): StreamPlace {
-  return { through: String(committed), seen: 0, lsn: lastLsn };
-}
-
-/** The same moment without its token, which only resumes a stream that has the same stages. */
-export function placeForNewFilter({ through, lsn, entry }: StreamPlace): StreamPlace {
-  return { through, seen: 0, lsn, entry };
-}
-
-export type OplogEntry = NonNullable<StreamPlace["entry"]>;
+export type OplogEntry = NonNullable<ResumePoint["entry"]>;
 
 /** The first oplog entry at or after `from`. Undefined too if the user may not read the oplog. */
 export async function oplogEntryFrom(
@@ -44,11 +34,11 @@ export async function oldestInOplog(client: MongoClient, signal?: AbortSignal): 
 export async function checkHistory(
   client: MongoClient,
   server: Hello,
-  place: StreamPlace,
+  point: ResumePoint,
   signal?: AbortSignal,
 ): Promise<void> {
   if (server.router) return;
-  const through = BigInt(place.through);
+  const through = BigInt(point.through);
   if (through > server.now) {
     if (server.primary) throw historyLost("it lies in this server's future, as after a restore");
     // It may only be behind. A restored one is found out once it has caught up or been elected.
@@ -58,7 +48,7 @@ export async function checkHistory(
   if (!next) return;
   // A place is at an entry, or one tick before it.
   const isMissing = BigInt(next.time) > through + 1n && BigInt(next.time) !== (await oldestInOplog(client, signal));
-  if (isMissing || (place.entry && (await isReplaced(client, place.entry, signal)))) {
+  if (isMissing || (point.entry && (await isReplaced(client, point.entry, signal)))) {
     throw historyLost("this server's oplog has no such entry, as after a restore");
   }
 }

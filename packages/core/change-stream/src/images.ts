@@ -1,13 +1,10 @@
-import { FeedError, isFeedError, type Logger, type RelayConfig } from "@kova-feed/protocol";
-import { messageOf, sleep, splitNamespace } from "@kova-feed/protocol/internal";
-import { isTemporary } from "@kova-feed/publisher/internal";
+import { isTemporary } from "@kova-feed/codec";
+import { FeedError, isFeedError, type RelayConfig } from "@kova-feed/protocol";
+import { splitNamespace } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
-import { type CollectionInfo, listCollections, listDatabases } from "../collections.ts";
-import { run } from "../command.ts";
-import { serverCodeOf } from "../refusals.ts";
 import { isInternal, type Selection } from "./selection.ts";
+import { type CollectionInfo, listCollections, listDatabases } from "./server/collections.ts";
 
-const NAMESPACE_NOT_FOUND = 26;
 const SHOWN_AT_MOST = 10;
 
 export function collModFor(ns: string): string {
@@ -67,57 +64,4 @@ export function imagesOff(withoutImages: readonly string[]): FeedError {
     `MongoDB keeps no before and after images for ${shown.join(", ")}${more}.`,
     `Set images = "enable" or "optional" in [feed.relay], or run: ${shown.map(collModFor).join("; ")}`,
   );
-}
-
-/** collMod waits for open transactions and blocks writes meanwhile, so it gives up quickly. */
-export async function enableImages(client: MongoClient, ns: string, signal: AbortSignal): Promise<void> {
-  const { db, coll } = splitNamespace(ns);
-  const command = { collMod: coll, changeStreamPreAndPostImages: { enabled: true }, maxTimeMS: 500 };
-  await run(client.db(db), command, { action: `turn on images for ${ns} (collMod)`, signal }).catch((error) => {
-    if (serverCodeOf(error) !== NAMESPACE_NOT_FOUND) throw error;
-  });
-}
-
-const RETRY_AFTER_MS = 5_000;
-const MAX_WAITING = 10_000;
-
-/** Turns images on for collections that appear while the relay runs, without holding up the stream. */
-export class ImageKeeper {
-  readonly #client: MongoClient;
-  readonly #logger: Logger;
-  readonly #signal: AbortSignal;
-  readonly #waiting = new Set<string>();
-
-  constructor(client: MongoClient, logger: Logger, signal: AbortSignal) {
-    this.#client = client;
-    this.#logger = logger;
-    this.#signal = signal;
-  }
-
-  enable(ns: string): void {
-    const idle = this.#waiting.size === 0;
-    if (isTemporary(ns) || this.#waiting.size >= MAX_WAITING) return;
-    this.#waiting.add(ns);
-    if (idle) void this.#work();
-  }
-
-  async #work(): Promise<void> {
-    for (const ns of this.#waiting) {
-      const failure = await this.#enableIfOrdinary(ns).catch((error: unknown) => error);
-      if (this.#signal.aborted) return;
-      const again = isFeedError(failure) && failure.retriable;
-      if (again) await sleep(RETRY_AFTER_MS, this.#signal);
-      else if (failure) this.#logger.warn({ ns }, `${messageOf(failure)} Or run: ${collModFor(ns)}`);
-      this.#waiting.delete(ns);
-      if (again) this.#waiting.add(ns);
-    }
-  }
-
-  async #enableIfOrdinary(ns: string): Promise<void> {
-    const { db, coll } = splitNamespace(ns);
-    const [found] = await listCollections(this.#client, db, { name: coll }, this.#signal);
-    if (found?.type !== "collection" || found.images) return;
-    await enableImages(this.#client, ns, this.#signal);
-    this.#logger.info({ ns }, `Turned on images for ${ns}.`);
-  }
 }

@@ -1,7 +1,7 @@
 import type { RelayConfig } from "@kova-feed/protocol";
-import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/protocol/internal";
+import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/runtime";
 import type { Document } from "mongodb";
-import type { StreamTarget } from "../stream/stream.ts";
+import type { StreamTarget } from "./stream.ts";
 
 const INTERNAL = /^(admin|config|local)\.|^[^.]+\.system\./;
 

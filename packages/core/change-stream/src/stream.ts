@@ -1,14 +1,21 @@
+/**
+ * Reads a change stream one batch ahead, and reopens it after a passing failure. Each opening checks that the server still
+ * has the history of the resume point, and nothing that was handed on before a failure is handed on again.
+ */
+
 import { isFeedError } from "@kova-feed/protocol";
-import { backoffMs, Scope, type StreamPlace, sleep, type Trouble } from "@kova-feed/protocol/internal";
+import { AbortScope, backoffMs, clock, type OutageTracker, sleep } from "@kova-feed/runtime";
 import type { Document, MongoClient } from "mongodb";
-import { timeOfToken, timestampOf } from "../cluster-time.ts";
-import { STALLED } from "../command.ts";
-import { type Hello, hello } from "../hello.ts";
-import { type RawBatch, RawCursor } from "../raw-cursor.ts";
 import { Assembler, type AssemblerOptions, type StreamBatch } from "./assembler.ts";
+import { timeOfToken, timestampOf } from "./cluster-time.ts";
 import { readEvent } from "./event.ts";
-import { checkHistory, type OplogEntry, oplogEntryFrom, placeNow } from "./history.ts";
-import type { Bytes, Unit } from "./transaction.ts";
+import { checkHistory, type OplogEntry, oplogEntryFrom } from "./history.ts";
+import type { ResumePoint } from "./resume-point.ts";
+import { resumePointNow } from "./resume-point.ts";
+import { STALLED } from "./server/command.ts";
+import { type Hello, hello } from "./server/hello.ts";
+import { type RawBatch, RawCursor } from "./server/raw-cursor.ts";
+import type { Bytes, EventGroup } from "./transaction.ts";
 
 export interface StreamTarget {
   /** Without it, the whole deployment. */
@@ -21,7 +28,7 @@ export interface StreamTarget {
 export interface StreamOptions<Value> extends AssemblerOptions<Value> {
   client: MongoClient;
   target: StreamTarget;
-  trouble: Trouble;
+  outages: OutageTracker;
   /** The longest that the next read may wait for an event. */
   patienceMs?(): number;
 }
@@ -34,13 +41,13 @@ const ENTRY_EVERY_MS = 1_000;
 const SETTLE_WAIT_MS = 100;
 const FIRST_STALL_LIMIT_MS = 10_000;
 
-function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSize: number): Document {
+function aggregateFrom(point: ResumePoint, target: StreamTarget, batchSize: number): Document {
   const { db, collection, stages, fullDocument = "whenAvailable" } = target;
   const $changeStream = {
     ...(db === undefined && { allChangesForCluster: true }),
-    ...(place.token
-      ? { startAfter: { _data: place.token } }
-      : { startAtOperationTime: timestampOf(BigInt(place.through) + 1n) }),
+    ...(point.token
+      ? { startAfter: { _data: point.token } }
+      : { startAtOperationTime: timestampOf(BigInt(point.through) + 1n) }),
     fullDocument,
     fullDocumentBeforeChange: "whenAvailable",
     showExpandedEvents: true,
@@ -52,10 +59,9 @@ function aggregateFrom(place: StreamPlace, target: StreamTarget, batchSize: numb
 /** Opens the stream and closes it again, so that a refusal shows before any work depends on it. */
 export async function tryStream(client: MongoClient, server: Hello, target: StreamTarget): Promise<void> {
   const cursor = new RawCursor(client, target.db ?? "admin", "read the change stream", server.router);
-  await cursor.first(aggregateFrom(placeNow(server), target, 0), {}).finally(() => cursor.close());
+  await cursor.first(aggregateFrom(resumePointNow(server), target, 0), {}).finally(() => cursor.close());
 }
 
-/** A change stream as units. It reads ahead by one batch, and reopens itself after a passing failure. */
 export class ChangeStream<Value extends Bytes> {
   readonly #options: StreamOptions<Value>;
   #assembler: Assembler<Value>;
@@ -63,32 +69,32 @@ export class ChangeStream<Value extends Bytes> {
   #stallLimitMs = FIRST_STALL_LIMIT_MS;
   #entryAskedAtMs = -Infinity;
 
-  constructor(place: StreamPlace, options: StreamOptions<Value>) {
+  constructor(point: ResumePoint, options: StreamOptions<Value>) {
     this.#options = options;
-    this.#assembler = new Assembler(place, options);
+    this.#assembler = new Assembler(point, options);
   }
 
-  get place(): StreamPlace {
-    return this.#assembler.place;
+  get point(): ResumePoint {
+    return this.#assembler.point;
   }
 
-  /** Whether events have been read beyond `place`. */
+  /** Whether events have been read beyond `point`. */
   get unsettled(): boolean {
     return this.#assembler.unsettled;
   }
 
-  /** Ends when the signal aborts. Each batch's units must be taken to their end before the next batch is asked for. */
-  async *batches(signal: AbortSignal): AsyncGenerator<{ units: Iterable<Unit<Value>>; empty: boolean }> {
-    const { trouble } = this.#options;
-    using _ = { [Symbol.dispose]: () => trouble.forget(this) };
+  /** Ends when the signal aborts. Each batch's groups must be taken to their end before the next batch is asked for. */
+  async *batches(signal: AbortSignal): AsyncGenerator<{ groups: Iterable<EventGroup<Value>>; empty: boolean }> {
+    const { outages } = this.#options;
+    using _ = { [Symbol.dispose]: () => outages.forget(this) };
     for (let failures = 0; !signal.aborted; ) {
       let opened = false;
       try {
         for await (const batch of this.#read(signal)) {
           if (opened) failures = 0;
           opened = true;
-          trouble.cleared(this);
-          yield { units: this.#newUnits(batch), empty: batch.documents.length === 0 };
+          outages.cleared(this);
+          yield { groups: this.#newGroups(batch), empty: batch.documents.length === 0 };
         }
       } catch (error) {
         if (signal.aborted) return;
@@ -96,40 +102,40 @@ export class ChangeStream<Value extends Bytes> {
         if (!isFeedError(error) || !(error.retriable || (opened && error.code === "REFUSED"))) throw error;
         // The server may rightly be slow, scanning a long stretch of oplog without a match.
         if (error.cause === STALLED) this.#stallLimitMs *= 2;
-        trouble.failed(error, this);
+        outages.failed(error, this);
         await sleep(backoffMs(++failures, 25, 1_000), signal);
       } finally {
         this.#assembler.close();
       }
-      this.#assembler = new Assembler(this.place, this.#options);
+      this.#assembler = new Assembler(this.point, this.#options);
     }
   }
 
-  /** A reopened stream starts at `place`, and so repeats what was handed on beyond it. */
-  *#newUnits(batch: StreamBatch): Generator<Unit<Value>> {
-    for (const unit of this.#assembler.accept(batch)) {
-      if (unit.lsn === this.#last.lsn && unit.ordinal <= this.#last.ordinal) continue;
-      this.#last = unit;
-      yield unit;
+  /** A reopened stream starts at `point`, and so repeats what was handed on beyond it. */
+  *#newGroups(batch: StreamBatch): Generator<EventGroup<Value>> {
+    for (const group of this.#assembler.accept(batch)) {
+      if (group.lsn === this.#last.lsn && group.ordinal <= this.#last.ordinal) continue;
+      this.#last = group;
+      yield group;
     }
   }
 
   async *#read(signal: AbortSignal): AsyncGenerator<StreamBatch> {
     const { client, target, viaRouter } = this.#options;
     const cursor = new RawCursor(client, target.db ?? "admin", "read the change stream", viaRouter);
-    const scope = new Scope(signal);
+    const scope = new AbortScope(signal);
     const limits = () => ({ signal: scope.signal, limitMs: this.#stallLimitMs });
     try {
       let batchSize = FIRST_BATCH_SIZE;
-      let batch = await cursor.first(aggregateFrom(this.place, target, batchSize), limits());
+      let batch = await cursor.first(aggregateFrom(this.point, target, batchSize), limits());
       // At every opening, since any failure may have hidden a restore or a change of server.
-      if (!viaRouter) await checkHistory(client, await hello(client, scope.signal), this.place, scope.signal);
+      if (!viaRouter) await checkHistory(client, await hello(client, scope.signal), this.point, scope.signal);
       while (!batch.last) {
         batchSize = Math.min(BATCH_SIZE, batchSize * 2);
         const next = cursor.more({ batchSize, maxTimeMS: this.#waitAfter(batch) }, limits());
         next.catch(() => {});
         // The request must be on the wire before this batch keeps the thread busy.
-        if (batch.documents.length > 50) await new Promise(setImmediate);
+        if (batch.documents.length > 50) await clock.nextTurn();
         yield { ...batch, entry: await this.#entryAt(batch, scope.signal) };
         batch = await next;
         if (batch.documents.length === 0) this.#stallLimitMs = FIRST_STALL_LIMIT_MS;
@@ -141,14 +147,14 @@ export class ChangeStream<Value extends Bytes> {
     }
   }
 
-  /** An event's token tells its history by itself. A place that only names a time needs its oplog entry for that. */
+  /** An event's token tells its history by itself. A resume point that only names a time needs its oplog entry for that. */
   async #entryAt({ documents, token }: RawBatch, signal: AbortSignal): Promise<OplogEntry | undefined> {
     const { client, viaRouter } = this.#options;
-    const isDue = performance.now() - this.#entryAskedAtMs >= ENTRY_EVERY_MS;
+    const isDue = clock.now() - this.#entryAskedAtMs >= ENTRY_EVERY_MS;
     if (viaRouter || documents.length > 0 || token === undefined || !isDue) return undefined;
     const time = timeOfToken(token);
-    if (time <= BigInt(this.place.through) + 1n) return undefined;
-    this.#entryAskedAtMs = performance.now();
+    if (time <= BigInt(this.point.through) + 1n) return undefined;
+    this.#entryAskedAtMs = clock.now();
     const entry = await oplogEntryFrom(client, time, signal);
     return entry?.time === String(time) ? entry : undefined;
   }

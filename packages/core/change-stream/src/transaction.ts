@@ -3,14 +3,14 @@ import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { FeedError } from "@kova-feed/protocol";
-import { messageOf } from "@kova-feed/protocol/internal";
+import { messageOf } from "@kova-feed/runtime";
 
 export interface Bytes {
   payload: Buffer;
 }
 
 /** One event, or all of a transaction's events for one document. */
-export interface Unit<Value> {
+export interface EventGroup<Value> {
   /** In order. Unless all were asked for, only the first and the last. */
   values: Value[];
   lsn: number;
@@ -26,7 +26,7 @@ const NO_BYTES = Buffer.alloc(0);
 
 /** The events of one cluster time, gathered by document until the transaction is known to have ended. */
 export class Transaction<Value extends Bytes> {
-  readonly #units = new Map<string | number, Unit<Kept<Value>>>();
+  readonly #groups = new Map<string | number, EventGroup<Kept<Value>>>();
   readonly #keepsAll: boolean;
   #memoryBytes = 0;
   #file: number | undefined;
@@ -37,17 +37,18 @@ export class Transaction<Value extends Bytes> {
   }
 
   /** `document` is undefined for an event that is no write. */
-  add(document: string | undefined, { values: [value], lsn, ordinal, timeMs }: Unit<Value>): void {
+  add(document: string | undefined, { values: [value], lsn, ordinal, timeMs }: EventGroup<Value>): void {
     const key = document ?? ordinal;
-    const values = this.#units.get(key)?.values ?? [];
+    const values = this.#groups.get(key)?.values ?? [];
     values[this.#keepsAll ? values.length : Math.min(1, values.length)] = this.#keep(value as Value);
     // Set anew, so that the map stays in the order of each document's last event.
-    this.#units.delete(key);
-    this.#units.set(key, { values, lsn, ordinal, timeMs });
+    this.#groups.delete(key);
+    this.#groups.set(key, { values, lsn, ordinal, timeMs });
   }
 
-  *units(): Generator<Unit<Value>> {
-    for (const unit of this.#units.values()) yield { ...unit, values: unit.values.map((kept) => this.#fetch(kept)) };
+  *groups(): Generator<EventGroup<Value>> {
+    for (const group of this.#groups.values())
+      yield { ...group, values: group.values.map((kept) => this.#fetch(kept)) };
   }
 
   close(): void {

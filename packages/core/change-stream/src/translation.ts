@@ -1,4 +1,3 @@
-import type { Notice } from "@kova-feed/protocol";
 import {
   type Encoded,
   encodeRecord,
@@ -10,7 +9,8 @@ import {
   valueAt,
   writeBsonDocument,
   writeBsonId,
-} from "@kova-feed/publisher/internal";
+} from "@kova-feed/codec";
+import type { Notice } from "@kova-feed/protocol";
 import { type ChangeEvent, namespaceAt } from "./event.ts";
 
 /** A write as BSON bytes. `keyAt` is a document that holds the `_id`. */

@@ -1,8 +1,8 @@
 // Answers that no local server gives: a fail point cannot choose its message.
 import { MongoCompatibilityError, MongoMissingDependencyError, MongoNetworkError, MongoServerError } from "mongodb";
 import { expect, test } from "vitest";
-import { run } from "../src/command.ts";
-import { errorFor } from "../src/refusals.ts";
+import { run } from "../src/server/command.ts";
+import { errorFor } from "../src/server/refusals.ts";
 
 const answered = (code, message) => errorFor(new MongoServerError({ code, message }), "read the change stream");
 

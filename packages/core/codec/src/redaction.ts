@@ -1,5 +1,5 @@
 import type { FeedConfig } from "@kova-feed/protocol";
-import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/protocol/internal";
+import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/runtime";
 
 /** The dotted paths to remove below some value; undefined when there are none. */
 export type Hidden = readonly string[] | undefined;

@@ -1,8 +1,13 @@
-import { checkConfig } from "@kova-feed/protocol/internal";
+import { checkConfig } from "@kova-feed/config";
 import * as bson from "bson";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { endingOf, JsonWriter, Redaction, spell, WriteEncoder, writeBsonDocument } from "../src/internal.ts";
+import { writeBsonDocument } from "../src/bson-to-json.ts";
+import { endingOf } from "../src/encoded.ts";
+import { JsonWriter } from "../src/json-writer.ts";
+import { Redaction } from "../src/redaction.ts";
+import { spell } from "../src/value-to-json.ts";
+import { WriteEncoder } from "../src/write.ts";
 
 const {
   Binary,

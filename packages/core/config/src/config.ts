@@ -1,8 +1,7 @@
+import { type FeedConfig, FeedConfigSchema, FeedError } from "@kova-feed/protocol";
+import { isObject, parseJson, refuseUnknownKeys } from "@kova-feed/runtime";
 import type { TSchema } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
-import { isObject, parseJson, refuseUnknownKeys } from "./checks.ts";
-import { type FeedConfig, FeedConfigSchema, RULE_NAMESPACE } from "./config-schema.ts";
-import { FeedError } from "./errors.ts";
 
 export type Credentials = { username: string; password: string } | { token: string };
 
@@ -16,6 +15,7 @@ export interface Settings {
   retentionSeconds: number;
 }
 
+const NamespaceSchema = FeedConfigSchema.properties.relay.properties.include.items;
 const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3_600, d: 86_400 };
 
 /** Refuses a `[feed]` section that is malformed. Messages name keys and never repeat values, which may be secret. */
@@ -29,7 +29,7 @@ export function checkConfig(config: unknown): FeedConfig {
   }
   const checked = config as FeedConfig;
   for (const ns of Object.keys(checked.redact ?? {})) {
-    if (new RegExp(RULE_NAMESPACE).test(ns)) continue;
+    if (Value.Check(NamespaceSchema, ns)) continue;
     const fix = 'Name one collection or database, as in "db.users" or "db.*", with no comma or stray space.';
     throw new FeedError("BAD_CONFIG", `${JSON.stringify(ns)} in [feed.redact] is no namespace.`, fix);
   }

@@ -1,7 +1,5 @@
 import { BlockList, isIP } from "node:net";
 import { type FeedConfig, FeedError } from "@kova-feed/protocol";
-import { messageOf } from "@kova-feed/protocol/internal";
-import type { FastifyInstance } from "fastify";
 
 const DEFAULT_ADDRESS = "127.0.0.1:8080";
 const loopback = new BlockList();
@@ -13,22 +11,14 @@ export function isLoopback(host: string): boolean {
   return bare === "localhost" || (isIP(bare) > 0 && loopback.check(bare, isIP(bare) === 6 ? "ipv6" : "ipv4"));
 }
 
-function split(address: string): { host: string; port: number } {
+export function hostAndPort(address: string): { host: string; port: number } {
   const colon = address.lastIndexOf(":");
   return { host: address.slice(0, colon).replace(/^\[|\]$/g, ""), port: Number(address.slice(colon + 1)) };
 }
 
 /** Throws where the feed would be open to the network. */
 export function listenAddressOf({ http: { address = DEFAULT_ADDRESS, token } = {} }: FeedConfig): string {
-  if (token || isLoopback(split(address).host)) return address;
+  if (token || isLoopback(hostAndPort(address).host)) return address;
   const fix = "Set token in [feed.http] or as KOVA_FEED_HTTP_TOKEN, or bind 127.0.0.1.";
   throw new FeedError("BAD_CONFIG", `${address} would serve every record to the network, with no token.`, fix);
-}
-
-/** Resolves to the server's URL. `key` names the setting, for the error. */
-export function bind(app: FastifyInstance, address: string, key: string): Promise<string> {
-  return app.listen(split(address)).catch((error) => {
-    const reason = `Cannot listen on ${address} (${error.code ?? messageOf(error)}).`;
-    throw new FeedError("BAD_CONFIG", reason, `Set ${key} to a free port of this machine.`);
-  });
 }

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { type FeedConfig, FeedError } from "@kova-feed/protocol";
-import { checkConfig, messageOf, withEnvironment } from "@kova-feed/protocol/internal";
+import { messageOf } from "@kova-feed/runtime";
 import { parse, TomlError } from "smol-toml";
+import { checkConfig, withEnvironment } from "./config.ts";
 
 /** Reads the `[feed]` section of a TOML file, with `KOVA_FEED_*` variables laid over it. The rest is left alone. */
 export function readConfig(path = "kova.toml"): FeedConfig {

@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { settingsOf } from "@kova-feed/protocol/internal";
+import { parseAddress } from "@kova-feed/iggy";
 import { scratchDirectory } from "@kova-feed/testkit";
 import { afterEach, expect, test, vi } from "vitest";
-import { parseAddress, readConfig } from "../src/index.ts";
+import { settingsOf } from "../src/config.ts";
+import { readConfig } from "../src/read-config.ts";
 
 const SECTION = `[feed]
 enabled = false

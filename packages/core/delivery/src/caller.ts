@@ -1,26 +1,27 @@
 import type { Lease } from "@kova-feed/lease";
-import type { MessageId } from "@kova-feed/protocol/internal";
-import type { Change } from "../change.ts";
-import type { PlacedNotice } from "../reading/reader.ts";
-import type { CrashWatch } from "./crash-watch.ts";
-import type { Failure, Offer } from "./judge.ts";
+import type { PlacedNotice } from "@kova-feed/protocol";
+import type { MessageId } from "@kova-feed/runtime";
+import { clock } from "@kova-feed/runtime";
+import type { Change } from "./change.ts";
+import type { CrashTracker } from "./crash-tracker.ts";
+import type { Failure, SourceChange } from "./evaluate.ts";
 import type { Policy } from "./options.ts";
 import type { Slots } from "./slots.ts";
 import { callWithin } from "./timeout.ts";
-import { oldestOf, type Worker } from "./workers.ts";
+import { oldestWorker, type Worker } from "./workers.ts";
 
 interface CallerOptions<Extra> {
   policy: Policy<Extra>;
   lease: Pick<Lease, "save">;
   slots: Slots | undefined;
-  crashes: CrashWatch;
+  crashes: CrashTracker;
   workers: Iterable<Worker>;
   /** The handlers' signal. */
   signal: AbortSignal;
   mayCall(): boolean;
 }
 
-type Judged<Extra> = { offer: Offer<Extra>; outcome: Change<unknown> | Failure };
+type Evaluated<Extra> = { offer: SourceChange<Extra>; outcome: Change<unknown> | Failure };
 
 /**
  * Makes one call of the user's code: in its slot, within its time, and only while the lease is held. Each method rejects
@@ -33,10 +34,10 @@ export class Caller<Extra> {
     this.#options = options;
   }
 
-  changes(jobs: readonly Judged<Extra>[], attempt: number): Promise<boolean> {
+  changes(jobs: readonly Evaluated<Extra>[], attempt: number): Promise<boolean> {
     const call = () => this.#callHandler(jobs, attempt);
     return this.#options.crashes.isolating
-      ? this.#isolated((jobs[0] as Judged<Extra>).offer.id, call)
+      ? this.#isolated((jobs[0] as Evaluated<Extra>).offer.id, call)
       : this.#inSlot(call);
   }
 
@@ -50,20 +51,20 @@ export class Caller<Extra> {
     });
   }
 
-  async #callHandler(jobs: readonly Judged<Extra>[], attempt: number): Promise<boolean> {
+  async #callHandler(jobs: readonly Evaluated<Extra>[], attempt: number): Promise<boolean> {
     const { policy, crashes, workers, signal, mayCall } = this.#options;
     const { onChange, onBatch, prepare } = policy;
-    const [first] = jobs as [Judged<Extra>];
+    const [first] = jobs as [Evaluated<Extra>];
     if (prepare && mayCall()) await prepare(extrasOf(jobs), signal);
     const context = onChange && { ...first.offer.extra, signal, attempt };
     const batch = onBatch && { changes: jobs.map(({ outcome }) => outcome as Change), each: extrasOf(jobs) };
     // Last of all: a lookup or a watcher's decoding takes long enough for a freeze to fall within it.
     if (!mayCall()) return false;
-    const beganMs = crashes.alert ? performance.now() : undefined;
+    const beganMs = crashes.alert ? clock.now() : undefined;
     if (context) await this.#timed((signal) => onChange(first.outcome as Change, Object.assign(context, { signal })));
     if (batch) await this.#timed((signal) => onBatch(batch.changes, { signal, attempt, each: batch.each }));
     if (beganMs !== undefined) {
-      crashes.survived(jobs.length, { beganMs, endedMs: performance.now() }, oldestOf(workers)?.sinceMs ?? beganMs);
+      crashes.survived(jobs.length, { beganMs, endedMs: clock.now() }, oldestWorker(workers)?.sinceMs ?? beganMs);
     }
     return true;
   }
@@ -93,6 +94,6 @@ export class Caller<Extra> {
   }
 }
 
-function extrasOf<Extra>(jobs: readonly Judged<Extra>[]): Extra[] {
+function extrasOf<Extra>(jobs: readonly Evaluated<Extra>[]): Extra[] {
   return jobs.map(({ offer }) => offer.extra);
 }

@@ -1,5 +1,5 @@
 import type { FeedRecord, Json, JsonObject } from "@kova-feed/protocol";
-import { idempotencyKeyInShard, keyOf } from "@kova-feed/protocol/internal";
+import { idempotencyKeyInShard } from "@kova-feed/protocol";
 
 type Long = number | { $numberLong: string };
 
@@ -63,4 +63,9 @@ export function changeOf(
 /** Throw it from a handler to make a dead letter of the change without further attempts. */
 export class UnrecoverableError extends Error {
   override readonly name = "UnrecoverableError";
+}
+
+/** The id as a string: a string id as it is, any other as its JSON text. */
+export function keyOf(id: Json): string {
+  return typeof id === "string" ? id : JSON.stringify(id);
 }

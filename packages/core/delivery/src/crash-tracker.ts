@@ -5,8 +5,10 @@
  * had in flight, that stretch is isolated: one call at a time, each named in the checkpoint before it starts. A death
  * is held only against a change that was running alone, and is counted apart from its attempts.
  */
-import type { Crashes, MessageId } from "@kova-feed/protocol/internal";
+
+import type { MessageId } from "@kova-feed/runtime";
 import type { Policy } from "./options.ts";
+import type { Crashes } from "./saved-state.ts";
 
 const ISOLATE_FROM_CRASHES = 2;
 /** One death beside a change may be chance, however few attempts it has. */
@@ -18,7 +20,7 @@ const UNSAVED_CHANGES = 2_000;
 
 type Limits = Pick<Policy<unknown>, "attempts" | "concurrency" | "batchSize">;
 
-export class CrashWatch {
+export class CrashTracker {
   /** The change whose handler is about to run alone, or is running. */
   running: MessageId | undefined;
   readonly #limits: Limits;

@@ -1,10 +1,10 @@
 import type { FeedRecord } from "@kova-feed/protocol";
-import type { MessageId } from "@kova-feed/protocol/internal";
-import { type Change, changeOf } from "../change.ts";
+import type { MessageId } from "@kova-feed/runtime";
+import { type Change, changeOf } from "./change.ts";
 import type { Policy } from "./options.ts";
 
 /** A message to deliver. Without `record`, it is no record at all. */
-export interface Offer<Extra> {
+export interface SourceChange<Extra> {
   id: MessageId;
   record: FeedRecord | undefined;
   timeMs: number;
@@ -21,8 +21,8 @@ export interface Failure {
 }
 
 /** The change for a handler, or why the message must be a dead letter. Undefined if it is not wanted. */
-export function judge<Extra>(
-  { record, timeMs, shardKey }: Offer<Extra>,
+export function evaluate<Extra>(
+  { record, timeMs, shardKey }: SourceChange<Extra>,
   { test, decode, accepts }: Policy<Extra>,
 ): Change<unknown> | Failure | undefined {
   const failure = (reason: Failure["reason"], error: unknown) => ({ reason, error, attempts: 0 });

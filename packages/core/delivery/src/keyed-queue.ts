@@ -1,5 +1,5 @@
 /** Work in arrival order, handed out so that one key is never with two takers at once. */
-export class Lanes<Job> {
+export class KeyedQueue<Job> {
   readonly #keyOf: (job: Job) => string;
   readonly #busy = new Set<string>();
   readonly #waiting: Job[] = [];

@@ -1,8 +1,8 @@
+import type { PlacedNotice } from "@kova-feed/protocol";
 import { FeedError, type JsonObject, type Logger } from "@kova-feed/protocol";
-import { digestOf, isObject, refuseUnknownKeys, stderrLogger } from "@kova-feed/protocol/internal";
-import type { Change } from "../change.ts";
-import { type Condition, compileCondition, type Test } from "../condition/condition.ts";
-import type { PlacedNotice } from "../reading/reader.ts";
+import { digestOf, isObject, refuseUnknownKeys, stderrLogger } from "@kova-feed/runtime";
+import type { Change } from "./change.ts";
+import { type Condition, compileCondition, type Test } from "./condition/condition.ts";
 
 export interface Context {
   /** Aborts when the lease is lost, a stop times out or `timeoutMs` passes. The change may then be handled again. */

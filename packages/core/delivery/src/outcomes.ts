@@ -1,5 +1,5 @@
 import type { Problem } from "@kova-feed/protocol";
-import { messageOf } from "@kova-feed/protocol/internal";
+import { messageOf } from "@kova-feed/runtime";
 
 /** Fewer may be a few bad documents. This many with no success between them is a broken handler. */
 const TOO_MANY_IN_A_ROW = 5;

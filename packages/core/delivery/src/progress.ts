@@ -1,31 +1,33 @@
-import type { MessageId, SavedProgress } from "@kova-feed/protocol/internal";
+/**
+ * Decides how far a group's checkpoint may move. Changes finish out of order, so the checkpoint holds the cursor before the
+ * oldest unfinished change, and lists the later changes that are already done, for a restart to skip. Only unfinished
+ * changes are kept, so memory does not grow while one of them is stuck.
+ */
+import type { MessageId } from "@kova-feed/runtime";
+import type { SavedProgress } from "./saved-state.ts";
 
 export type Run = SavedProgress["finished"][number];
 /** Where an id lies against a run: each source of changes orders its ids in its own way. */
 export type Locate = (id: MessageId, run: Run) => "before" | "within" | "beyond";
 
-export interface Ticket<Place> {
+export interface Pending<Cursor> {
   id: MessageId;
   failures: number;
-  before: Place;
+  before: Cursor;
   previous: MessageId | undefined;
 }
 
-/**
- * Turns changes that finish out of order into a checkpoint: the place before the first unfinished one, and the runs
- * finished beyond it. Only unfinished changes are kept, so memory does not grow while one of them is stuck.
- */
-export class Progress<Place> {
-  readonly #open = new Set<Ticket<Place>>();
+export class Progress<Cursor> {
+  readonly #open = new Set<Pending<Cursor>>();
   readonly #locate: Locate;
   /** What the last holder finished that has not been read again yet. */
   readonly #inherited: Run[];
   readonly #inheritedFailures: Map<string, SavedProgress["failures"][number]>;
-  #place: Place;
+  #cursor: Cursor;
   #lastId: MessageId | undefined;
 
-  constructor(place: Place, saved: SavedProgress, locate: Locate) {
-    this.#place = place;
+  constructor(cursor: Cursor, saved: SavedProgress, locate: Locate) {
+    this.#cursor = cursor;
     this.#locate = locate;
     this.#inherited = [...saved.finished];
     this.#inheritedFailures = new Map(saved.failures.map((entry) => [entry[0].join(), entry]));
@@ -41,24 +43,24 @@ export class Progress<Place> {
   }
 
   /** Moves past something that needs no work. */
-  pass(after: Place, id = this.#lastId): void {
-    this.#place = after;
+  pass(after: Cursor, id = this.#lastId): void {
+    this.#cursor = after;
     this.#lastId = id;
   }
 
-  open(id: MessageId, after: Place): Ticket<Place> {
-    const ticket = { id, failures: 0, before: this.#place, previous: this.#lastId };
+  open(id: MessageId, after: Cursor): Pending<Cursor> {
+    const pending = { id, failures: 0, before: this.#cursor, previous: this.#lastId };
     if (this.#inheritedFailures.size > 0) {
-      ticket.failures = this.#inheritedFailures.get(id.join())?.[1] ?? 0;
+      pending.failures = this.#inheritedFailures.get(id.join())?.[1] ?? 0;
       this.#inheritedFailures.delete(id.join());
     }
-    this.#open.add(ticket);
+    this.#open.add(pending);
     this.pass(after, id);
-    return ticket;
+    return pending;
   }
 
-  finish(ticket: Ticket<Place>): void {
-    this.#open.delete(ticket);
+  finish(pending: Pending<Cursor>): void {
+    this.#open.delete(pending);
   }
 
   /** Everything that there is has been read, so a count that no change has claimed never will be. */
@@ -66,7 +68,7 @@ export class Progress<Place> {
     this.#inheritedFailures.clear();
   }
 
-  saved(): SavedProgress & { place: Place } {
+  saved(): SavedProgress & { cursor: Cursor } {
     const open = [...this.#open];
     const finished: Run[] = [];
     for (const [index, { id }] of open.entries()) {
@@ -77,7 +79,7 @@ export class Progress<Place> {
       .filter(({ failures }) => failures > 0)
       .map(({ id, failures }): [MessageId, number] => [id, failures]);
     return {
-      place: open[0]?.before ?? this.#place,
+      cursor: open[0]?.before ?? this.#cursor,
       finished: [...finished, ...this.#inherited.filter(([, through]) => String(through) !== String(this.#lastId))],
       failures: [...failures, ...this.#inheritedFailures.values()],
     };

@@ -1,4 +1,4 @@
-import { Scope, unlessAborted } from "@kova-feed/protocol/internal";
+import { AbortScope, clock, unlessAborted } from "@kova-feed/runtime";
 
 /** Gives the call a signal that also aborts after `timeoutMs`, and then rejects without waiting for it any longer. */
 export async function callWithin(
@@ -7,12 +7,12 @@ export async function callWithin(
   call: (signal: AbortSignal) => unknown,
 ): Promise<void> {
   const overdue = new AbortController();
-  const scope = new Scope(signal, overdue.signal);
-  const timer = setTimeout(() => overdue.abort(new Error(`It took longer than timeoutMs (${timeoutMs}).`)), timeoutMs);
+  const scope = new AbortScope(signal, overdue.signal);
+  const timer = clock.after(timeoutMs, () => overdue.abort(new Error(`It took longer than timeoutMs (${timeoutMs}).`)));
   try {
     await unlessAborted(Promise.resolve(call(scope.signal)), overdue.signal);
   } finally {
-    clearTimeout(timer);
+    timer.cancel();
     scope.detach();
   }
 }

@@ -1,10 +1,9 @@
 import { memoryLogger } from "@kova-feed/testkit";
 import { describe, expect, test, vi } from "vitest";
-import { Delivery } from "../src/delivery/delivery.ts";
-import { policyOf } from "../src/delivery/options.ts";
-import { Outcomes } from "../src/delivery/outcomes.ts";
-import { Progress } from "../src/delivery/progress.ts";
-import { locateInLog } from "../src/group/checkpoint.ts";
+import { Delivery } from "../src/delivery.ts";
+import { policyOf } from "../src/options.ts";
+import { Outcomes } from "../src/outcomes.ts";
+import { Progress } from "../src/progress.ts";
 
 const record = { op: "insert", ns: "db.c", id: "a", before: {}, after: { _id: "a" }, lsn: 1 };
 
@@ -31,7 +30,7 @@ const STEPS = {
         throw new Error("No.");
       },
     },
-    bury: call,
+    deadLetter: call,
   }),
 };
 
@@ -44,12 +43,12 @@ describe.each(Object.keys(STEPS))("G8: a freeze while %s", (step) => {
     const { signal } = new AbortController();
     const lease = { held: true, lost: signal, leaving: signal, touch() {} };
     const call = vi.fn();
-    const { options, extra, prepare, bury } = STEPS[step](call, () => {
+    const { options, extra, prepare, deadLetter } = STEPS[step](call, () => {
       lease.held = !outlasted;
     });
-    const progress = new Progress(0, { finished: [], failures: [] }, locateInLog);
+    const progress = new Progress(0, { finished: [], failures: [] }, () => "before");
     const policy = { ...policyOf({ ...options, logger: memoryLogger() }, []), prepare };
-    const delivery = new Delivery({ policy, lease, progress, bury, outcomes: new Outcomes() });
+    const delivery = new Delivery({ policy, lease, progress, deadLetter, outcomes: new Outcomes() });
     await delivery.run(async () => {
       delivery.offer({ id: [0, 1], record, timeMs: 0, sizeBytes: 1, extra }, 1);
       await delivery.deliver();

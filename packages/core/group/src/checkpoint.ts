@@ -1,14 +1,27 @@
+import type { Locate } from "@kova-feed/delivery";
+import { SavedStateSchema } from "@kova-feed/delivery";
+import type { StoredPartitionCursor } from "@kova-feed/log";
+import { StoredPartitionCursorSchema } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import {
-  type GroupCheckpoint,
-  GroupCheckpointSchema,
-  type PartitionCursor,
-  readStored,
-} from "@kova-feed/protocol/internal";
-import type { Locate } from "../delivery/progress.ts";
+import { Count, readStored, Version } from "@kova-feed/runtime";
+import { type Static, Type } from "@sinclair/typebox";
+
+export const GroupCheckpointSchema = Type.Object({
+  v: Version,
+  cursor: StoredPartitionCursorSchema,
+  ...SavedStateSchema.properties,
+  /**
+   * Dead letters before `from` have been redriven; those from there up to `until` are to be. `stamp` is the timestamp
+   * of the last of them: a later letter is neither, whatever offset a purge has given it.
+   */
+  redrive: Type.Object({ from: Count, until: Count, stamp: Type.Optional(Count) }),
+  /** When the last dead letter was stored, by its member's clock. */
+  lastLetterAtMs: Type.Optional(Count),
+});
+export type GroupCheckpoint = Static<typeof GroupCheckpointSchema>;
 
 export function checkpointAt(
-  cursor: PartitionCursor,
+  cursor: StoredPartitionCursor,
   redrive: GroupCheckpoint["redrive"] = { from: 0, until: 0 },
 ): GroupCheckpoint {
   return { v: 1, cursor, finished: [], failures: [], redrive };

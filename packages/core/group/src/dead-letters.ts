@@ -1,16 +1,26 @@
-import type { Log, PartitionInfo, Topic } from "@kova-feed/iggy";
+import type { Log, PartitionInfo, Topic } from "@kova-feed/log";
+import { cutIntoParts, offsetAfter, PartJoiner } from "@kova-feed/log";
 import { isFeedError, type Part } from "@kova-feed/protocol";
-import {
-  cutIntoParts,
-  DeadLetterSchema,
-  type GroupCheckpoint,
-  isObject,
-  PartSet,
-  parseJson,
-  readStored,
-  type StoredDeadLetter,
-} from "@kova-feed/protocol/internal";
-import { spotAfter } from "../reading/log-walker.ts";
+import { Count, isObject, MessageIdSchema, parseJson, readStored, Version } from "@kova-feed/runtime";
+import { type Static, Type } from "@sinclair/typebox";
+import type { GroupCheckpoint } from "./checkpoint.ts";
+
+export const DeadLetterSchema = Type.Object({
+  v: Version,
+  /** The message in the topic. Two letters with the same one are the same letter. */
+  message: MessageIdSchema,
+  reason: Type.String(),
+  error: Type.String(),
+  attempts: Count,
+  failedAtMs: Count,
+  committedAtMs: Count,
+  /** From the message's second header. */
+  shardKey: Type.Optional(Type.String()),
+  /** The record's JSON text, exactly; or, for a message that is no record, its bytes in base64. */
+  payload: Type.String(),
+  encoding: Type.Union([Type.Literal("json"), Type.Literal("base64")]),
+});
+export type StoredDeadLetter = Static<typeof DeadLetterSchema>;
 
 const FIRST_SLICE_BYTES = 512 * 1024;
 const LEAST_SLICE_BYTES = 1024;
@@ -48,7 +58,7 @@ type Redrive = GroupCheckpoint["redrive"];
 export async function fitRedrive(log: Log, redrive: Redrive): Promise<Redrive> {
   const { from, until, stamp } = redrive;
   if (until === 0) return redrive;
-  const { next: end } = spotAfter(await log.last());
+  const { next: end } = offsetAfter(await log.last());
   // The first release stored no stamp. Its range shows a purge only while the log is shorter than it was.
   const [later] = stamp === undefined ? [] : await log.poll({ stamp: stamp + 1 }, 1);
   const limit = stamp === undefined && end < until ? 0 : Math.min(until, later?.offset ?? end);
@@ -80,22 +90,18 @@ export async function* readDeadLetters(
   until: number,
 ): AsyncGenerator<{ letter: StoredDeadLetter; next: number }> {
   const seen = new Set<string>();
-  const sets = new Map<string, PartSet>();
-  const join = (part: Part) => {
-    const key = `${part.digest}:${part.of}`;
-    const set = sets.get(key) ?? new PartSet();
-    sets.set(key, set);
-    const whole = set.add(part);
-    if (whole) sets.delete(key);
+  const joiner = new PartJoiner<undefined>();
+  const join = (part: Part, stamp: number) => {
+    const whole = joiner.add(part, undefined, { subject: undefined, stamp });
     return whole && parseJson(whole.toString());
   };
   for (let next = from; next < until; ) {
     const messages = (await log.poll({ offset: next }, 100)).filter(({ offset }) => offset < until);
     if (messages.length === 0) return;
-    for (const { payload, offset } of messages) {
+    for (const { payload, offset, stamp } of messages) {
       next = offset + 1;
       const parsed = parseJson(payload.toString());
-      const value = isObject(parsed) && parsed.v === 1 && parsed.part ? join(parsed.part as Part) : parsed;
+      const value = isObject(parsed) && parsed.v === 1 && parsed.part ? join(parsed.part as Part, stamp) : parsed;
       if (!isObject(value) || !("v" in value)) continue;
       const letter = readStored(DeadLetterSchema, value, "dead letter");
       // A member that died between storing a letter and saving its place stores it again.

@@ -1,24 +1,23 @@
-import { ABSENCE_CONFIRMED_AFTER_MS, type Log, type Topic } from "@kova-feed/iggy";
+// One partition of the log as a source for the delivery loop, with its dead letters and their redrive.
+import type { Failure, ReadContext, Reader, SavedState, Source, SourceChange, SourceItem } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
-import { FeedError, isRecord } from "@kova-feed/protocol";
 import {
-  type GroupCheckpoint,
-  messageOf,
-  parseJson,
-  type StoredDeadLetter,
-  sleep,
-  type Trouble,
-} from "@kova-feed/protocol/internal";
-import { CrashWatch } from "../delivery/crash-watch.ts";
-import { Delivery } from "../delivery/delivery.ts";
-import type { Failure, Offer } from "../delivery/judge.ts";
-import type { Policy } from "../delivery/options.ts";
-import { Progress } from "../delivery/progress.ts";
-import type { Crew } from "../delivery/running.ts";
-import { type Cursor, liveCursor, type PartitionLogs, storedCursor } from "../reading/cursor.ts";
-import { isForSnapshots, wipeNotice } from "../reading/items.ts";
-import { type FeedItem, PartitionReader } from "../reading/reader.ts";
+  ABSENCE_CONFIRMED_AFTER_MS,
+  type FeedItem,
+  isForSnapshots,
+  type Log,
+  liveCursor,
+  type PartitionCursor,
+  type PartitionLogs,
+  PartitionReader,
+  storedCursor,
+  type Topic,
+} from "@kova-feed/log";
+import { FeedError, isRecord } from "@kova-feed/protocol";
+import { clock, messageOf, parseJson, sleep } from "@kova-feed/runtime";
+import type { GroupCheckpoint } from "./checkpoint.ts";
 import { locateInLog, readCheckpoint } from "./checkpoint.ts";
+import type { StoredDeadLetter } from "./dead-letters.ts";
 import { fitRedrive, readDeadLetters, storeDeadLetter } from "./dead-letters.ts";
 
 export interface RecordText {
@@ -26,113 +25,107 @@ export interface RecordText {
   json: string;
 }
 
-export interface Group {
-  policy: Policy<RecordText>;
-  crew: Crew;
-  trouble: Trouble;
-  snapshots: boolean;
+interface LogSourceOptions {
+  logs: PartitionLogs;
+  partition: number;
   deadLetters: Topic;
-  logsOf(partition: number): PartitionLogs;
+  /** Whether backfilled documents are wanted. */
+  snapshots: boolean;
 }
+
+type Item<Cursor> = SourceItem<Cursor, RecordText>;
 
 /**
  * A restore of Iggy takes back the letters stored since the backup. Their changes must then be handled again, so the
  * restored checkpoint counts. Otherwise the member's own is further on, and repeats nothing.
  */
-function checkpointOf({ checkpoint, succession: { rewoundFrom } }: Lease): GroupCheckpoint {
+function checkpointOf({ checkpoint, takeover: { rewoundFrom } }: Lease): GroupCheckpoint {
   const [restored, own] = [readCheckpoint(checkpoint), readCheckpoint(rewoundFrom ?? checkpoint)];
   return restored.lastLetterAtMs === own.lastLetterAtMs ? own : restored;
 }
 
-/** One partition of a group, for as long as this member holds its lease. */
-export async function workOnPartition(group: Group, lease: Lease, partition: number): Promise<void> {
-  const { policy, crew, deadLetters } = group;
-  const { restored, begunAnew, afterCrash } = lease.succession;
-  const trouble = group.trouble.sibling();
-  const saved = checkpointOf(lease);
-  let { lastLetterAtMs } = saved;
-  let redrive = restored ? { from: 0, until: 0 } : saved.redrive;
-  const progress = new Progress<Cursor>(liveCursor(saved.cursor), saved, locateInLog);
-  const crashes = new CrashWatch(policy, saved.crashes, afterCrash);
-  const bury = async (offer: Offer<RecordText>, failure: Failure, signal: AbortSignal) => {
-    await trouble.retry(() => storeDeadLetter(deadLetters, partition, letterOf(offer, failure), signal), signal);
-    lastLetterAtMs = Date.now();
-  };
-  const around = { policy, lease, bury, crashes, trouble, slots: crew.slots, outcomes: crew.outcomes };
-  const live = new Delivery({ ...around, progress });
-  let current: Pick<typeof live, "report"> = live;
-  // With a message to compare, the reader finds a wipe by itself.
-  let owesGap = saved.owesGap || begunAnew || (restored && saved.cursor.records.stamp === 0) || undefined;
-  lease.track(() => {
-    const { place, ...beyond } = progress.saved();
-    const checkpoint: GroupCheckpoint = {
-      v: 1,
-      cursor: storedCursor(place),
-      ...beyond,
-      owesGap,
-      crashes: crashes.saved,
-      redrive,
-      lastLetterAtMs,
-    };
-    return { checkpoint, report: current.report };
-  });
+export class LogSource implements Source<PartitionCursor, RecordText> {
+  readonly storeName = "Iggy";
+  readonly locate = locateInLog;
+  readonly saved: GroupCheckpoint;
+  readonly start: PartitionCursor;
+  readonly missedWipe: boolean;
+  readonly redrive: Reader<number, RecordText> | undefined;
+  readonly #options: LogSourceOptions;
+  #range: GroupCheckpoint["redrive"];
+  #lastLetterAtMs: number | undefined;
 
-  if (redrive.from < redrive.until) {
-    // Its own progress: letters are not in the log's order, and only `redrive.from` says how far they have got.
-    const letters = new Progress(redrive.from, { finished: [], failures: [] }, locateInLog);
-    const again = new Delivery({ ...around, progress: letters });
-    const log = deadLetters.log(partition);
-    const ask = <T>(call: () => Promise<T>) => trouble.retry(call, again.stopping);
-    const poll: Log["poll"] = (from, count) =>
-      ask(async () => {
-        const messages = await log.poll(from, count);
-        if (messages.length > 0 || (await fitRedrive(log, redrive)).until < redrive.until) return messages;
-        throw new FeedError("BUSY", "Iggy does not show dead letters that it has.", "If that lasts, see Iggy's log.");
-      });
-    current = again;
-    const redriving = crew.run(again, async () => {
-      const fit = () => ask(() => fitRedrive(log, redrive));
-      // Letters are given up for gone only at the second asking.
-      if ((await fit()).until < redrive.until) await sleep(ABSENCE_CONFIRMED_AFTER_MS, again.stopping);
-      redrive = await fit();
-      letters.pass(redrive.from);
-      for await (const { letter, next } of readDeadLetters({ poll }, redrive.from, redrive.until)) {
-        again.offer(offerOf(letter), next);
-        if (!(await again.drain())) return;
-        redrive = { ...redrive, from: next };
-      }
-      letters.pass(redrive.until);
-    });
-    await redriving.finally(() => {
-      redrive = { ...redrive, from: letters.saved().place };
-      lease.touch();
-    });
-    current = live;
+  constructor(lease: Lease, options: LogSourceOptions) {
+    const { restored, begunAnew } = lease.takeover;
+    this.#options = options;
+    this.saved = checkpointOf(lease);
+    this.start = liveCursor(this.saved.cursor);
+    // With a message to compare, the reader finds a wipe by itself.
+    this.missedWipe = begunAnew || (restored && this.saved.cursor.records.stamp === 0);
+    this.#lastLetterAtMs = this.saved.lastLetterAtMs;
+    this.#range = restored ? { from: 0, until: 0 } : this.saved.redrive;
+    const { from, until } = this.#range;
+    if (from < until)
+      this.redrive = { start: from, locate: locateInLog, read: (context) => this.#readLetters(context) };
   }
 
-  await crew.run(live, async () => {
-    if (owesGap && !(await live.notify(wipeNotice("Iggy", partition), liveCursor(saved.cursor)))) return;
-    owesGap = undefined;
-    const reader = new PartitionReader(group.logsOf(partition), partition, saved.cursor);
-    let passed = "";
-    for await (const items of reader.follow(trouble, live.stopping, live.appetite)) {
-      for (const item of items) {
-        if (!group.snapshots && isForSnapshots(item)) progress.pass(item.after);
-        else if (item.kind === "record" || item.kind === "stray") live.offer(offerOfItem(item), item.after);
-        else if (!(await (item.kind === "notice" ? live.notify(item.notice, item.after) : live.drain()))) return;
-      }
-      const { cursor } = reader;
-      const place = `${cursor.records.next} ${cursor.notices.next}`;
-      progress.pass(cursor);
-      if (place !== passed) lease.touch();
-      passed = place;
-      if (reader.atEnd) live.caughtUp();
-      await live.deliver();
+  checkpoint(cursor: PartitionCursor, state: SavedState, redriven = this.#range.from): GroupCheckpoint {
+    const redrive = { ...this.#range, from: Math.min(redriven, this.#range.until) };
+    return { v: 1, cursor: storedCursor(cursor), ...state, redrive, lastLetterAtMs: this.#lastLetterAtMs };
+  }
+
+  async deadLetter(
+    change: SourceChange<RecordText>,
+    failure: Failure,
+    { signal, outages }: Omit<ReadContext, "readSize">,
+  ): Promise<void> {
+    const { deadLetters, partition } = this.#options;
+    await outages.retry(() => storeDeadLetter(deadLetters, partition, letterOf(change, failure), signal), signal);
+    this.#lastLetterAtMs = clock.wallTime();
+  }
+
+  async *read({ signal, outages, readSize }: ReadContext): AsyncGenerator<Item<PartitionCursor>[]> {
+    const reader = new PartitionReader(this.#options.logs, this.#options.partition, this.saved.cursor);
+    let last: PartitionCursor | undefined;
+    for await (const read of reader.follow(outages, signal, readSize)) {
+      const [items, after] = [read.map((item) => this.#itemOf(item)), reader.cursor];
+      const hasMoved = !reader.atEnd || after.records !== last?.records || after.notices !== last.notices;
+      if (hasMoved) items.push({ kind: "checkpoint", after });
+      if (reader.atEnd) items.push({ kind: "caught up" });
+      last = after;
+      yield items;
     }
-  });
+  }
+
+  #itemOf(item: FeedItem): Item<PartitionCursor> {
+    const { after } = item;
+    if (!this.#options.snapshots && isForSnapshots(item)) return { kind: "checkpoint", after };
+    if (item.kind === "rewind") return { kind: "barrier" };
+    return item.kind === "notice" ? item : { kind: "change", change: changeInLog(item), after };
+  }
+
+  async *#readLetters({ signal, outages }: ReadContext): AsyncGenerator<Item<number>[]> {
+    const log = this.#options.deadLetters.log(this.#options.partition);
+    const fit = () => outages.retry(() => fitRedrive(log, this.#range), signal);
+    const poll: Log["poll"] = (from, count) =>
+      outages.retry(async () => {
+        const messages = await log.poll(from, count);
+        if (messages.length > 0 || (await fitRedrive(log, this.#range)).until < this.#range.until) return messages;
+        throw new FeedError("BUSY", "Iggy does not show dead letters that it has.", "If that lasts, see Iggy's log.");
+      }, signal);
+    // Letters are given up for gone only at the second asking.
+    if ((await fit()).until < this.#range.until) await sleep(ABSENCE_CONFIRMED_AFTER_MS, signal);
+    this.#range = await fit();
+    const { from, until } = this.#range;
+    yield [{ kind: "checkpoint", after: from }];
+    for await (const { letter, next } of readDeadLetters({ poll }, from, until)) {
+      yield [{ kind: "change", change: changeInLetter(letter), after: next }, { kind: "barrier" }];
+    }
+    yield [{ kind: "checkpoint", after: until }];
+  }
 }
 
-function offerOfItem(item: Extract<FeedItem, { kind: "record" | "stray" }>): Offer<RecordText> {
+function changeInLog(item: Extract<FeedItem, { kind: "record" | "stray" }>): SourceChange<RecordText> {
   const { id } = item;
   if (item.kind === "record") {
     const { record, timeMs, shardKey, json } = item;
@@ -147,14 +140,20 @@ function offerOfItem(item: Extract<FeedItem, { kind: "record" | "stray" }>): Off
   };
 }
 
-function offerOf({ message, payload, encoding, committedAtMs, shardKey }: StoredDeadLetter): Offer<RecordText> {
+function changeInLetter({
+  message,
+  payload,
+  encoding,
+  committedAtMs,
+  shardKey,
+}: StoredDeadLetter): SourceChange<RecordText> {
   const parsed = encoding === "json" ? parseJson(payload) : undefined;
   const record = isRecord(parsed) ? parsed : undefined;
   return { id: message, record, timeMs: committedAtMs, shardKey, sizeBytes: payload.length, extra: { json: payload } };
 }
 
 function letterOf(
-  { id, record, timeMs, shardKey, extra }: Offer<RecordText>,
+  { id, record, timeMs, shardKey, extra }: SourceChange<RecordText>,
   { reason, error, attempts }: Failure,
 ): StoredDeadLetter {
   return {
@@ -163,7 +162,7 @@ function letterOf(
     reason,
     error: messageOf(error).slice(0, 4_096),
     attempts,
-    failedAtMs: Date.now(),
+    failedAtMs: clock.wallTime(),
     committedAtMs: timeMs,
     shardKey,
     payload: extra.json,

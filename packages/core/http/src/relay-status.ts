@@ -1,6 +1,6 @@
 import type { Problem } from "@kova-feed/protocol";
 import fastify from "fastify";
-import { bind } from "./address.ts";
+import { bind } from "./bind.ts";
 import { METRICS_TYPE, metricsText } from "./metrics.ts";
 
 interface RelayStatus {

@@ -1,8 +1,10 @@
+import type { Settings } from "@kova-feed/config";
+import type { Broker } from "@kova-feed/log";
+import { Store } from "@kova-feed/log";
 import { FeedError, type Logger } from "@kova-feed/protocol";
-import type { Settings } from "@kova-feed/protocol/internal";
-import type { Broker } from "./broker.ts";
 import { HttpBroker } from "./http-broker.ts";
 import { HttpClient } from "./http-client.ts";
+import type { Transport } from "./http-transport.ts";
 import { loadSdk } from "./sdk.ts";
 import { TcpBroker } from "./tcp-broker.ts";
 import { TcpConnections } from "./tcp-connections.ts";
@@ -22,8 +24,13 @@ export function parseAddress(address: string): URL {
   throw new FeedError("BAD_CONFIG", "feed.address is not valid.", fix);
 }
 
+/** Over HTTP, with the requests handed to `transport` in place of the network. */
+export function brokerOver(transport: Transport, { address, credentials, stream }: Settings): Broker {
+  return new HttpBroker(new HttpClient(parseAddress(address), credentials, { transport }), stream);
+}
+
 /** Picks the transport. Nothing is contacted until the first call. */
-export async function openBroker({ address, credentials, stream }: Settings, logger: Logger): Promise<Broker> {
+async function openBroker({ address, credentials, stream }: Settings, logger: Logger): Promise<Broker> {
   const url = parseAddress(address);
   if (url.protocol !== "tcp:") return new HttpBroker(new HttpClient(url, credentials), stream);
   const sdk = await loadSdk();
@@ -31,8 +38,13 @@ export async function openBroker({ address, credentials, stream }: Settings, log
   if (url.port !== DEFAULT_TCP_PORT) {
     throw new FeedError("BAD_CONFIG", `${url.host} is a TCP address, and Iggy's SDK is not installed.`, BOTH_FIXES);
   }
-  const standIn = new URL(`http://${url.hostname}:${DEFAULT_HTTP_PORT}`);
-  logger.info({}, `Iggy's SDK is not installed, so ${url.host} is reached over HTTP at ${standIn.host}.`);
+  const guessed = new URL(`http://${url.hostname}:${DEFAULT_HTTP_PORT}`);
+  logger.info({}, `Iggy's SDK is not installed, so ${url.host} is reached over HTTP at ${guessed.host}.`);
   const fix = `That port stands for ${url.host}, since Iggy's SDK is not installed. Is Iggy running? ${BOTH_FIXES}`;
-  return new HttpBroker(new HttpClient(standIn, credentials, fix), stream);
+  return new HttpBroker(new HttpClient(guessed, credentials, { guessFix: fix }), stream);
+}
+
+/** A feed's topics on the Iggy that the settings name. */
+export async function openStore(settings: Settings, logger: Logger): Promise<Store> {
+  return new Store(await openBroker(settings, logger), settings, logger);
 }

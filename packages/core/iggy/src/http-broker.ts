@@ -1,5 +1,3 @@
-import { isFeedError } from "@kova-feed/protocol";
-import pLimit from "p-limit";
 import {
   type Broker,
   type CallOptions,
@@ -13,7 +11,9 @@ import {
   type ServerInfo,
   type TopicInfo,
   type TopicSpec,
-} from "./broker.ts";
+} from "@kova-feed/log";
+import { isFeedError } from "@kova-feed/protocol";
+import pLimit from "p-limit";
 import { type HttpClient, isMissingRoute, type Request } from "./http-client.ts";
 import { REPLIES } from "./http-replies.ts";
 import { messagesOf, type PollReply, sendBody } from "./http-wire.ts";

@@ -1,9 +1,11 @@
+import type { Credentials } from "@kova-feed/config";
+import { type CallOptions, DEFAULT_TIMEOUT_MS, maxReplyBytes } from "@kova-feed/log";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
-import { type Credentials, messageOf, parseJson, sleep, unlessAborted } from "@kova-feed/protocol/internal";
-import { type Dispatcher, Pool } from "undici";
-import { type CallOptions, DEFAULT_TIMEOUT_MS, maxReplyBytes } from "./broker.ts";
+import { clock, messageOf, parseJson, sleep, unlessAborted } from "@kova-feed/runtime";
 import { isIggyError, REPLIES, type ReplyTest } from "./http-replies.ts";
-import { errorFor, loginRefused, replyTooLarge, unreachable } from "./refusals.ts";
+import type { HttpReply, Transport } from "./http-transport.ts";
+import { networkTransport } from "./http-transport.ts";
+import { errorFor, loginRefused, unreachable } from "./refusals.ts";
 
 interface Exchange extends CallOptions {
   method: "GET" | "POST" | "DELETE";
@@ -18,16 +20,17 @@ export interface Request extends Exchange {
   isReply: ReplyTest;
 }
 
-interface Reply {
-  status: number;
-  text: string;
-}
-
 /** One login. A restart of the server ends it. */
 export interface Login {
   token: string;
   /** The topic options that the server accepts; undefined on 0.8, which has none. */
   topicOptions: string[] | undefined;
+}
+
+interface ClientOptions {
+  /** The next step when the address is not what the user wrote, and no Iggy is found there. */
+  guessFix?: string;
+  transport?: Transport;
 }
 
 const TLS_FAULT = /CERT|ERR_SSL|ERR_TLS|SELF_SIGNED|UNABLE_TO_VERIFY/;
@@ -44,7 +47,7 @@ export function isMissingRoute(error: unknown): boolean {
   return isFeedError(error) && error.cause === NO_ROUTE;
 }
 
-/** Requests to Iggy's HTTP API: connections, timeouts, login, and errors in our terms. */
+/** Requests to Iggy's HTTP API: timeouts, login, and errors in our terms. */
 export class HttpClient {
   interruptions = 0;
   isVersion08 = false;
@@ -52,18 +55,17 @@ export class HttpClient {
   readonly #prefix: string;
   readonly #credentials: Credentials;
   readonly #guessFix: string | undefined;
-  readonly #pool: Pool;
+  readonly #transport: Transport;
   #login: Login | undefined;
   #loggingIn: Promise<Login> | undefined;
   #metIggy = false;
 
-  /** `guessFix` is the next step when `url` is not what the user wrote, and no Iggy is found there. */
-  constructor(url: URL, credentials: Credentials, guessFix?: string) {
+  constructor(url: URL, credentials: Credentials, { guessFix, transport }: ClientOptions = {}) {
     this.#url = url;
     this.#prefix = url.pathname.replace(/\/$/, "");
     this.#credentials = credentials;
     this.#guessFix = guessFix;
-    this.#pool = new Pool(url.origin, { connections: 160, headersTimeout: 0, bodyTimeout: 0 });
+    this.#transport = transport ?? networkTransport(url);
   }
 
   /** Runs `calls` under one login. If that has lapsed, logs in again and runs all of them again. */
@@ -101,7 +103,7 @@ export class HttpClient {
   }
 
   close(): Promise<void> {
-    return this.#pool.destroy();
+    return this.#transport.close();
   }
 
   /** All callers share one login, so one that gives up leaves it running. */
@@ -161,57 +163,40 @@ export class HttpClient {
     this.#metIggy = true;
   }
 
-  #exchange(request: Exchange, token: string | undefined): Promise<Reply> {
+  #exchange(request: Exchange, token: string | undefined): Promise<HttpReply> {
     const { method, body, signal, timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes = maxReplyBytes(Infinity) } = request;
     const headers = {
       ...(token && { authorization: `Bearer ${token}` }),
       ...(body && { "content-type": "application/json" }),
     };
     return new Promise((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      let [status, sizeBytes] = [0, 0];
-      let controller: Dispatcher.DispatchController | undefined;
-      let failure: Error | undefined;
+      if (signal?.aborted) return reject(this.#cancelled());
+      let giveUp: ((why: Error) => void) | undefined;
+      let failed = false;
       const finish = () => {
-        clearTimeout(timer);
+        timer.cancel();
         signal?.removeEventListener("abort", cancel);
       };
-      const fail = (error: Error) => {
-        if (failure) return;
-        failure = error;
+      const fail = (error: FeedError, interrupted: boolean) => {
+        if (failed) return;
+        failed = true;
+        if (interrupted) this.interruptions++;
         finish();
         reject(error);
-        controller?.abort(error);
+        giveUp?.(error);
       };
-      const interrupt = (error: Error) => {
-        if (!failure) this.interruptions++;
-        fail(error);
-      };
-      const cancel = () => fail(this.#cancelled());
-      const timer = setTimeout(() => interrupt(unreachable(this.#url.host, `no answer in ${timeoutMs} ms`)), timeoutMs);
-      if (signal?.aborted) return cancel();
+      const cancel = () => fail(this.#cancelled(), false);
+      const timer = clock.after(timeoutMs, () =>
+        fail(unreachable(this.#url.host, `no answer in ${timeoutMs} ms`), true),
+      );
       signal?.addEventListener("abort", cancel);
-      this.#pool.dispatch(
-        { method, path: this.#prefix + request.path, headers, body },
-        {
-          onRequestStart: (started) => {
-            controller = started;
-            if (failure) started.abort(failure);
-          },
-          onResponseStart: (_, statusCode) => {
-            status = statusCode;
-          },
-          onResponseData: (_, chunk) => {
-            sizeBytes += chunk.length;
-            if (sizeBytes > maxBytes) fail(replyTooLarge());
-            else chunks.push(chunk);
-          },
-          onResponseEnd: () => {
-            finish();
-            resolve({ status, text: Buffer.concat(chunks).toString() });
-          },
-          onResponseError: (_, error) => interrupt(this.#classify(error)),
+      giveUp = this.#transport.send(
+        { method, path: this.#prefix + request.path, headers, body, maxBytes },
+        (reply) => {
+          finish();
+          resolve(reply);
         },
+        (error) => (isFeedError(error, "TOO_LARGE") ? fail(error, false) : fail(this.#classify(error), true)),
       );
     });
   }

@@ -1,5 +1,5 @@
 // What Iggy's own replies look like. A proxy can answer with any status, so a status alone proves nothing.
-import { isObject } from "@kova-feed/protocol/internal";
+import { isObject } from "@kova-feed/runtime";
 
 /** `body` is undefined for an empty reply. */
 export type ReplyTest = (body: unknown, status: number) => boolean;

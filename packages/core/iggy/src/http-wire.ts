@@ -1,19 +1,12 @@
+import type { Message, Outgoing } from "@kova-feed/log";
+import { META_HEADER_KEY, wireBytes } from "@kova-feed/log";
 import { HEADER_KEY } from "@kova-feed/protocol";
-import { META_HEADER_KEY } from "@kova-feed/protocol/internal";
-import type { Message, Outgoing } from "./broker.ts";
 
 const KEY = btoa(HEADER_KEY);
 const META_KEY = btoa(META_HEADER_KEY);
 const headerStart = (key: string) => `{"key":{"kind":"string","value":"${key}"},"value":{"kind":"string","value":"`;
 const HEADER_START = `","user_headers":[${headerStart(KEY)}`;
 const META_START = `"}},${headerStart(META_KEY)}`;
-const MESSAGE_OVERHEAD_BYTES = HEADER_START.length + 32;
-
-/** An upper bound on what a message adds to a request. */
-export function wireBytes({ payload, header = "", meta }: Outgoing): number {
-  const metaBytes = meta === undefined ? 0 : META_START.length + meta.length * 2 + 4;
-  return Math.ceil((payload.length + header.length) / 3) * 4 + MESSAGE_OVERHEAD_BYTES + metaBytes;
-}
 
 /** Written piece by piece: `JSON.stringify` would scan every base64 character for escapes. */
 export function sendBody(partition: number, messages: readonly Outgoing[]): Buffer {

@@ -1,8 +1,7 @@
-import { HEADER_KEY, type Logger } from "@kova-feed/protocol";
-import { META_HEADER_KEY } from "@kova-feed/protocol/internal";
 import {
   type Broker,
   type CallOptions,
+  META_HEADER_KEY,
   type Message,
   maxReplyBytes,
   type Outgoing,
@@ -12,7 +11,8 @@ import {
   type ServerInfo,
   type TopicInfo,
   type TopicSpec,
-} from "./broker.ts";
+} from "@kova-feed/log";
+import { HEADER_KEY, type Logger } from "@kova-feed/protocol";
 import { createWithStream, errorFor } from "./refusals.ts";
 import type { Sdk, SdkClient } from "./sdk.ts";
 import type { TcpConnections } from "./tcp-connections.ts";

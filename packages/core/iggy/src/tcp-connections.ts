@@ -1,6 +1,7 @@
+import type { Credentials } from "@kova-feed/config";
+import { DEFAULT_TIMEOUT_MS, maxReplyBytes, type SendOptions } from "@kova-feed/log";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
-import { Bell, type Credentials, messageOf, Scope, sleep } from "@kova-feed/protocol/internal";
-import { DEFAULT_TIMEOUT_MS, maxReplyBytes, type SendOptions } from "./broker.ts";
+import { AbortScope, clock, messageOf, sleep, WaitList } from "@kova-feed/runtime";
 import { errorFor, loginRefused, replyTooLarge, unreachable } from "./refusals.ts";
 import type { RawClient, Sdk, SdkClient } from "./sdk.ts";
 
@@ -37,7 +38,7 @@ export class TcpConnections {
   readonly #credentials: Credentials;
   readonly #open = new Set<Connection>();
   readonly #idle = new Set<Connection>();
-  readonly #bell = new Bell();
+  readonly #waiters = new WaitList();
   #muteLogins = 0;
   #metIggy = false;
   #closed = false;
@@ -55,7 +56,7 @@ export class TcpConnections {
       return await this.#bounded(connection, call, () => work(connection.client, connection.raw));
     } finally {
       if (this.#open.has(connection)) this.#idle.add(connection);
-      this.#bell.ring();
+      this.#waiters.wake();
     }
   }
 
@@ -65,12 +66,12 @@ export class TcpConnections {
   }
 
   async #lend({ signal, timeoutMs = DEFAULT_TIMEOUT_MS }: Call): Promise<Connection> {
-    const deadlineMs = performance.now() + timeoutMs;
-    while (!this.#closed && !signal?.aborted && performance.now() < deadlineMs) {
+    const deadlineMs = clock.now() + timeoutMs;
+    while (!this.#closed && !signal?.aborted && clock.now() < deadlineMs) {
       const [idle] = this.#idle;
       if (idle && this.#idle.delete(idle)) return idle;
       if (this.#open.size < MAX_CONNECTIONS) return this.#logIn(this.#connect(), signal);
-      await this.#bell.wait(signal, deadlineMs - performance.now());
+      await this.#waiters.wait(signal, deadlineMs - clock.now());
     }
     throw unreachable(this.#url.host, "no connection was free");
   }
@@ -160,7 +161,7 @@ export class TcpConnections {
     const { signal, timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes = maxReplyBytes(Infinity) } = call;
     connection.readBytes = 0;
     connection.maxBytes = maxBytes;
-    using scope = new Scope(signal, connection.broken.signal);
+    using scope = new AbortScope(signal, connection.broken.signal);
     const cutOff = sleep(timeoutMs, scope.signal).then(() => {
       throw connection.broken.signal.reason ?? unreachable(this.#url.host, `no answer in ${timeoutMs} ms`);
     });
@@ -185,6 +186,6 @@ export class TcpConnections {
     this.#idle.delete(connection);
     connection.broken.abort(reason);
     connection.raw.destroy();
-    this.#bell.ring();
+    this.#waiters.wake();
   }
 }

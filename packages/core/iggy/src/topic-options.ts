@@ -1,4 +1,4 @@
-import type { TopicSpec } from "./broker.ts";
+import type { TopicSpec } from "@kova-feed/log";
 
 const CAP_PER_PARTITION_MIB = 128;
 /** 0.8 refuses a cap below one segment, which is 1 GiB there unless the operator changed it. */

@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { createServer as createTcpServer } from "node:net";
 import { createServer as createTlsServer } from "node:tls";
-import { settingsOf } from "@kova-feed/protocol/internal";
+import { settingsOf } from "@kova-feed/config";
 import { FaultProxy, freePort, memoryLogger, overTcp, rawFeed, startIggy } from "@kova-feed/testkit";
 import selfsigned from "selfsigned";
 import { expect, test } from "vitest";
+import { openStore } from "../src/connect.ts";
 import { HttpClient } from "../src/http-client.ts";
-import { Store } from "../src/index.ts";
 import { loadSdk } from "../src/sdk.ts";
 
 const hasSdk = (await loadSdk()) !== undefined;
@@ -60,9 +60,9 @@ test("on 0.10 a poll waits for the next message", async () => {
 test("without the SDK, port 8090 stands for HTTP on 3000, and any other gives both fixes", async ({ skip }) => {
   skip(hasSdk, "the SDK is installed");
   const logger = memoryLogger();
-  await (await Store.open(settingsOf({ ...login, address: "127.0.0.1:8090" }), logger)).close();
+  await (await openStore(settingsOf({ ...login, address: "127.0.0.1:8090" }), logger)).close();
   expect(logger.lines).toEqual([expect.stringContaining("reached over HTTP at 127.0.0.1:3000")]);
-  await expect(Store.open(settingsOf({ ...login, address: "127.0.0.1:8091" }), logger)).rejects.toThrow(
+  await expect(openStore(settingsOf({ ...login, address: "127.0.0.1:8091" }), logger)).rejects.toThrow(
     /HTTP API.*apache-iggy/,
   );
 });

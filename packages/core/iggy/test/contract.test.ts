@@ -1,5 +1,7 @@
 // One suite for the real server and for each version that the stand-in imitates, so that the stand-in cannot drift.
-import { settingsOf, Trouble } from "@kova-feed/protocol/internal";
+
+import { settingsOf } from "@kova-feed/config";
+import { OutageTracker } from "@kova-feed/runtime";
 import {
   hasRealIggy,
   iggyUser,
@@ -11,7 +13,7 @@ import {
   until,
 } from "@kova-feed/testkit";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { Store } from "../src/index.ts";
+import { openStore } from "../src/connect.ts";
 
 const standIns = process.env.KOVA_TEST_IGGY === "real" ? [] : ["0.8", "edge", "0.9", "0.10"];
 const servers = [
@@ -21,7 +23,7 @@ const servers = [
 const message = (text, header) => ({ payload: Buffer.from(text), header });
 const texts = (messages) => messages.map(({ payload }) => payload.toString());
 // 0.8 shows a topic to others a moment before it is ready. That is BUSY, which the product retries in this way.
-const retried = (attempt) => new Trouble(memoryLogger(), "").retry(attempt, AbortSignal.timeout(20_000));
+const retried = (attempt) => new OutageTracker(memoryLogger(), "").retry(attempt, AbortSignal.timeout(20_000));
 
 describe.each(servers)("$name", ({ standIn }) => {
   let iggy;
@@ -138,7 +140,7 @@ describe.each(servers)("$name", ({ standIn }) => {
   test("the documented permissions are enough, by access token too, and a reader may not send", async () => {
     const reading = ["read_streams", "read_topics", "poll_messages"];
     const { token } = await iggyUser(iggy, "writer", [...reading, "manage_streams", "manage_topics", "send_messages"]);
-    const writer = await Store.open(settingsOf({ address: iggy.config.address, token, stream: "own" }), memoryLogger());
+    const writer = await openStore(settingsOf({ address: iggy.config.address, token, stream: "own" }), memoryLogger());
     await writer.records.append(0, [message("a")]);
     await writer.close();
     const { username, password } = await iggyUser(iggy, "reader", reading);

@@ -1,7 +1,7 @@
 import { FeedError } from "@kova-feed/protocol";
-import { sleep, type Trouble } from "@kova-feed/protocol/internal";
+import { clock, type OutageTracker, sleep } from "@kova-feed/runtime";
 import { Candidate } from "./candidate.ts";
-import { newMemberName } from "./member.ts";
+import { newMemberName } from "./lease-manager.ts";
 import type { Register } from "./register.ts";
 
 const LOOK_EVERY_MS = 100;
@@ -10,12 +10,12 @@ const BORROW_TIMEOUT_MS = 60_000;
 /** Borrows a lease by the ordinary handover and rewrites its checkpoint, so that running members need not stop. */
 export async function amendCheckpoint(
   register: Register,
-  trouble: Trouble,
+  outages: OutageTracker,
   amend: (checkpoint: unknown) => Promise<unknown>,
 ): Promise<void> {
-  const candidate = new Candidate(register, { member: newMemberName(), leaseMs: 5_000 }, trouble);
-  const deadlineMs = performance.now() + BORROW_TIMEOUT_MS;
-  while (performance.now() < deadlineMs) {
+  const candidate = new Candidate(register, { member: newMemberName(), leaseMs: 5_000 }, outages);
+  const deadlineMs = clock.now() + BORROW_TIMEOUT_MS;
+  while (clock.now() < deadlineMs) {
     const { owner, moving } = await candidate.look();
     const lease = owner === null ? await candidate.take() : undefined;
     if (lease) {

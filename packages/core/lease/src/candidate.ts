@@ -1,5 +1,11 @@
-import { randomBytes } from "node:crypto";
-import type { LeaseEntry, Trouble } from "@kova-feed/protocol/internal";
+/**
+ * Decides when a member may take a lease that it does not hold: once the lease is free, or once its entry has not changed
+ * for one lease time since this member *saw* it. It also tells the new holder what happened in between, as a `Takeover`.
+ */
+
+import type { OutageTracker } from "@kova-feed/runtime";
+import { clock, randomText } from "@kova-feed/runtime";
+import type { LeaseEntry } from "./entry.ts";
 import { Lease } from "./lease.ts";
 import { type Register, readLease } from "./register.ts";
 
@@ -10,7 +16,7 @@ const HEAD_START_MS = 1_500;
 /** After an outage a holder's reads come back a moment later than its renewals, which is no reason to replace it. */
 const CUT_OFF_FOR_MS = 2_000;
 
-export interface Terms {
+export interface LeaseSettings {
   member: string;
   leaseMs: number;
   switchAfterMs?: number | undefined;
@@ -19,7 +25,7 @@ export interface Terms {
 }
 
 /** A lease as one member sees it. */
-export interface Sighting {
+export interface LeaseView {
   /** Who has it or is about to; null if this member may take it now. */
   owner: string | null;
   /** Whether it is on its way from one member to another. */
@@ -30,11 +36,10 @@ export interface Sighting {
   cutOff?: boolean;
 }
 
-/** Watches one lease that this member does not hold, and takes it when that is safe. */
 export class Candidate {
   readonly #register: Register;
-  readonly #terms: Terms;
-  readonly #trouble: Trouble;
+  readonly #settings: LeaseSettings;
+  readonly #outages: OutageTracker;
   #version = "";
   /** The last entry seen or held. It outlives a wipe of the register. */
   #entry: LeaseEntry | undefined;
@@ -48,10 +53,10 @@ export class Candidate {
   #epochSeenAtMs = 0;
   #outage: "no" | "on" | { overAtMs: number } = "no";
 
-  constructor(register: Register, terms: Terms, trouble: Trouble) {
+  constructor(register: Register, settings: LeaseSettings, outages: OutageTracker) {
     this.#register = register;
-    this.#terms = terms;
-    this.#trouble = trouble;
+    this.#settings = settings;
+    this.#outages = outages;
   }
 
   get checkpoint(): unknown {
@@ -65,7 +70,7 @@ export class Candidate {
       const checkpoint = await first();
       const entry: LeaseEntry = {
         v: 1,
-        born: randomBytes(6).toString("base64url"),
+        born: randomText(6),
         holder: null,
         epoch: 0,
         beat: 0,
@@ -78,13 +83,13 @@ export class Candidate {
     }
   }
 
-  async look(): Promise<Sighting> {
+  async look(): Promise<LeaseView> {
     const { version, value } = await readLease(this.#register).catch((error) => {
       if (this.#outage === "no") this.#outage = "on";
       this.#cutOffSinceMs = undefined;
       throw error;
     });
-    const nowMs = performance.now();
+    const nowMs = clock.now();
     const last = this.#entry;
     if (this.#outage === "on") this.#outage = { overAtMs: nowMs };
     const beaten = value && (value.epoch !== last?.epoch || value.beat !== last.beat || value.holder !== last.holder);
@@ -99,12 +104,12 @@ export class Candidate {
     this.#version = version;
     this.#wiped = !value;
     this.#entry = value ?? last;
-    return this.#sighting(nowMs);
+    return this.#view(nowMs);
   }
 
-  #sighting(nowMs: number): Sighting {
+  #view(nowMs: number): LeaseView {
     const free = { owner: null, moving: false, overdue: false };
-    const { member } = this.#terms;
+    const { member } = this.#settings;
     if (!this.#entry) return free;
     const { holder, wantedBy, leaseMs, switchAfterMs, epoch } = this.#entry;
     const quietMs = nowMs - this.#beatSeenAtMs;
@@ -127,19 +132,19 @@ export class Candidate {
   /** Call only after a look that found no owner. Undefined if another member was quicker. */
   async take(): Promise<Lease | undefined> {
     if (!this.#entry) return undefined;
-    const { member, leaseMs, switchAfterMs } = this.#terms;
+    const { member, leaseMs, switchAfterMs } = this.#settings;
     const { epoch, beat, holder, born, checkpoint, filter: known } = this.#entry;
     const resumed = this.#left?.epoch === epoch && holder === member ? this.#left : undefined;
     const wentBack = resumed !== undefined && !this.#wiped && beat < resumed.savedBeat;
-    const digest = this.#terms.filter ?? known?.digest;
-    const succession = {
+    const digest = this.#settings.filter ?? known?.digest;
+    const takeover = {
       restored: this.#wiped,
       begunAnew: this.#begunAnew,
       afterCrash: holder !== null && holder !== member,
       filterChanged: known !== undefined && known.digest !== digest,
       rewoundFrom: wentBack ? resumed.checkpoint : undefined,
     };
-    const changedAtMs = succession.filterChanged ? Date.now() : known?.changedAtMs;
+    const changedAtMs = takeover.filterChanged ? clock.wallTime() : known?.changedAtMs;
     const entry: LeaseEntry = {
       v: 1,
       born,
@@ -153,19 +158,19 @@ export class Candidate {
       // After a rewind the earlier one is kept until the work has chosen: a crash then repeats, and does not skip.
       checkpoint: resumed && !wentBack ? resumed.checkpoint : checkpoint,
     };
-    const sentAtMs = performance.now();
+    const sentAtMs = clock.now();
     const version = await this.#register.write(this.#version, entry);
     if (version === undefined) return undefined;
     this.#entry = { ...entry };
     this.#wiped = false;
     this.#begunAnew = false;
-    return new Lease({ register: this.#register, version, entry, sentAtMs, succession }, this.#trouble);
+    return new Lease({ register: this.#register, version, entry, sentAtMs, takeover }, this.#outages);
   }
 
   /** Asks the holder to hand over. */
   async want(): Promise<void> {
     if (!this.#entry || this.#wiped) return;
-    await this.#register.write(this.#version, { ...this.#entry, wantedBy: this.#terms.member });
+    await this.#register.write(this.#version, { ...this.#entry, wantedBy: this.#settings.member });
   }
 
   async release(lease: Lease): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Problem } from "@kova-feed/protocol";
-import type { LeaseEntry } from "@kova-feed/protocol/internal";
+import type { LeaseEntry } from "./entry.ts";
 
 /** A deliberate change looks like a mismatch, and nothing tells when the last old process is gone. So the warning ages. */
 const SHOWN_FOR_MS = 24 * 3_600_000;

@@ -1,6 +1,9 @@
 export { amendCheckpoint } from "./amend.ts";
+export type { LeaseEntry, Report } from "./entry.ts";
+export { LeaseEntrySchema } from "./entry.ts";
 export { filterWarning } from "./filter.ts";
-export type { Lease } from "./lease.ts";
-export { Member } from "./member.ts";
+export { Lease } from "./lease.ts";
+export type { LeaseManagerOptions } from "./lease-manager.ts";
+export { LeaseManager } from "./lease-manager.ts";
 export type { Reading, Register } from "./register.ts";
 export { readLease } from "./register.ts";

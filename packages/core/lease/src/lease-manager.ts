@@ -1,18 +1,16 @@
-import { randomBytes } from "node:crypto";
-import { hostname } from "node:os";
 import { isFeedError, type Logger } from "@kova-feed/protocol";
-import { Bell, type Trouble, unlessAborted } from "@kova-feed/protocol/internal";
-import { Candidate, type Sighting, type Terms } from "./candidate.ts";
+import { clock, type OutageTracker, processName, random, unlessAborted, WaitList } from "@kova-feed/runtime";
+import { leaseToAskFor } from "./balance.ts";
+import { Candidate, type LeaseSettings, type LeaseView } from "./candidate.ts";
 import { filterWarning } from "./filter.ts";
 import type { Lease } from "./lease.ts";
 import type { Register } from "./register.ts";
-import { leaseToAskFor } from "./share.ts";
 
 const LOOK_EVERY_MS = 200;
 
-export interface MemberOptions extends Omit<Terms, "member"> {
+export interface LeaseManagerOptions extends Omit<LeaseSettings, "member"> {
   registers: readonly Register[];
-  trouble: Trouble;
+  outages: OutageTracker;
   logger?: Logger;
   /** The checkpoint for a register that has never had one. */
   firstCheckpoint(index: number): Promise<unknown>;
@@ -25,25 +23,25 @@ export interface MemberOptions extends Omit<Terms, "member"> {
 }
 
 export function newMemberName(): string {
-  return `${hostname()}:${process.pid}:${randomBytes(4).toString("hex")}`;
+  return `${processName}:${random.bytes(4).toString("hex")}`;
 }
 
-/** One of several processes that share a set of leases evenly. */
-export class Member {
+/** Takes, holds and gives up leases for one of several processes, so that they share a set of them evenly. */
+export class LeaseManager {
   readonly name = newMemberName();
-  readonly #mine: Sighting = { owner: this.name, moving: false, overdue: false };
-  readonly #options: MemberOptions;
+  readonly #mine: LeaseView = { owner: this.name, moving: false, overdue: false };
+  readonly #options: LeaseManagerOptions;
   readonly #candidates: Candidate[];
   readonly #held = new Map<number, { lease: Lease; ended: Promise<void> }>();
   readonly #stopping = new AbortController();
-  readonly #bell = new Bell();
+  readonly #waiters = new WaitList();
   #failure: { error: unknown } | undefined;
 
-  constructor(options: MemberOptions) {
-    const { registers, leaseMs, switchAfterMs, filter, trouble } = options;
+  constructor(options: LeaseManagerOptions) {
+    const { registers, leaseMs, switchAfterMs, filter, outages } = options;
     this.#options = options;
-    const terms = { member: this.name, leaseMs, switchAfterMs, filter };
-    this.#candidates = registers.map((register) => new Candidate(register, terms, trouble));
+    const settings = { member: this.name, leaseMs, switchAfterMs, filter };
+    this.#candidates = registers.map((register) => new Candidate(register, settings, outages));
   }
 
   /** The indexes of the leases held. */
@@ -58,10 +56,10 @@ export class Member {
 
   /** Resolves, to the checkpoints, once every register has one. Retries while the store is down. */
   async join(signal?: AbortSignal): Promise<unknown[]> {
-    const { trouble, firstCheckpoint } = this.#options;
+    const { outages, firstCheckpoint } = this.#options;
     for (const [index, candidate] of this.#candidates.entries()) {
       const seed = () => candidate.seed(() => firstCheckpoint(index));
-      await trouble.retry(() => unlessAborted(seed(), signal), signal);
+      await outages.retry(() => unlessAborted(seed(), signal), signal);
     }
     return this.checkpoints;
   }
@@ -72,7 +70,7 @@ export class Member {
     const stopping = this.#stopping.signal;
     while (!stopping.aborted) {
       if (eligible()) await this.#compete();
-      await this.#bell.wait(stopping, this.#held.size < this.#candidates.length ? LOOK_EVERY_MS : undefined);
+      await this.#waiters.wait(stopping, this.#held.size < this.#candidates.length ? LOOK_EVERY_MS : undefined);
     }
     await Promise.all([...this.#held.values()].map(({ ended }) => ended));
     if (this.#failure) throw this.#failure.error;
@@ -88,9 +86,9 @@ export class Member {
     const looks = this.#candidates.map((candidate, index) =>
       this.#held.has(index) ? this.#mine : this.#atRegister(index, () => this.#try(candidate, index)),
     );
-    const sightings = await Promise.all(looks);
-    if (!sightings.every((sighting) => sighting !== undefined)) return;
-    const wanted = leaseToAskFor(sightings, this.name);
+    const views = await Promise.all(looks);
+    if (!views.every((view) => view !== undefined)) return;
+    const wanted = leaseToAskFor(views, this.name);
     if (wanted === undefined) return;
     const [probed] = await Promise.allSettled([this.#options.probe?.(wanted)]);
     if (probed.status === "rejected" || this.#stopping.signal.aborted) return;
@@ -99,30 +97,30 @@ export class Member {
 
   /** Undefined after a failure. One that is worth a retry stays this register's problem until it answers again. */
   async #atRegister<T>(index: number, call: () => Promise<T>): Promise<T | undefined> {
-    const { trouble, registers } = this.#options;
+    const { outages, registers } = this.#options;
     try {
       const result = await call();
-      trouble.cleared(registers[index]);
+      outages.cleared(registers[index]);
       return result;
     } catch (error) {
-      if (isFeedError(error) && error.retriable) trouble.failed(error, registers[index]);
+      if (isFeedError(error) && error.retriable) outages.failed(error, registers[index]);
       else this.fail(error);
       return undefined;
     }
   }
 
-  async #try(candidate: Candidate, index: number): Promise<Sighting> {
-    const sighting = await candidate.look();
-    if (sighting.owner !== null || this.#stopping.signal.aborted) return sighting;
+  async #try(candidate: Candidate, index: number): Promise<LeaseView> {
+    const view = await candidate.look();
+    if (view.owner !== null || this.#stopping.signal.aborted) return view;
     const lease = await candidate.take();
-    if (!lease) return sighting;
+    if (!lease) return view;
     if (this.#stopping.signal.aborted) lease.leave();
     this.#held.set(index, { lease, ended: this.#hold(candidate, lease, index) });
     return this.#mine;
   }
 
   async #hold(candidate: Candidate, lease: Lease, index: number): Promise<void> {
-    const warning = lease.succession.filterChanged && filterWarning(lease.entry, Date.now());
+    const warning = lease.takeover.filterChanged && filterWarning(lease.entry, clock.wallTime());
     if (warning) this.#options.logger?.warn({ code: warning.code }, `${warning.reason} ${warning.fix}`);
     try {
       await this.#options.work(lease, index);
@@ -131,7 +129,7 @@ export class Member {
     }
     await candidate.release(lease);
     this.#held.delete(index);
-    this.#bell.ring();
+    this.#waiters.wake();
   }
 
   /** Stops, and makes `run` reject. */

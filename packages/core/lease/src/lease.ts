@@ -1,13 +1,21 @@
+/**
+ * A lease that is held. It renews itself, and each renewal is the write that saves the checkpoint, so a holder that has
+ * been replaced cannot move it. The lease counts as held for one lease time after its last good write was *sent*.
+ */
+
 import { FeedError, isFeedError } from "@kova-feed/protocol";
-import { Bell, backoffMs, type LeaseEntry, type Report, sleep, type Trouble } from "@kova-feed/protocol/internal";
+import type { Timer } from "@kova-feed/runtime";
+import { backoffMs, clock, type OutageTracker, retry, WaitList } from "@kova-feed/runtime";
+import type { LeaseEntry, Report } from "./entry.ts";
 import { type Register, readLease } from "./register.ts";
 
 /** While the checkpoint moves it is saved this often: the most work that a crash repeats. */
 const SAVE_EVERY_MS = 100;
 const RENEW_AT_LEAST_EVERY_MS = 1_000;
+const OVERTAKEN = new Error("Another write reached the register first.");
 
 /** What happened between the last holder and this one. */
-export interface Succession {
+export interface Takeover {
   /** The register had been wiped, so that the checkpoint came from this process's memory. */
   restored: boolean;
   /** Another member gave the wiped register a new first checkpoint, and so may have skipped work. */
@@ -26,7 +34,7 @@ export interface Taken {
   entry: LeaseEntry;
   /** When the write that took the lease was sent. */
   sentAtMs: number;
-  succession: Succession;
+  takeover: Takeover;
 }
 
 /** What the work tells the lease each time that it is written. */
@@ -35,34 +43,33 @@ export interface LeaseState {
   report?: Report;
 }
 
-/** A lease that is held. It renews itself, and each renewal saves the checkpoint. */
 export class Lease {
   /** The checkpoint as it was when the lease was taken. */
   readonly checkpoint: unknown;
-  readonly succession: Succession;
+  readonly takeover: Takeover;
   /** The beat of the last write that is known to have counted. */
   savedBeat = 0;
   readonly #register: Register;
-  readonly #trouble: Trouble;
+  readonly #outages: OutageTracker;
   readonly #lost = new AbortController();
   readonly #leaving = new AbortController();
-  readonly #bell = new Bell();
+  readonly #waiters = new WaitList();
   readonly #renewals: Promise<void>;
   #state: () => LeaseState;
   #entry: LeaseEntry;
   #version: string;
   #validUntilMs = 0;
-  #expiry: NodeJS.Timeout | undefined;
+  #expiry: Timer | undefined;
   #dirty = false;
   #releasing = false;
   #savesAsked = 0;
   #savesDone = 0;
 
-  constructor({ register, version, entry, sentAtMs, succession }: Taken, trouble: Trouble) {
+  constructor({ register, version, entry, sentAtMs, takeover }: Taken, outages: OutageTracker) {
     this.checkpoint = entry.checkpoint;
-    this.succession = succession;
+    this.takeover = takeover;
     this.#register = register;
-    this.#trouble = trouble;
+    this.#outages = outages;
     this.#entry = entry;
     this.#version = version;
     this.#state = () => ({ checkpoint: entry.checkpoint });
@@ -82,7 +89,7 @@ export class Lease {
 
   /** Ask before each step of work: a process that was frozen runs other callbacks before its timers. */
   get held(): boolean {
-    if (performance.now() >= this.#validUntilMs) this.#lose("It could not be renewed in time.");
+    if (clock.now() >= this.#validUntilMs) this.#lose("It could not be renewed in time.");
     return !this.lost.aborted;
   }
 
@@ -100,14 +107,14 @@ export class Lease {
   touch(): void {
     if (this.#dirty) return;
     this.#dirty = true;
-    this.#bell.ring();
+    this.#waiters.wake();
   }
 
   /** Resolves once the checkpoint as it now stands is stored. Rejects if the lease is lost first. */
   async save(): Promise<void> {
     const ticket = ++this.#savesAsked;
-    this.#bell.ring();
-    if (!(await this.#bell.until(() => this.#savesDone >= ticket, this.lost))) throw this.lost.reason;
+    this.#waiters.wake();
+    if (!(await this.#waiters.until(() => this.#savesDone >= ticket, this.lost))) throw this.lost.reason;
   }
 
   leave(): void {
@@ -117,7 +124,7 @@ export class Lease {
   /** Saves the checkpoint and frees the lease. If the register cannot be reached, the lease runs out instead. */
   async release(): Promise<void> {
     this.#releasing = true;
-    this.#bell.ring();
+    this.#waiters.wake();
     await this.#renewals;
   }
 
@@ -129,41 +136,40 @@ export class Lease {
       if (!(await this.#write(releasing))) return;
       if (releasing) return this.#lose("It was given up.");
       this.#savesDone = savesAsked;
-      this.#bell.ring();
+      this.#waiters.wake();
     }
   }
 
   async #untilDue(): Promise<void> {
-    const sinceMs = performance.now();
+    const sinceMs = clock.now();
     const renewEveryMs = Math.min(RENEW_AT_LEAST_EVERY_MS, this.#entry.leaseMs / 5);
     while (!this.#releasing && this.#savesAsked === this.#savesDone && !this.lost.aborted) {
-      const leftMs = sinceMs + Math.min(renewEveryMs, this.#dirty ? SAVE_EVERY_MS : Infinity) - performance.now();
+      const leftMs = sinceMs + Math.min(renewEveryMs, this.#dirty ? SAVE_EVERY_MS : Infinity) - clock.now();
       if (leftMs < 1) return;
-      await this.#bell.wait(this.lost, leftMs);
+      await this.#waiters.wait(this.lost, leftMs);
     }
   }
 
-  async #write(releasing: boolean): Promise<boolean> {
-    for (let failures = 0; this.held; failures++) {
-      try {
-        if (failures > 0 && !(await this.#reread())) return false;
-        const entry = { ...this.entry, beat: ++this.#entry.beat };
-        const sentAtMs = performance.now();
-        const version = await this.#register.write(this.#version, releasing ? { ...entry, holder: null } : entry);
-        this.#trouble.cleared(this.#register);
-        if (version !== undefined) {
-          this.#version = version;
-          this.savedBeat = entry.beat;
-          this.#extend(sentAtMs);
-          return true;
-        }
-      } catch (error) {
-        this.#trouble.failed(error, this.#register);
-        if (isFeedError(error, "UNKNOWN_FORMAT")) this.#lose(error.message);
-      }
-      await sleep(backoffMs(failures + 1, 5, 200), this.lost);
-    }
-    return false;
+  /** False if the lease is lost first. */
+  #write(releasing: boolean): Promise<boolean> {
+    const attempt = async (failures: number) => {
+      if (!this.held || (failures > 0 && !(await this.#reread()))) return false;
+      const entry = { ...this.entry, beat: ++this.#entry.beat };
+      const sentAtMs = clock.now();
+      const version = await this.#register.write(this.#version, releasing ? { ...entry, holder: null } : entry);
+      this.#outages.cleared(this.#register);
+      if (version === undefined) throw OVERTAKEN;
+      this.#version = version;
+      this.savedBeat = entry.beat;
+      this.#extend(sentAtMs);
+      return true;
+    };
+    const pauseMsAfter = (error: unknown, failures: number) => {
+      if (error !== OVERTAKEN) this.#outages.failed(error, this.#register);
+      if (isFeedError(error, "UNKNOWN_FORMAT")) this.#lose(error.message);
+      return backoffMs(failures, 5, 200);
+    };
+    return retry(attempt, pauseMsAfter, this.lost).catch(() => false);
   }
 
   /** After a miss or a timeout: is the lease still ours? */
@@ -183,16 +189,13 @@ export class Lease {
   #extend(sentAtMs: number): void {
     if (this.lost.aborted) return;
     this.#validUntilMs = sentAtMs + this.#entry.leaseMs;
-    clearTimeout(this.#expiry);
-    this.#expiry = setTimeout(
-      () => this.#lose("It could not be renewed in time."),
-      this.#validUntilMs - performance.now(),
-    );
+    this.#expiry?.cancel();
+    this.#expiry = clock.after(this.#validUntilMs - clock.now(), () => this.#lose("It could not be renewed in time."));
   }
 
   #lose(why: string): void {
     if (this.lost.aborted) return;
-    clearTimeout(this.#expiry);
+    this.#expiry?.cancel();
     this.#lost.abort(new FeedError("LEASE_LOST", `The lease is gone. ${why}`, "Work resumes from its checkpoint."));
     this.leave();
   }

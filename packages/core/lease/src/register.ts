@@ -1,4 +1,5 @@
-import { type LeaseEntry, LeaseEntrySchema, readStored } from "@kova-feed/protocol/internal";
+import { readStored } from "@kova-feed/runtime";
+import { type LeaseEntry, LeaseEntrySchema } from "./entry.ts";
 
 export interface Reading<Value = unknown> {
   /** Opaque: names this state of the register to `write`. */

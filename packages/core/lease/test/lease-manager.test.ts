@@ -1,9 +1,10 @@
 import { FeedError } from "@kova-feed/protocol";
-import { sleep, Trouble } from "@kova-feed/protocol/internal";
+import { OutageTracker, sleep } from "@kova-feed/runtime";
 import { memoryLogger, seededRandom } from "@kova-feed/testkit";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { amendCheckpoint, Member } from "../src/index.ts";
+import { amendCheckpoint } from "../src/amend.ts";
+import { LeaseManager } from "../src/lease-manager.ts";
 
 const LEASE_MS = 2_000;
 const pass = (ms) => vi.advanceTimersByTimeAsync(ms);
@@ -43,13 +44,13 @@ function world(leases, seed = 0) {
     };
   };
   const logger = memoryLogger();
-  const trouble = () => new Trouble(logger, "Back.");
+  const outages = () => new OutageTracker(logger, "Back.");
   const join = (options = {}) => {
     const link = { cut: false, loss: 0, delayMs: 5 };
-    const member = new Member({
+    const member = new LeaseManager({
       registers: cells.map((cell) => registerFor(cell, link)),
       leaseMs: LEASE_MS,
-      trouble: trouble(),
+      outages: outages(),
       firstCheckpoint: async () => 0,
       async work(lease, index) {
         let count = lease.checkpoint;
@@ -60,7 +61,7 @@ function world(leases, seed = 0) {
             epoch: lease.entry.epoch,
             member: member.name,
             count: ++count,
-            ...lease.succession,
+            ...lease.takeover,
           });
           lease.touch();
           await sleep(50, lease.leaving);
@@ -70,7 +71,7 @@ function world(leases, seed = 0) {
     });
     return Object.assign(member, { link, done: member.join().then(() => member.run()) });
   };
-  return { cells, steps, join, trouble, register: registerFor(cells[0], { loss: 0, delayMs: 5 }) };
+  return { cells, steps, join, outages, register: registerFor(cells[0], { loss: 0, delayMs: 5 }) };
 }
 
 test("G8: whatever is cut, lost or delayed, a deposed holder neither works nor moves the checkpoint", async () => {
@@ -182,9 +183,9 @@ test("a register that goes back is taken again with the earlier checkpoint, and 
 });
 
 test("a checkpoint can be rewritten under a running holder", async () => {
-  const { join, steps, register, trouble } = world(1);
+  const { join, steps, register, outages } = world(1);
   join();
   await pass(500);
-  await Promise.all([amendCheckpoint(register, trouble(), async () => 1_000), pass(2_000)]);
+  await Promise.all([amendCheckpoint(register, outages(), async () => 1_000), pass(2_000)]);
   expect(steps.find(({ count }) => count > 900).count).toBe(1_001);
 });

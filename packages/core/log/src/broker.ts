@@ -86,3 +86,13 @@ export const DEFAULT_TIMEOUT_MS = 10_000;
 export function maxReplyBytes(count: number): number {
   return (count <= 2 ? 192 : 16) * 2 ** 20;
 }
+
+/** What stands around a payload and its first header over HTTP, the most wasteful transport. */
+const MESSAGE_OVERHEAD_BYTES = 128;
+const META_OVERHEAD_BYTES = 90;
+
+/** An upper bound on what a message adds to a request. */
+export function wireBytes({ payload, header = "", meta }: Outgoing): number {
+  const metaBytes = meta === undefined ? 0 : META_OVERHEAD_BYTES + meta.length * 2;
+  return Math.ceil((payload.length + header.length) / 3) * 4 + MESSAGE_OVERHEAD_BYTES + metaBytes;
+}

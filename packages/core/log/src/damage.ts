@@ -3,7 +3,7 @@
  * on confirming sends, and every poll past the tear comes back empty, just like a poll at the end of a sound log.
  */
 import { FeedError } from "@kova-feed/protocol";
-import { sleep } from "@kova-feed/protocol/internal";
+import { sleep } from "@kova-feed/runtime";
 import type { CallOptions, PartitionInfo } from "./broker.ts";
 import { ABSENCE_CONFIRMED_AFTER_MS } from "./presence.ts";
 import type { Log } from "./topic.ts";
@@ -48,7 +48,7 @@ export class DamageCheck {
       this.#suspects.add(partition);
       // A send or a purge under way looks the same for a moment.
       await sleep(ABSENCE_CONFIRMED_AFTER_MS, options?.signal);
-      const isSameLog = (await log.counts(options)).currentOffset >= counts.currentOffset;
+      const isSameLog = (await log.describe(options)).currentOffset >= counts.currentOffset;
       unserved = isSameLog ? await unservedIn(log, counts, options) : 0;
     }
     this.#found.set(partition, { state, unserved });

@@ -1,4 +1,4 @@
-import { isObject, parseJson } from "./checks.ts";
+import { isObject, parseJson } from "@kova-feed/runtime";
 
 /** The second header: JSON with further facts about a message. Most messages have none. */
 export const META_HEADER_KEY = "kova-meta";

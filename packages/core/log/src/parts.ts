@@ -1,4 +1,5 @@
-import { digestOf, type Part } from "./record.ts";
+import type { Part } from "@kova-feed/protocol";
+import { digestOf } from "@kova-feed/runtime";
 
 /** Below the longest string that V8 can make, and above anything that two 16 MB images come to. */
 export const MAX_JOINED_BYTES = 500 * 2 ** 20;

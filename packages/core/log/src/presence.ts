@@ -1,5 +1,5 @@
 import { isFeedError } from "@kova-feed/protocol";
-import { sleep } from "@kova-feed/protocol/internal";
+import { clock, sleep } from "@kova-feed/runtime";
 
 /** An Iggy node that has just restarted can deny, for about a second, a topic that it has. */
 export const ABSENCE_CONFIRMED_AFTER_MS = 2_000;
@@ -19,11 +19,11 @@ export class Presence {
       } catch (error) {
         if (!isFeedError(error, "NOT_FOUND")) throw error;
         const patienceMs = this.#seen.has(name) ? ABSENCE_CONFIRMED_AFTER_MS : 0;
-        if (deniedAtMs !== undefined && performance.now() - deniedAtMs >= patienceMs) {
+        if (deniedAtMs !== undefined && clock.now() - deniedAtMs >= patienceMs) {
           this.forget(name);
           throw error;
         }
-        deniedAtMs ??= performance.now();
+        deniedAtMs ??= clock.now();
         if (patienceMs > 0) await sleep(ASK_EVERY_MS, signal);
       }
     }

@@ -1,8 +1,22 @@
-import { randomBytes } from "node:crypto";
+/**
+ * Compare-and-set on one partition. A writer appends an entry that names the offset at which it expects to land, and the
+ * timestamp of the message before it. The entry counts only if both hold, so one of any writers that race wins.
+ */
+
 import type { Reading, Register } from "@kova-feed/lease";
-import { isObject, parseJson, RegisterEntrySchema, readStored } from "@kova-feed/protocol/internal";
+import { Count, isObject, parseJson, randomText, readStored, Version } from "@kova-feed/runtime";
+import { Type } from "@sinclair/typebox";
 import type { CallOptions, Message } from "./broker.ts";
 import type { Log, Topic } from "./topic.ts";
+
+/** One attempt to write a register in Iggy. It counts if it landed at `at`, after a message stamped `after`. */
+export const RegisterEntrySchema = Type.Object({
+  v: Version,
+  at: Count,
+  after: Count,
+  nonce: Type.String(),
+  value: Type.Unknown(),
+});
 
 const PAGE = 64;
 
@@ -29,7 +43,6 @@ function viewAfter(view: View, message: Message): View {
   return counts ? { last, value, writtenAtMs: message.stamp } : { ...view, last };
 }
 
-/** Compare-and-set on one partition of a topic. */
 export class IggyRegister implements Register {
   readonly #topic: Topic;
   readonly #partition: number;
@@ -52,7 +65,7 @@ export class IggyRegister implements Register {
 
   async write(version: string, value: unknown): Promise<string | undefined> {
     const [at = 0, after = 0] = version.split(":").map(Number);
-    const nonce = randomBytes(9).toString("base64url");
+    const nonce = randomText(9);
     const payload = Buffer.from(JSON.stringify({ v: 1, at, after, nonce, value }));
     await this.#topic.append(this.#partition, [{ payload }], this.#options);
     const landed = await this.#log.poll({ offset: Math.max(0, at - 1) }, 2, this.#options);

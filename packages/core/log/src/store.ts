@@ -1,13 +1,13 @@
+import type { Settings } from "@kova-feed/config";
 import type { Register } from "@kova-feed/lease";
-import { FeedError, type Logger } from "@kova-feed/protocol";
-import type { Settings } from "@kova-feed/protocol/internal";
+import type { Logger } from "@kova-feed/protocol";
+import { checkGroupName } from "@kova-feed/runtime";
 import type { Broker, CallOptions, TopicSpec } from "./broker.ts";
-import { openBroker } from "./connect.ts";
 import { Presence } from "./presence.ts";
 import { IggyRegister } from "./register.ts";
 import { Topic, unlessMissing } from "./topic.ts";
 
-const MAX_NAME_BYTES = 80;
+export type OpenStore = (settings: Settings, logger: Logger) => Promise<Store>;
 
 /** A feed's topics in Iggy: the records, and everything that is named after them. */
 export class Store {
@@ -20,11 +20,7 @@ export class Store {
   readonly #settings: Settings;
   readonly #logger: Logger;
 
-  static async open(settings: Settings, logger: Logger): Promise<Store> {
-    return new Store(await openBroker(settings, logger), settings, logger);
-  }
-
-  private constructor(broker: Broker, settings: Settings, logger: Logger) {
+  constructor(broker: Broker, settings: Settings, logger: Logger) {
     const { topic: name, partitions, retentionSeconds } = settings;
     this.broker = broker;
     this.#settings = settings;
@@ -87,10 +83,4 @@ export class Store {
   #topic(suffix: string, spec: Omit<TopicSpec, "name">): Topic {
     return new Topic(this.broker, { ...spec, name: `${this.#settings.topic}.${suffix}` }, this.#logger, this.#presence);
   }
-}
-
-export function checkGroupName(name: unknown): void {
-  if (typeof name === "string" && /^[^\p{Cc}\p{Cs}]+$/u.test(name) && Buffer.byteLength(name) <= MAX_NAME_BYTES) return;
-  const fix = `Give a name of 1 to ${MAX_NAME_BYTES} bytes, without control characters.`;
-  throw new FeedError("BAD_OPTION", "The group's name is missing or not valid.", fix);
 }

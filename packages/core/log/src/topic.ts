@@ -23,9 +23,8 @@ export interface Log {
   /** Up to `count` messages: fewer if they are large. */
   poll(from: Exclude<PollFrom, "last">, count: number, options?: PollOptions): Promise<Message[]>;
   last(options?: CallOptions): Promise<Message | undefined>;
-  /** The offset last given out, which outlasts trimming, and whether confirmed messages outlast a crash. */
-  describe(options?: CallOptions): Promise<{ currentOffset: number; durable: boolean }>;
-  counts(options?: CallOptions): Promise<PartitionInfo>;
+  /** `currentOffset` is the one last given out, which outlasts trimming. `durable`: confirmed messages outlast a crash. */
+  describe(options?: CallOptions): Promise<PartitionInfo & { durable: boolean }>;
   /** Rejects with DAMAGED if Iggy counts messages that it does not serve. A copy of a log leaves that to its source. */
   requireReadable?(options?: CallOptions): Promise<void>;
 }
@@ -194,13 +193,10 @@ class PartitionLog implements Log {
     return found;
   }
 
-  async describe(options?: CallOptions): Promise<{ currentOffset: number; durable: boolean }> {
+  async describe(options?: CallOptions): Promise<PartitionInfo & { durable: boolean }> {
     const info = await this.#topic.info(options);
-    return { currentOffset: info?.partitions[this.#partition]?.currentOffset ?? 0, durable: info?.durable ?? false };
-  }
-
-  async counts(options?: CallOptions): Promise<PartitionInfo> {
-    return (await this.#topic.info(options))?.partitions[this.#partition] ?? { currentOffset: 0, messages: 0 };
+    const { currentOffset = 0, messages = 0 } = info?.partitions[this.#partition] ?? {};
+    return { currentOffset, messages, durable: info?.durable ?? false };
   }
 
   async requireReadable(options?: CallOptions): Promise<void> {

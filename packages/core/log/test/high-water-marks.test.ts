@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Marks } from "../src/reading/marks.ts";
+import { HighWaterMarks } from "../src/read/high-water-marks.ts";
 
 const at = (origin, major) => ({ origin, generation: 0, major, minor: 0 });
 
@@ -13,6 +13,6 @@ test.each([
   { heard: ["ra"], next: at("rb", 1), unflushed: false, explained: true },
   { heard: [], next: at("ra", 1), unflushed: true, explained: false },
 ])("G5: a lost tail of $heard, then $next.origin at $next.major, unflushed $unflushed", ({ heard, next, ...rest }) => {
-  const marks = Marks.from(heard.map((origin) => [origin, 0, 5, 0]));
+  const marks = HighWaterMarks.from(heard.map((origin) => [origin, 0, 5, 0]));
   expect(marks.explainLostTail(next, rest.unflushed)).toBe(rest.explained);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LogWalker } from "../src/reading/log-walker.ts";
+import { LogWalker } from "../src/read/log-walker.ts";
 
 /** A log that serves these offsets, each stamped 100 later, and counts `messages`. */
 function logOf(offsets, messages) {
@@ -7,11 +7,11 @@ function logOf(offsets, messages) {
   const counts = async () => ({ currentOffset: offsets.at(-1), messages, durable: true });
   const poll = async ({ offset = 0, stamp = 0 }, count) =>
     all.filter((message) => message.offset >= offset && message.stamp >= stamp).slice(0, count);
-  return { poll, counts, describe: counts, last: async () => all.at(-1) };
+  return { poll, describe: counts, last: async () => all.at(-1) };
 }
 
-async function walk(log, spot) {
-  const [walker, seen] = [new LogWalker(log, spot), []];
+async function walk(log, readOffset) {
+  const [walker, seen] = [new LogWalker(log, readOffset), []];
   for (
     let page = {};
     !page.atEnd;

@@ -1,4 +1,4 @@
-import { problemOf } from "./trouble.ts";
+import { problemOf } from "./problem.ts";
 
 /** One line of `doctor`. */
 export interface Finding {

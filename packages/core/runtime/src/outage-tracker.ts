@@ -1,18 +1,13 @@
-import { isFeedError, messageOf } from "./errors.ts";
-import type { Logger } from "./logger.ts";
-import type { Problem } from "./stored.ts";
-import { backoffMs, sleep } from "./timing.ts";
-
-export function problemOf(error: unknown): Problem {
-  if (isFeedError(error)) return { code: error.code, reason: error.reason, fix: error.fix };
-  return { code: "UNEXPECTED", reason: messageOf(error), fix: "See the log of this process." };
-}
+import type { Logger, Problem } from "@kova-feed/protocol";
+import { isFeedError } from "@kova-feed/protocol";
+import { messageOf, problemOf } from "./problem.ts";
+import { backoffMs, retry } from "./retry.ts";
 
 /**
  * Remembers what is going wrong, and logs an outage once rather than once per try. Each kind of call has a problem of
  * its own, so that calls which still work cannot hide one that does not.
  */
-export class Trouble {
+export class OutageTracker {
   readonly #logger: Logger;
   readonly #recovered: string;
   readonly #problems = new Map<object, Problem>();
@@ -29,8 +24,8 @@ export class Trouble {
   }
 
   /** For another user of the same server: it has a problem of its own, but one outage is still logged once. */
-  sibling(): Trouble {
-    const sibling = new Trouble(this.#logger, this.#recovered);
+  sibling(): OutageTracker {
+    const sibling = new OutageTracker(this.#logger, this.#recovered);
     sibling.#outage = this.#outage;
     return sibling;
   }
@@ -63,20 +58,15 @@ export class Trouble {
   /** Repeats `attempt` while it fails in a retriable way. Rejects with the signal's reason once that aborts. */
   async retry<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     const caller = {};
+    const pauseMsAfter = (error: unknown, failures: number) => {
+      if (!isFeedError(error) || !error.retriable) throw error;
+      this.failed(error, caller);
+      return backoffMs(failures, 25, 1_000);
+    };
     try {
-      for (let failures = 1; ; failures++) {
-        signal?.throwIfAborted();
-        try {
-          const result = await attempt();
-          this.cleared(caller);
-          return result;
-        } catch (error) {
-          signal?.throwIfAborted();
-          if (!isFeedError(error) || !error.retriable) throw error;
-          this.failed(error, caller);
-        }
-        await sleep(backoffMs(failures, 25, 1_000), signal);
-      }
+      const result = await retry(() => attempt(), pauseMsAfter, signal);
+      this.cleared(caller);
+      return result;
     } finally {
       this.forget(caller);
     }

@@ -1,20 +1,21 @@
+import { clock } from "./host.ts";
 /** Resolves after `ms`, or as soon as the signal aborts. Never rejects. */
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
     const wake = () => {
-      clearTimeout(timer);
+      timer.cancel();
       signal?.removeEventListener("abort", wake);
       resolve();
     };
-    const timer = setTimeout(wake, ms);
+    const timer = clock.after(ms, wake);
     signal?.addEventListener("abort", wake);
   });
 }
 
 /** Whether the promise settles within `ms` and before the signal aborts. */
 export async function settlesWithin(promise: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<boolean> {
-  using scope = new Scope(signal);
+  using scope = new AbortScope(signal);
   const settled = () => true;
   return await Promise.race([promise.then(settled, settled), sleep(ms, scope.signal).then(() => false)]);
 }
@@ -30,16 +31,11 @@ export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | unde
   });
 }
 
-/** Doubles from `firstMs` to `maxMs`, less up to half at random so that many clients do not retry in step. */
-export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
-  return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (1 - Math.random() / 2);
-}
-
 /**
  * A signal that aborts with any of its parents or on disposal.
  * Unlike `AbortSignal.any` on Node 20, it leaves nothing behind on a long-lived parent.
  */
-export class Scope extends AbortController {
+export class AbortScope extends AbortController {
   readonly #parents: (AbortSignal | undefined)[];
   readonly #follow = (event: Event) => this.abort((event.target as AbortSignal).reason);
 
@@ -64,30 +60,30 @@ export class Scope extends AbortController {
 }
 
 /** Lets loops wait for "something changed" and then look for themselves. */
-export class Bell {
+export class WaitList {
   readonly #waiters = new Set<() => void>();
 
-  ring(): void {
+  wake(): void {
     for (const wake of this.#waiters) wake();
   }
 
-  /** Resolves on the next ring, when the signal aborts, or after `timeoutMs`. Never rejects. */
+  /** Resolves at the next `wake`, when the signal aborts, or after `timeoutMs`. Never rejects. */
   wait(signal?: AbortSignal, timeoutMs?: number): Promise<void> {
     return new Promise((resolve) => {
       if (signal?.aborted) return resolve();
       const wake = () => {
-        clearTimeout(timer);
+        timer?.cancel();
         this.#waiters.delete(wake);
         signal?.removeEventListener("abort", wake);
         resolve();
       };
-      const timer = timeoutMs === undefined ? undefined : setTimeout(wake, timeoutMs);
+      const timer = timeoutMs === undefined ? undefined : clock.after(timeoutMs, wake);
       this.#waiters.add(wake);
       signal?.addEventListener("abort", wake);
     });
   }
 
-  /** Waits for a ring at which `holds` is true. False if the signal aborted first. */
+  /** Waits for a `wake` at which `holds` is true. False if the signal aborted first. */
   async until(holds: () => boolean, signal?: AbortSignal): Promise<boolean> {
     while (!holds()) {
       if (signal?.aborted) return false;

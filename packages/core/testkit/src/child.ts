@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { atExit, endChild, hasExited } from "./machine.ts";
+import { atExit, endChild, hasExited } from "./servers/machine.ts";
 import { until } from "./waiting.ts";
 
 export interface ChildOptions {

@@ -1,12 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Message, type Outgoing, Store, type Topic } from "@kova-feed/iggy";
+import { settingsOf } from "@kova-feed/config";
+import { openStore } from "@kova-feed/iggy";
+import type { Message, Outgoing, Store, Topic } from "@kova-feed/log";
 import type { FeedConfig, FeedRecord, Notice } from "@kova-feed/protocol";
-import { settingsOf } from "@kova-feed/protocol/internal";
 import { stringify } from "smol-toml";
-import type { Iggy } from "./iggy.ts";
-import { scratchDirectory } from "./machine.ts";
 import { memoryLogger } from "./memory-logger.ts";
+import type { Iggy } from "./servers/iggy.ts";
+import { scratchDirectory } from "./servers/machine.ts";
 import { until } from "./waiting.ts";
 
 let made = 0;
@@ -49,7 +50,7 @@ export interface RawFeed extends AsyncDisposable {
 
 export async function rawFeed(iggy: Pick<Iggy, "config">, more: FeedConfig = {}): Promise<RawFeed> {
   const config = { ...iggy.config, topic: `t${++made}`, ...more };
-  const store = await Store.open(settingsOf(config), memoryLogger());
+  const store = await openStore(settingsOf(config), memoryLogger());
   const parsed = async (topic: Topic) => (await readTopic(topic)).map(({ payload }) => JSON.parse(payload.toString()));
   const outgoing = (message: Outgoing | FeedRecord | string): Outgoing => {
     if (typeof message === "string") return { payload: Buffer.from(message) };

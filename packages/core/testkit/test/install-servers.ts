@@ -1,4 +1,6 @@
-import { hasDockerEngine, hasRealIggy, mongoPrograms, redisProgram } from "../src/index.ts";
+import { hasDockerEngine } from "../src/servers/container.ts";
+import { hasRealIggy } from "../src/servers/iggy.ts";
+import { mongoPrograms, redisProgram } from "../src/servers/programs.ts";
 
 /** Installs the servers once, before two test files could both try. */
 export default async function installServers() {

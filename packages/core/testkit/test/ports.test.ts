@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 /** Where in its block a new process draws. A later process may get the same block. */
 async function placesDrawn(drawer, count) {
   vi.resetModules();
-  const ports = await import("../src/ports.ts");
+  const ports = await import("../src/servers/ports.ts");
   return (await Promise.all(Array.from({ length: count }, ports[drawer]))).map((port) => port % 400);
 }
 

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { complaintsOf } from "../src/check.ts";
-import { RULES, violationsIn } from "../src/rules.ts";
+import { RULES, violationsIn } from "../src/checker/rules.ts";
 
 const image = (n) => ({ _id: "a", n });
 const published = (n, more) => ({
@@ -120,15 +119,4 @@ test.each(BREAKS)("the rule '%s' catches a history that breaks it", (rule, damag
 
 test("every rule has such a history", () => {
   expect([...new Set(BREAKS.map(([rule]) => rule))]).toEqual(Object.keys(RULES));
-});
-
-test("a long run fails for a fault that met no work, and for a slow takeover", () => {
-  const faults = [
-    { name: "idle", interrupted: 0 },
-    { name: "slow", interrupted: 1, takeover: { maxMs: 1_001, limitMs: 1_000 } },
-  ];
-  expect(complaintsOf({ violations: [], faults })).toEqual([
-    '"idle" never met work in flight',
-    '"slow" took 1001 ms to take over',
-  ]);
 });

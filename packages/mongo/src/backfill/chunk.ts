@@ -1,12 +1,16 @@
+import {
+  type ClusterTime,
+  documentOfElement,
+  exactValue,
+  RawCursor,
+  run,
+  serverCodeOf,
+  timestampOf,
+} from "@kova-feed/change-stream";
+import { findField } from "@kova-feed/codec";
 import { FeedError } from "@kova-feed/protocol";
-import { messageOf, splitNamespace } from "@kova-feed/protocol/internal";
-import { findField } from "@kova-feed/publisher/internal";
+import { messageOf, splitNamespace } from "@kova-feed/runtime";
 import { BSON, type MongoClient, ObjectId, Timestamp } from "mongodb";
-import { type ClusterTime, timestampOf } from "../cluster-time.ts";
-import { run } from "../command.ts";
-import { documentOfElement, exactValue } from "../exact-value.ts";
-import { RawCursor } from "../raw-cursor.ts";
-import { serverCodeOf } from "../refusals.ts";
 
 export interface ChunkRequest {
   ns: string;

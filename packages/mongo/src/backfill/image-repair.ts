@@ -2,19 +2,21 @@
  * Follows a record that lacked an image with a snapshot of its document. What is owed is part of the checkpoint, so a
  * successor sends it too. That must stay small: a collection with too many such documents is sent whole.
  */
-import { FeedError, isFeedError, type Notice, type Problem } from "@kova-feed/protocol";
-import { messageOf, type OwedSnapshots, type StreamPlace, Trouble } from "@kova-feed/protocol/internal";
-import type { Hello } from "../hello.ts";
-import type { Pipe } from "./pipe.ts";
-import type { Setup } from "./setup.ts";
-import { canBeAskedFor, isShard } from "./snapshot.ts";
+
+import type { Hello, ResumePoint } from "@kova-feed/change-stream";
+import type { Notice, Problem } from "@kova-feed/protocol";
+import { messageOf, OutageTracker } from "@kova-feed/runtime";
+import type { OwedSnapshots } from "../relay/checkpoint.ts";
+import type { RelayContext } from "../relay/context.ts";
+import type { SendQueue } from "../relay/send-queue.ts";
+import { canBeAskedFor, isShard } from "./chunk.ts";
+import type { SnapshotTask } from "./schedule.ts";
+import { Schedule } from "./schedule.ts";
 import type { SnapshotWriter } from "./snapshot-writer.ts";
 
 const MAX_LISTED_LENGTH = 16 * 1024;
 const MAX_COLLECTIONS = 500;
 const CHUNK = 500;
-const RETRY_AFTER_MS = 1_000;
-const CATCH_UP_PAUSE_MS = 50;
 
 /** Which documents are owed, oldest first. */
 export class OwedList {
@@ -61,68 +63,62 @@ export class OwedList {
 }
 
 interface ImageRepairOptions {
-  setup: Setup;
+  context: RelayContext;
   /** As it was when the lease was taken. */
   server: Hello;
   owed: OwedList;
   writer: SnapshotWriter;
-  pipe: Pipe;
+  queue: SendQueue;
   save(change: { snapshots: number }): Promise<void>;
 }
 
-export class ImageRepair {
+export class ImageRepair implements SnapshotTask {
   /** The last collection whose snapshots could not be read at all. */
   givenUp: Problem | undefined;
   readonly #options: ImageRepairOptions;
-  readonly #trouble: Trouble;
-  #dueAtMs = 0;
+  readonly #schedule: Schedule;
   #begun = false;
 
   constructor(options: ImageRepairOptions) {
     this.#options = options;
-    this.#trouble = new Trouble(options.setup.logger, "Snapshots are read again.");
+    this.#schedule = new Schedule(
+      new OutageTracker(options.context.logger, "Snapshots are read again."),
+      options.queue,
+    );
   }
 
   get problem(): Problem | undefined {
-    return this.#trouble.problem;
+    return this.#schedule.outages.problem;
   }
 
-  /** Infinity when there is nothing to do. */
   get dueInMs(): number {
-    return this.#options.owed.first ? this.#dueAtMs - performance.now() : Infinity;
+    return this.#options.owed.first ? this.#schedule.dueInMs : Infinity;
   }
 
-  /** Call when nothing beyond `place` has been published. */
-  async step(place: StreamPlace): Promise<void> {
-    const { setup, server, owed, writer, pipe, save } = this.#options;
+  async step(point: ResumePoint): Promise<void> {
+    const { context, server, owed, writer, save } = this.#options;
     const entry = owed.first as OwedSnapshots;
     // Until the stream has caught up with the last holder, readers would take new records for repeats of its own.
-    if (BigInt(place.through) < server.now) return this.#pause(CATCH_UP_PAUSE_MS);
+    if (this.#schedule.waitsFor(server.now, point)) return;
     try {
-      owed.sent(await this.#send(entry, place));
-      this.#trouble.cleared();
+      owed.sent(await this.#send(entry, point));
+      this.#schedule.outages.cleared();
     } catch (error) {
-      pipe.broken.throwIfAborted();
-      if (isFeedError(error, "LEASE_LOST")) throw error;
-      if (isFeedError(error) && error.retriable) {
-        const reason = `The snapshots of ${entry.ns} are held up. ${error.reason}`;
-        this.#trouble.failed(new FeedError(error.code, reason, error.fix));
-        return this.#pause(RETRY_AFTER_MS);
-      }
+      if (this.#schedule.putsOff(error, `The snapshots of ${entry.ns} are held up.`)) return;
       const fact = `The documents of ${entry.ns} that lacked an image cannot follow as snapshots.`;
       this.givenUp = { code: "IMAGES_OFF", reason: `${fact} ${messageOf(error)}`, fix: `Backfill ${entry.ns}.` };
-      setup.logger.warn({ ns: entry.ns }, `${this.givenUp.reason} ${this.givenUp.fix}`);
-      this.#trouble.forget();
+      context.logger.warn({ ns: entry.ns }, `${this.givenUp.reason} ${this.givenUp.fix}`);
+      this.#schedule.outages.forget();
       owed.sent(undefined);
     }
     await save({ snapshots: writer.next });
   }
 
   /** Resolves to the last id sent, if there are more. */
-  async #send({ ns, ids, lastId }: OwedSnapshots, place: StreamPlace): Promise<string | undefined> {
-    const { setup, server, writer, pipe, save } = this.#options;
-    if (!setup.selection.has(ns) || setup.redaction.withholds(ns)) return undefined;
-    if (!server.router && (await isShard(setup.client, ns, pipe.broken))) {
+  async #send({ ns, ids, lastId }: OwedSnapshots, point: ResumePoint): Promise<string | undefined> {
+    const { context, server, writer, queue, save } = this.#options;
+    if (!context.selection.has(ns) || context.redaction.withholds(ns)) return undefined;
+    if (!server.router && (await isShard(context.client, ns, queue.broken))) {
       throw new Error("A shard may hold documents that it no longer owns, so it takes a relay with via_router.");
     }
     if (!this.#begun) {
@@ -130,18 +126,14 @@ export class ImageRepair {
       await save({ snapshots: writer.next });
       this.#begun = true;
     }
-    const chunk = await writer.read(place, {
+    const chunk = await writer.read(point, {
       ns,
       lastId,
       ids: ids?.map((id) => Buffer.from(id, "base64")),
       count: CHUNK,
     });
-    writer.publish(place, ns, chunk.documents);
-    await pipe.flushed();
+    writer.publish(point, ns, chunk.documents);
+    await queue.flushed();
     return chunk.lastId?.toString("base64");
-  }
-
-  #pause(ms: number): void {
-    this.#dueAtMs = performance.now() + ms;
   }
 }

@@ -1,30 +1,23 @@
+import { imagesOff, oldestInOplog, secondsOf, survey } from "@kova-feed/change-stream";
+import { type BackfillRequest, readBackfillRequest } from "@kova-feed/log";
 import type { Problem } from "@kova-feed/protocol";
-import {
-  type BackfillRequest,
-  BackfillRequestSchema,
-  problemOf,
-  readStored,
-  sleep,
-} from "@kova-feed/protocol/internal";
-import { secondsOf } from "../cluster-time.ts";
-import { oldestInOplog } from "../stream/history.ts";
-import { imagesOff, survey } from "./images.ts";
-import type { Setup } from "./setup.ts";
+import { problemOf, sleep } from "@kova-feed/runtime";
+import type { RelayContext } from "./context.ts";
 
 const EVERY_MS = 2_000;
 const OPLOG_EVERY_ROUNDS = 15;
 const SURVEY_EVERY_ROUNDS = 5;
 
 /** What a publishing relay looks up beside its stream. A failure here shows in the lease or the stream as well. */
-export class Chores {
+export class BackgroundChecks {
   oldestOplogSeconds: number | undefined;
   /** Names the collections that should keep images and do not. */
   imagesOff: Problem | undefined;
-  readonly #setup: Setup;
+  readonly #context: RelayContext;
   #surveyDue = true;
 
-  constructor(setup: Setup) {
-    this.#setup = setup;
+  constructor(context: RelayContext) {
+    this.#context = context;
   }
 
   /** A collection is new, or has turned out to keep no images. */
@@ -33,13 +26,12 @@ export class Chores {
   }
 
   async run(onRequest: (request: BackfillRequest | undefined) => void, signal: AbortSignal): Promise<void> {
-    const { backfillRequests, client } = this.#setup;
-    const askedFor = async () => {
-      const { value } = await backfillRequests.read();
-      onRequest(value ? readStored(BackfillRequestSchema, value, "backfill request") : undefined);
-    };
+    const { backfillRequests, client } = this.#context;
     for (let round = 0; !signal.aborted; round++) {
-      const asking = askedFor().catch(() => {});
+      const asking = readBackfillRequest(backfillRequests).then(
+        ({ value }) => onRequest(value),
+        () => {},
+      );
       if (round % OPLOG_EVERY_ROUNDS === 0) {
         const oldest = await oldestInOplog(client, signal).catch(() => undefined);
         this.oldestOplogSeconds = oldest === undefined ? undefined : secondsOf(oldest);
@@ -52,7 +44,7 @@ export class Chores {
   }
 
   async #survey(signal: AbortSignal): Promise<void> {
-    const { client, config, selection } = this.#setup;
+    const { client, config, selection } = this.#context;
     this.#surveyDue = false;
     if (config.images === "optional") return;
     try {

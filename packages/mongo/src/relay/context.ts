@@ -1,24 +1,24 @@
-import type { Store } from "@kova-feed/iggy";
+import type { Selection } from "@kova-feed/change-stream";
+import type { Redaction } from "@kova-feed/codec";
 import type { Register } from "@kova-feed/lease";
+import type { Store } from "@kova-feed/log";
 import type { Logger, RelayConfig } from "@kova-feed/protocol";
-import type { Trouble } from "@kova-feed/protocol/internal";
-import type { Redaction } from "@kova-feed/publisher/internal";
+import type { OutageTracker } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
-import type { Gate } from "./gate.ts";
-import type { Selection } from "./selection.ts";
+import type { PrimaryMonitor } from "./primary-monitor.ts";
 
-/** What a relay keeps from one term with the lease to the next. */
-export interface Setup {
+/** What a relay keeps from one session with the lease to the next. */
+export interface RelayContext {
   name: string;
   config: RelayConfig;
   selection: Selection;
   redaction: Redaction;
   client: MongoClient;
-  gate: Gate;
+  primary: PrimaryMonitor;
   store: Store;
   backfillRequests: Register;
-  mongoTrouble: Trouble;
-  iggyTrouble: Trouble;
+  mongoOutages: OutageTracker;
+  iggyOutages: OutageTracker;
   logger: Logger;
   counts: { published: number };
 }

@@ -1,7 +1,7 @@
+import { type Hello, hello } from "@kova-feed/change-stream";
 import { isFeedError, type Problem } from "@kova-feed/protocol";
-import { Bell, type Trouble } from "@kova-feed/protocol/internal";
+import { clock, type OutageTracker, WaitList } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
-import { type Hello, hello } from "../hello.ts";
 
 const ASK_EVERY_MS = 2_000;
 const NO_MAJORITY_AFTER_MS = 10_000;
@@ -18,18 +18,18 @@ const NO_PRIMARY = {
 };
 
 /** Whether this relay's server is primary. A stream goes on after a step-down, so it has to be asked. */
-export class Gate {
+export class PrimaryMonitor {
   /** Rings after each answer. */
-  readonly changed = new Bell();
+  readonly changed = new WaitList();
   readonly #client: MongoClient;
-  readonly #trouble: Trouble;
+  readonly #outages: OutageTracker;
   #last: Hello | undefined;
-  #committedAtMs = performance.now();
+  #committedAtMs = clock.now();
 
-  constructor(client: MongoClient, first: Hello, trouble: Trouble) {
+  constructor(client: MongoClient, first: Hello, outages: OutageTracker) {
     this.#client = client;
     this.#last = first;
-    this.#trouble = trouble;
+    this.#outages = outages;
   }
 
   get open(): boolean {
@@ -37,27 +37,27 @@ export class Gate {
   }
 
   get problem(): Problem | undefined {
-    if (!this.open) return this.#trouble.problem ?? NO_PRIMARY;
-    return performance.now() - this.#committedAtMs > NO_MAJORITY_AFTER_MS ? NO_MAJORITY : undefined;
+    if (!this.open) return this.#outages.problem ?? NO_PRIMARY;
+    return clock.now() - this.#committedAtMs > NO_MAJORITY_AFTER_MS ? NO_MAJORITY : undefined;
   }
 
   /** Asks until the signal aborts, and at once when the driver sees the set change. Rejects if asking cannot work. */
   async watch(signal: AbortSignal): Promise<void> {
-    const due = new Bell();
+    const due = new WaitList();
     let stale = false;
     this.#client.on("topologyDescriptionChanged", () => {
       stale = true;
-      due.ring();
+      due.wake();
     });
     while (!signal.aborted) {
       stale = false;
       const answer = await this.#ask(signal);
       if (signal.aborted) return;
       if (!answer || answer.committed >= answer.now || answer.committed !== this.#last?.committed) {
-        this.#committedAtMs = performance.now();
+        this.#committedAtMs = clock.now();
       }
       this.#last = answer;
-      this.changed.ring();
+      this.changed.wake();
       await due.wait(signal, stale || !answer ? 50 : ASK_EVERY_MS);
     }
   }
@@ -65,12 +65,12 @@ export class Gate {
   async #ask(signal: AbortSignal): Promise<Hello | undefined> {
     try {
       const answer = await hello(this.#client, signal);
-      this.#trouble.cleared();
+      this.#outages.cleared();
       return answer;
     } catch (error) {
       if (signal.aborted) return undefined;
       if (!isFeedError(error) || !error.retriable) throw error;
-      this.#trouble.failed(error);
+      this.#outages.failed(error);
       return undefined;
     }
   }

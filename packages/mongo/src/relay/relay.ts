@@ -1,26 +1,26 @@
-import { parseAddress, Store } from "@kova-feed/iggy";
-import { Member, readLease } from "@kova-feed/lease";
+import { clientFor, hello, imagesOff, leaseNameFor, requireImages, Selection, survey } from "@kova-feed/change-stream";
+import { Redaction } from "@kova-feed/codec";
+import { checkConfig, settingsOf } from "@kova-feed/config";
+import { openStore, parseAddress } from "@kova-feed/iggy";
+import { LeaseManager, readLease } from "@kova-feed/lease";
+import type { OpenStore, Store } from "@kova-feed/log";
 import type { FeedConfig, Logger, Problem } from "@kova-feed/protocol";
 import {
-  checkConfig,
+  AbortScope,
+  clock,
+  dependenciesOf,
   handleOf,
+  OutageTracker,
   problemOf,
-  type RelayCheckpoint,
-  Scope,
-  settingsOf,
   settlesWithin,
   stderrLogger,
-  Trouble,
   unlessAborted,
-} from "@kova-feed/protocol/internal";
-import { Redaction } from "@kova-feed/publisher/internal";
-import { hello } from "../hello.ts";
-import { clientFor, leaseNameFor } from "./connect.ts";
-import { Gate } from "./gate.ts";
-import { imagesOff, requireImages, survey } from "./images.ts";
-import { Selection } from "./selection.ts";
-import type { Setup } from "./setup.ts";
-import { currentAsOfMsIn, firstCheckpoint, lagSecondsSince, Term } from "./term.ts";
+} from "@kova-feed/runtime";
+import type { RelayCheckpoint } from "./checkpoint.ts";
+import { currentAsOfMsIn, firstCheckpoint } from "./checkpoint.ts";
+import type { RelayContext } from "./context.ts";
+import { PrimaryMonitor } from "./primary-monitor.ts";
+import { lagSecondsSince, RelaySession } from "./session.ts";
 
 export interface RelayOptions {
   /** The `[feed]` section. Not enabled, the relay does nothing and `done` resolves at once. */
@@ -50,12 +50,19 @@ export interface Relay extends AsyncDisposable {
   readonly done: Promise<void>;
 }
 
+interface RelayDependencies {
+  openStore: OpenStore;
+  clientFor: typeof clientFor;
+}
+
 const LEASE_MS = 5_000;
 
 /** Throws for a bad configuration. Servers that are down are waited for. */
-export function startRelay({ config, logger = stderrLogger, signal }: RelayOptions): Relay {
-  const scope = new Scope(signal);
-  const running = checkConfig(config).enabled ? new Running(config, logger) : undefined;
+export function startRelay(options: RelayOptions): Relay {
+  const { config, logger = stderrLogger, signal } = options;
+  const dependencies = dependenciesOf(options, { openStore, clientFor });
+  const scope = new AbortScope(signal);
+  const running = checkConfig(config).enabled ? new RelayProcess(config, logger, dependencies) : undefined;
   let ended: Pick<RelayStatus, "state" | "problem"> | undefined = running ? undefined : { state: "off" };
   const done = Promise.resolve(running?.run(scope.signal))
     .then(
@@ -69,44 +76,46 @@ export function startRelay({ config, logger = stderrLogger, signal }: RelayOptio
     )
     .finally(() => scope[Symbol.dispose]());
   const idle = { state: "off", published: 0, queued: 0, lagSeconds: 0 } as const;
-  return handleOf(done, scope, logger, { status: () => ({ ...idle, ...running?.status, ...ended }) });
+  return handleOf(done, { scope, logger }, { status: () => ({ ...idle, ...running?.status, ...ended }) });
 }
 
-class Running {
+class RelayProcess {
   readonly #config: FeedConfig;
-  readonly #base: Omit<Setup, "name" | "gate" | "store" | "backfillRequests">;
-  #member: Member | undefined;
+  readonly #openStore: OpenStore;
+  readonly #base: Omit<RelayContext, "name" | "primary" | "store" | "backfillRequests">;
+  #leases: LeaseManager | undefined;
   /** Everything committed before this time was in Iggy when this relay last published, or it had yet to start. */
-  #currentAsOfMs = Date.now();
-  #term: Term | undefined;
+  #currentAsOfMs = clock.wallTime();
+  #session: RelaySession | undefined;
 
-  constructor(config: FeedConfig, logger: Logger) {
+  constructor(config: FeedConfig, logger: Logger, dependencies: RelayDependencies) {
     const { relay = {} } = config;
     parseAddress(settingsOf(config).address);
     this.#config = config;
+    this.#openStore = dependencies.openStore;
     this.#base = {
       config: relay,
       selection: new Selection(relay),
       redaction: new Redaction(config.redact),
-      client: clientFor(relay),
-      mongoTrouble: new Trouble(logger, "MongoDB answers again."),
-      iggyTrouble: new Trouble(logger, "Iggy answers again."),
+      client: dependencies.clientFor(relay),
+      mongoOutages: new OutageTracker(logger, "MongoDB answers again."),
+      iggyOutages: new OutageTracker(logger, "Iggy answers again."),
       logger,
       counts: { published: 0 },
     };
   }
 
   get status(): RelayStatus {
-    const { counts, mongoTrouble, iggyTrouble } = this.#base;
-    const outage = iggyTrouble.problem ?? mongoTrouble.problem;
+    const { counts, mongoOutages, iggyOutages } = this.#base;
+    const outage = iggyOutages.problem ?? mongoOutages.problem;
     const {
       problem,
       queued = 0,
       lagSeconds = outage ? this.#lagSeconds : 0,
       oplogLeftSeconds,
-    } = this.#term?.report ?? {};
+    } = this.#session?.report ?? {};
     return {
-      state: this.#term?.publishing ? "publishing" : this.#member ? "standby" : "starting",
+      state: this.#session?.publishing ? "publishing" : this.#leases ? "standby" : "starting",
       published: counts.published,
       queued,
       lagSeconds,
@@ -117,12 +126,12 @@ class Running {
 
   /** For a relay that cannot tell whether any other publishes: from the last that it knows to have been published. */
   get #lagSeconds(): number {
-    const seen = this.#member?.checkpoints[0] as RelayCheckpoint | undefined;
+    const seen = this.#leases?.checkpoints[0] as RelayCheckpoint | undefined;
     return lagSecondsSince(Math.max(this.#currentAsOfMs, seen?.v === 1 ? currentAsOfMsIn(seen) : 0));
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const store = await Store.open(settingsOf(this.#config), this.#base.logger);
+    const store = await this.#openStore(settingsOf(this.#config), this.#base.logger);
     try {
       await this.#compete(await this.#setUp(store, signal), signal);
     } catch (error) {
@@ -133,49 +142,50 @@ class Running {
     }
   }
 
-  async #setUp(store: Store, signal: AbortSignal): Promise<Setup> {
-    const { client, config, selection, mongoTrouble, iggyTrouble, logger } = this.#base;
-    await iggyTrouble.retry(() => store.ensure({ signal }), signal);
-    const server = await mongoTrouble.retry(() => hello(client, signal), signal);
+  async #setUp(store: Store, signal: AbortSignal): Promise<RelayContext> {
+    const { client, config, selection, mongoOutages, iggyOutages, logger } = this.#base;
+    await iggyOutages.retry(() => store.ensure({ signal }), signal);
+    const server = await mongoOutages.retry(() => hello(client, signal), signal);
     const name = leaseNameFor(server, config);
-    const found = await mongoTrouble.retry(() => survey(client, selection, signal), signal);
+    const found = await mongoOutages.retry(() => survey(client, selection, signal), signal);
     for (const warning of found.warnings) logger.warn({}, warning);
     const { lease, backfill } = store.relay(name);
-    const isFirstStart = !(await iggyTrouble.retry(() => unlessAborted(readLease(lease), signal), signal)).value;
+    const isFirstStart = !(await iggyOutages.retry(() => unlessAborted(readLease(lease), signal), signal)).value;
     if (isFirstStart) requireImages(found, config);
     else if (found.withoutImages.length > 0 && (config.images ?? "require") === "require") {
       logger.warn({}, imagesOff(found.withoutImages).message);
     }
-    const gate = new Gate(client, server, mongoTrouble);
-    return { ...this.#base, name, gate, store, backfillRequests: backfill };
+    const primary = new PrimaryMonitor(client, server, mongoOutages);
+    return { ...this.#base, name, primary, store, backfillRequests: backfill };
   }
 
-  async #compete(setup: Setup, signal: AbortSignal): Promise<void> {
-    const { name, gate, store, client, selection, iggyTrouble, logger } = setup;
-    const member = new Member({
+  async #compete(context: RelayContext, signal: AbortSignal): Promise<void> {
+    const { name, primary, store, client, selection, redaction, iggyOutages, logger } = context;
+    const leases = new LeaseManager({
       registers: [store.relay(name).lease],
       leaseMs: LEASE_MS,
-      trouble: iggyTrouble,
+      outages: iggyOutages,
       filter: selection.digest,
       logger,
-      eligible: () => gate.open,
-      firstCheckpoint: async () => firstCheckpoint(await hello(client, signal), setup),
+      eligible: () => primary.open,
+      firstCheckpoint: async () =>
+        firstCheckpoint(await hello(client, signal), { filter: selection.digest, redaction: redaction.digest }),
       work: async (lease) => {
-        const term = new Term(setup, lease);
-        this.#term = term;
-        await term.run().finally(() => {
-          this.#currentAsOfMs = term.currentAsOfMs;
-          this.#term = undefined;
+        const session = new RelaySession(context, lease);
+        this.#session = session;
+        await session.run().finally(() => {
+          this.#currentAsOfMs = session.currentAsOfMs;
+          this.#session = undefined;
         });
       },
     });
-    await member.join(signal);
-    this.#member = member;
-    logger.info({ name, member: member.name }, `Joined the relays of ${name}.`);
-    using scope = new Scope(signal);
+    await leases.join(signal);
+    this.#leases = leases;
+    logger.info({ name, member: leases.name }, `Joined the relays of ${name}.`);
+    using scope = new AbortScope(signal);
     if (signal.aborted) return;
-    signal.addEventListener("abort", () => member.stop());
-    gate.watch(scope.signal).catch((error) => member.fail(error));
-    await member.run();
+    signal.addEventListener("abort", () => leases.stop());
+    primary.watch(scope.signal).catch((error) => leases.fail(error));
+    await leases.run();
   }
 }

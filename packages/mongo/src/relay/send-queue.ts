@@ -1,29 +1,29 @@
-import type { Store } from "@kova-feed/iggy";
-import { type PublishedEnds, Scope, type Trouble } from "@kova-feed/protocol/internal";
-import { type Item, Outbox, Queue, Sender, type SenderOptions } from "@kova-feed/publisher/internal";
+import type { PublishedEnds, Store } from "@kova-feed/log";
+import { Outbox, Queue, type QueuedMessage, Sender, type SenderOptions } from "@kova-feed/log";
+import { AbortScope, type OutageTracker } from "@kova-feed/runtime";
 
 /** Reading waits above this: the oplog is the relay's spool. */
 const FULL_AT_BYTES = 4 * 2 ** 20;
 
-export interface PipeOptions extends SenderOptions {
+export interface SendQueueOptions extends SenderOptions {
   store: Store;
-  trouble: Trouble;
+  outages: OutageTracker;
   onConfirmed(count: number): void;
   signal: AbortSignal;
 }
 
 /** The relay's queue to Iggy, with steps that run once everything before them is confirmed. */
-export class Pipe implements Disposable {
+export class SendQueue implements Disposable {
   readonly #queue = new Queue();
   readonly #outbox: Outbox;
-  readonly #scope: Scope;
+  readonly #scope: AbortScope;
   readonly #sender: Sender;
   readonly #steps: { after: number; step: () => void }[] = [];
   #pushed = 0;
 
-  constructor({ store, trouble, onConfirmed, signal, ...options }: PipeOptions) {
-    this.#sender = new Sender(store, trouble, options);
-    this.#scope = new Scope(signal);
+  constructor({ store, outages, onConfirmed, signal, ...options }: SendQueueOptions) {
+    this.#sender = new Sender(store, outages, options);
+    this.#scope = new AbortScope(signal);
     this.#sender.watch(this.#scope.signal);
     this.#outbox = new Outbox({
       backlog: this.#queue,
@@ -54,7 +54,7 @@ export class Pipe implements Disposable {
     return this.#queue.sizeBytes >= FULL_AT_BYTES;
   }
 
-  readonly push = (item: Item): void => {
+  readonly push = (item: QueuedMessage): void => {
     this.#pushed++;
     this.#outbox.push(item);
   };

@@ -1,31 +1,30 @@
+/**
+ * A relay's work for as long as it holds the lease: it brings the checkpoint up to date, publishes any gap that is owed,
+ * and then the stream. The session ends when the lease is wanted or lost, or when its MongoDB member stops being primary.
+ */
+
 import { once } from "node:events";
-import type { Lease } from "@kova-feed/lease";
+import { ChangeStream, type Hello, hello, IDLE_WAIT_MS, lsnOf, secondsOf } from "@kova-feed/change-stream";
+import type { Lease, Report } from "@kova-feed/lease";
+import { sourcePrefix, standaloneNotice } from "@kova-feed/log";
 import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
+import { AbortScope, clock, digestOf, OutageTracker, problemOf, sleep } from "@kova-feed/runtime";
+import { Backfill } from "../backfill/backfill.ts";
+import { ImageRepair, OwedList } from "../backfill/image-repair.ts";
+import { SnapshotWriter } from "../backfill/snapshot-writer.ts";
+import { BackgroundChecks } from "./background-checks.ts";
 import {
-  digestOf,
-  problemOf,
+  AFTER_WIPE,
+  afterLostHistory,
+  afterNewFilter,
   type RelayCheckpoint,
-  RelayCheckpointSchema,
-  type Report,
-  readStored,
-  Scope,
-  type StreamPlace,
-  sleep,
-  sourcePrefix,
-  Trouble,
-} from "@kova-feed/protocol/internal";
-import { loneNotice } from "@kova-feed/publisher/internal";
-import { lsnAt, secondsOf } from "../cluster-time.ts";
-import { type Hello, hello } from "../hello.ts";
-import { placeForNewFilter, placeNow } from "../stream/history.ts";
-import { ChangeStream, IDLE_WAIT_MS } from "../stream/stream.ts";
-import { Backfill } from "./backfill.ts";
-import { Chores } from "./chores.ts";
-import { ImageRepair, OwedList } from "./image-repair.ts";
-import { enableImages, ImageKeeper, survey } from "./images.ts";
-import { Pipe } from "./pipe.ts";
-import type { Setup } from "./setup.ts";
-import { SnapshotWriter } from "./snapshot-writer.ts";
+  readRelayCheckpoint,
+} from "./checkpoint.ts";
+import { Checkpointer } from "./checkpointer.ts";
+import type { RelayContext } from "./context.ts";
+import { enableMissingImages, ImageEnabler } from "./image-enabler.ts";
+import { publishStream } from "./publish-stream.ts";
+import { SendQueue } from "./send-queue.ts";
 import { type Translated, Translator } from "./translator.ts";
 
 /** How long a clean stop waits for what is in flight. What is cut off is only sent again by the next holder. */
@@ -34,88 +33,84 @@ const WIND_DOWN_MS = 500;
 const IDLE_SLACK_MS = IDLE_WAIT_MS + 500;
 
 export function lagSecondsSince(currentAsOfMs: number): number {
-  return Math.max(0, Math.round((Date.now() - currentAsOfMs - IDLE_SLACK_MS) / 1000));
+  return Math.max(0, Math.round((clock.wallTime() - currentAsOfMs - IDLE_SLACK_MS) / 1000));
 }
 
-export function currentAsOfMsIn({ place }: RelayCheckpoint): number {
-  return secondsOf(BigInt(place.through)) * 1000;
-}
-
-export function firstCheckpoint(server: Hello, { selection, redaction }: Setup): RelayCheckpoint {
-  const digests = { filter: selection.digest, redaction: redaction.digest };
-  return { v: 1, place: placeNow(server), generation: lsnAt(server.now), ...digests, snapshots: 0 };
-}
-
-/** A relay's work for as long as it holds the lease. */
-export class Term {
+export class RelaySession {
   publishing = false;
-  /** Everything committed before this time is in Iggy. */
-  currentAsOfMs: number;
-  readonly #setup: Setup;
+  readonly #context: RelayContext;
   readonly #lease: Lease;
-  readonly #scope: Scope;
-  readonly #pipe: Pipe;
-  readonly #mongoTrouble: Trouble;
-  readonly #iggyTrouble: Trouble;
-  readonly #chores: Chores;
+  readonly #scope: AbortScope;
+  readonly #queue: SendQueue;
+  readonly #mongoOutages: OutageTracker;
+  readonly #iggyOutages: OutageTracker;
+  readonly #checks: BackgroundChecks;
   readonly #owedSnapshots: OwedList;
-  #checkpoint: RelayCheckpoint;
+  readonly #checkpointer: Checkpointer;
   #failure: Problem | undefined;
   #backfill: Backfill | undefined;
   #repair: ImageRepair | undefined;
 
-  constructor(setup: Setup, lease: Lease) {
-    this.#setup = setup;
+  constructor(context: RelayContext, lease: Lease) {
+    this.#context = context;
     this.#lease = lease;
-    const { rewoundFrom, restored, begunAnew } = lease.succession;
+    const { rewoundFrom, restored, begunAnew } = lease.takeover;
     // Iggy was restored from a backup, so what this relay published since then is gone, and must be published again.
-    if (rewoundFrom) setup.logger.warn({}, "Iggy has gone back to an earlier state. The relay goes back with it.");
-    this.#checkpoint = readStored(RelayCheckpointSchema, lease.checkpoint, "relay's checkpoint");
-    this.#chores = new Chores(setup);
-    this.#owedSnapshots = new OwedList(this.#checkpoint.owedSnapshots);
-    this.currentAsOfMs = currentAsOfMsIn(this.#checkpoint);
-    this.#mongoTrouble = setup.mongoTrouble.sibling();
-    this.#iggyTrouble = setup.iggyTrouble.sibling();
-    this.#scope = new Scope(lease.lost);
-    this.#pipe = new Pipe({
-      store: setup.store,
-      trouble: this.#iggyTrouble,
+    if (rewoundFrom) context.logger.warn({}, "Iggy has gone back to an earlier state. The relay goes back with it.");
+    const checkpoint = readRelayCheckpoint(lease.checkpoint);
+    this.#checks = new BackgroundChecks(context);
+    this.#owedSnapshots = new OwedList(checkpoint.owedSnapshots);
+    this.#mongoOutages = context.mongoOutages.sibling();
+    this.#iggyOutages = context.iggyOutages.sibling();
+    this.#scope = new AbortScope(lease.lost);
+    this.#queue = new SendQueue({
+      store: context.store,
+      outages: this.#iggyOutages,
       signal: this.#scope.signal,
       onConfirmed: (count) => {
-        setup.counts.published += count;
+        context.counts.published += count;
       },
       permitted: () => {
         if (!lease.held) throw lease.lost.reason;
       },
       // A wiped register has a gap of its own.
-      ends: restored || begunAnew ? undefined : this.#checkpoint.ends,
+      ends: restored || begunAnew ? undefined : checkpoint.ends,
       // A save loses the lease if its register went back too.
       beforeRecheck: () => lease.save(),
-      onGap: ({ message }) => setup.logger.error({}, `${message} A gap says so.`),
+      logger: context.logger,
     });
+    this.#checkpointer = new Checkpointer(checkpoint, lease, this.#queue);
     lease.track(() => ({
-      checkpoint: { ...this.#checkpoint, ends: this.#pipe.ends, owedSnapshots: this.#owedSnapshots.saved },
+      checkpoint: { ...this.#checkpoint, ends: this.#queue.ends, owedSnapshots: this.#owedSnapshots.saved },
       report: this.report,
     }));
   }
 
+  get currentAsOfMs(): number {
+    return this.#checkpointer.currentAsOfMs;
+  }
+
+  get #checkpoint(): RelayCheckpoint {
+    return this.#checkpointer.checkpoint;
+  }
+
   get report(): Report {
     const through = secondsOf(BigInt(this.#checkpoint.place.through));
-    const { oldestOplogSeconds: oldest, imagesOff } = this.#chores;
+    const { oldestOplogSeconds: oldest, imagesOff } = this.#checks;
     const warnings = [imagesOff, this.#repair?.givenUp].filter((each) => each !== undefined);
-    const outage = this.#setup.gate.problem ?? this.#iggyTrouble.problem ?? this.#mongoTrouble.problem;
+    const outage = this.#context.primary.problem ?? this.#iggyOutages.problem ?? this.#mongoOutages.problem;
     return {
       problem: this.#failure ?? outage ?? this.#backfill?.problem ?? this.#repair?.problem,
       warnings: warnings.length > 0 ? warnings : undefined,
       lagSeconds: lagSecondsSince(this.currentAsOfMs),
-      queued: this.#pipe.length,
+      queued: this.#queue.length,
       oplogLeftSeconds: oldest && Math.max(0, through - oldest),
     };
   }
 
   async run(): Promise<void> {
-    const chores = this.#chores.run((request) => this.#backfill?.asked(request), this.#scope.signal);
-    const watching = Promise.all([this.#endWithGate(), this.#endAfterLeaving(), chores]);
+    const checks = this.#checks.run((request) => this.#backfill?.asked(request), this.#scope.signal);
+    const watching = Promise.all([this.#endAtStepDown(), this.#endAfterLeaving(), checks]);
     try {
       await this.#prepare();
       while (!this.#lease.leaving.aborted) await this.#relay().catch((error) => this.#skipLostHistory(error));
@@ -125,124 +120,84 @@ export class Term {
       throw error;
     } finally {
       this.publishing = false;
-      this.#pipe[Symbol.dispose]();
+      this.#queue[Symbol.dispose]();
       this.#scope[Symbol.dispose]();
       await watching;
     }
   }
 
   async #prepare(): Promise<void> {
-    const { client, config, selection, redaction, logger } = this.#setup;
-    const { place, filter } = this.#checkpoint;
-    if (this.#lease.succession.restored || this.#lease.succession.begunAnew) {
-      const message = "Iggy was wiped, with whatever had not been read from it or sent to it.";
-      await this.#save({ owedGap: { reason: "wiped", message, fromLsn: 0 } });
-    }
-    if (filter !== selection.digest) {
-      const generation = this.#nextGeneration(await this.#hello());
-      await this.#save({ place: placeForNewFilter(place), filter: selection.digest, generation });
+    const { config, selection, redaction, logger } = this.#context;
+    const { restored, begunAnew } = this.#lease.takeover;
+    if (restored || begunAnew) await this.#checkpointer.save(AFTER_WIPE);
+    if (this.#checkpoint.filter !== selection.digest) {
+      await this.#checkpointer.save(afterNewFilter(this.#checkpoint, selection.digest, await this.#hello()));
     }
     if (this.#checkpoint.redaction !== redaction.digest) {
       logger.warn({}, "This relay's [feed.redact] differs from the last one's. Give every relay the same rules.");
-      this.#checkpoint = { ...this.#checkpoint, redaction: redaction.digest };
+      this.#checkpointer.update({ redaction: redaction.digest });
     }
     if (config.images !== "enable") return;
-    const { withoutImages } = await this.#retry(() => survey(client, selection, this.#scope.signal));
-    const isFirstStart = this.#lease.entry.epoch === 1;
-    for (const ns of withoutImages) {
-      // One collection that refuses must not stop the others. `status` names it.
-      await this.#retry(() => enableImages(client, ns, this.#scope.signal)).catch((error) => {
-        if (isFirstStart || !isFeedError(error) || error.retriable) throw error;
-        logger.warn({ ns }, error.message);
-      });
-    }
-    if (withoutImages.length > 0) this.#chores.surveySoon();
+    const options = {
+      isFirstStart: this.#lease.entry.epoch === 1,
+      outages: this.#mongoOutages,
+      signal: this.#scope.signal,
+    };
+    if (await enableMissingImages(this.#context, options)) this.#checks.surveySoon();
   }
 
   async #relay(): Promise<void> {
-    const { client, selection, logger, name } = this.#setup;
-    const [pipe, lease] = [this.#pipe, this.#lease];
+    const [context, queue, checkpointer] = [this.#context, this.#queue, this.#checkpointer];
+    const { client, selection, logger, name } = context;
     const server = await this.#hello();
-    const source = sourcePrefix(`r${digestOf(name).slice(0, 12)}`, this.#checkpoint.generation);
+    const { checkpoint, save } = checkpointer;
+    const source = sourcePrefix(`r${digestOf(name).slice(0, 12)}`, checkpoint.generation);
     const translator = this.#translatorFor(source);
-    const save = (change: Partial<RelayCheckpoint>) => this.#save(change);
-    const [setup, checkpoint] = [this.#setup, this.#checkpoint];
-    const writer = new SnapshotWriter({ setup, viaRouter: server.router, source, pipe, next: checkpoint.snapshots });
-    const backfill = new Backfill({ setup, server, writer, pipe, checkpoint, save });
-    const repair = new ImageRepair({ setup, server, writer, pipe, owed: this.#owedSnapshots, save });
+    const writer = new SnapshotWriter({ context, viaRouter: server.router, source, queue, next: checkpoint.snapshots });
+    const backfill = new Backfill({ context, server, writer, queue, checkpoint, save });
+    const repair = new ImageRepair({ context, server, writer, queue, owed: this.#owedSnapshots, save });
     this.#backfill = backfill;
     this.#repair = repair;
-    await this.#payGap(backfill);
-    await backfill.endIfUnpublished(this.#checkpoint.place);
-    const stream = new ChangeStream<Translated>(this.#checkpoint.place, {
-      client,
-      target: selection.target,
-      trouble: this.#mongoTrouble,
-      viaRouter: server.router,
-      keepsAll: false,
-      valueOf: (event, lsn) => translator.valueOf(event, lsn),
-      patienceMs: () => Math.min(backfill.dueInMs, repair.dueInMs),
+    await this.#publishOwedGap(backfill);
+    await backfill.endIfUnpublished(checkpoint.place);
+    await publishStream({
+      ...{ translator, queue, checkpointer },
+      stream: new ChangeStream<Translated>(checkpoint.place, {
+        client,
+        target: selection.target,
+        outages: this.#mongoOutages,
+        viaRouter: server.router,
+        keepsAll: false,
+        valueOf: (event, lsn) => translator.valueOf(event, lsn),
+        patienceMs: () => Math.min(backfill.dueInMs, repair.dueInMs),
+      }),
+      snapshotTasks: [repair, backfill],
+      leaving: this.#lease.leaving,
+      onBatch: () => {
+        if (!this.publishing) logger.info({ name }, "publishing");
+        this.publishing = true;
+      },
+      onNotice: (notice) => {
+        this.#owedSnapshots.renamed(notice);
+        return backfill.noticed(notice);
+      },
     });
-    using reading = new Scope(pipe.broken);
-    const stopIfSettled = () => lease.leaving.aborted && !stream.unsettled && reading.abort();
-    lease.leaving.addEventListener("abort", stopIfSettled);
-
-    let last = { lsn: -1, timeMs: this.currentAsOfMs };
-    for await (const { units, empty } of stream.batches(reading.signal)) {
-      if (!this.publishing) logger.info({ name }, "publishing");
-      this.publishing = true;
-      // At most one chunk of each for a batch, and only between two lsns.
-      let due = [repair, backfill].filter(({ dueInMs }) => dueInMs <= 0);
-      for (const unit of units) {
-        // A stop waits for a place between two lsns, so that nothing is published beyond the checkpoint.
-        if (unit.lsn !== last.lsn && lease.leaving.aborted) {
-          this.#reach(stream.place, last.timeMs);
-          return pipe.flushed();
-        }
-        if (due.length > 0 && unit.lsn !== last.lsn) {
-          for (const each of due) await each.step(this.#reach(stream.place, last.timeMs));
-          due = [];
-        }
-        const notice = translator.publish(unit, pipe.push);
-        if (notice) {
-          this.#owedSnapshots.renamed(notice);
-          await backfill.noticed(notice);
-        }
-        last = unit;
-        if (pipe.full) await pipe.room();
-      }
-      const place = this.#reach(stream.place, empty ? Date.now() : last.timeMs);
-      if (lease.leaving.aborted && last.lsn <= place.lsn) break;
-      if (last.lsn <= place.lsn) for (const each of due) await each.step(place);
-    }
-    await pipe.flushed();
-  }
-
-  /** The checkpoint moves here once Iggy has everything published so far. */
-  #reach(place: StreamPlace, asOfMs: number): StreamPlace {
-    this.#pipe.afterConfirmation(() => {
-      this.currentAsOfMs = Math.max(this.currentAsOfMs, asOfMs);
-      if (place === this.#checkpoint.place) return;
-      this.#checkpoint = { ...this.#checkpoint, place };
-      this.#lease.touch();
-    });
-    return place;
   }
 
   #translatorFor(source: string): Translator {
-    const { client, config, selection, redaction, logger } = this.#setup;
-    const keeper = config.images === "enable" ? new ImageKeeper(client, logger, this.#scope.signal) : undefined;
-    const unlisted = new Trouble(logger, "");
+    const { client, config, selection, redaction, logger } = this.#context;
+    const enabler = config.images === "enable" ? new ImageEnabler(client, logger, this.#scope.signal) : undefined;
+    const unlisted = new OutageTracker(logger, "");
     return new Translator({
       source,
       redaction,
       mayLackImages: (ns) => {
         if (!selection.has(ns)) return;
-        keeper?.enable(ns);
-        this.#chores.surveySoon();
+        enabler?.enable(ns);
+        this.#checks.surveySoon();
       },
       onImageless: (ns, id) => {
-        if (!keeper || this.#owedSnapshots.add(ns, id)) return;
+        if (!enabler || this.#owedSnapshots.add(ns, id)) return;
         unlisted.failed(new FeedError("IMAGES_OFF", "Too many collections are owed snapshots.", `Backfill ${ns}.`));
       },
       onNotice: (notice) => {
@@ -253,36 +208,34 @@ export class Term {
   }
 
   async #skipLostHistory(error: unknown): Promise<void> {
-    if (!isFeedError(error, "HISTORY_LOST") || this.#setup.config.on_history_lost !== "skip") throw error;
-    await this.#pipe.flushed();
+    if (!isFeedError(error, "HISTORY_LOST") || this.#context.config.on_history_lost !== "skip") throw error;
+    await this.#queue.flushed();
     const server = await this.#hello();
-    const { through, lsn } = this.#checkpoint.place;
     const message = `${error.reason} Writes from then until now are missing.`;
-    const owedGap = { reason: "history_lost", message, fromLsn: lsnAt(BigInt(through), lsn) };
-    this.#setup.logger.error({ fromLsn: owedGap.fromLsn }, message);
-    await this.#save({ place: placeNow(server, lsn), generation: this.#nextGeneration(server), owedGap });
+    this.#context.logger.error({ fromLsn: lsnOf(this.#checkpoint.place) }, message);
+    await this.#checkpointer.save(afterLostHistory(this.#checkpoint, message, server));
   }
 
-  async #payGap(backfill: Backfill): Promise<void> {
+  async #publishOwedGap(backfill: Backfill): Promise<void> {
     const { owedGap, place, generation } = this.#checkpoint;
     if (!owedGap) return;
-    const lsn = lsnAt(BigInt(place.through), place.lsn);
+    const lsn = lsnOf(place);
     const gap = { kind: "gap", lsn, ...owedGap } as const;
-    this.#pipe.push(loneNotice(gap, `${this.#setup.name} ${generation} ${lsn}`));
+    this.#queue.push(standaloneNotice(gap, `${this.#context.name} ${generation} ${lsn}`));
     await backfill.noticed(gap);
-    await this.#pipe.flushed();
-    await this.#save({ owedGap: undefined });
+    await this.#queue.flushed();
+    await this.#checkpointer.save({ owedGap: undefined });
   }
 
-  async #endWithGate(): Promise<void> {
-    const { gate, logger } = this.#setup;
-    if (!(await gate.changed.until(() => !gate.open, this.#scope.signal))) return;
+  async #endAtStepDown(): Promise<void> {
+    const { primary, logger } = this.#context;
+    if (!(await primary.changed.until(() => !primary.open, this.#scope.signal))) return;
     logger.info({}, "Standing by: there is no primary for this relay.");
     this.#end("Its MongoDB member is no longer primary.");
   }
 
   async #endAfterLeaving(): Promise<void> {
-    using leaving = new Scope(this.#lease.leaving, this.#scope.signal);
+    using leaving = new AbortScope(this.#lease.leaving, this.#scope.signal);
     if (!leaving.signal.aborted) await once(leaving.signal, "abort");
     await sleep(WIND_DOWN_MS, this.#scope.signal);
     this.#end("It is stopping.");
@@ -293,20 +246,8 @@ export class Term {
     this.#scope.abort(new FeedError("LEASE_LOST", `The relay gives up its lease. ${why}`, "Another takes over."));
   }
 
-  #nextGeneration({ now }: Hello): number {
-    return Math.max(this.#checkpoint.generation + 1, lsnAt(now));
-  }
-
-  #save(change: Partial<RelayCheckpoint>): Promise<void> {
-    this.#checkpoint = { ...this.#checkpoint, ...change };
-    return this.#lease.save();
-  }
-
   #hello(): Promise<Hello> {
-    return this.#retry(() => hello(this.#setup.client, this.#scope.signal));
-  }
-
-  #retry<T>(attempt: () => Promise<T>): Promise<T> {
-    return this.#mongoTrouble.retry(attempt, this.#scope.signal);
+    const { signal } = this.#scope;
+    return this.#mongoOutages.retry(() => hello(this.#context.client, signal), signal);
   }
 }

@@ -1,11 +1,17 @@
+import type { EventGroup } from "@kova-feed/change-stream";
+import {
+  type ChangeEvent,
+  collModFor,
+  isWrite,
+  lacksImage,
+  noticeOf,
+  RawEncoder,
+  shardKeyOf,
+} from "@kova-feed/change-stream";
+import { type Encoded, fold, type Redaction } from "@kova-feed/codec";
+import { formatHeader, formatMeta, type QueuedMessage, queuedNotice } from "@kova-feed/log";
 import type { Notice } from "@kova-feed/protocol";
-import { formatHeader, formatMeta } from "@kova-feed/protocol/internal";
-import { type Encoded, fold, type Item, noticeItem, type Redaction } from "@kova-feed/publisher/internal";
-import { type ChangeEvent, shardKeyOf } from "../stream/event.ts";
-import type { Unit } from "../stream/transaction.ts";
-import { isWrite, lacksImage, noticeOf, RawEncoder } from "../stream/translation.ts";
-import { collModFor } from "./images.ts";
-import { idOf } from "./snapshot.ts";
+import { idOf } from "../backfill/chunk.ts";
 
 /** A document that MongoDB gave without an image. `id` is the BSON document `{_id}`. */
 interface Imageless {
@@ -58,20 +64,23 @@ export class Translator {
     return { payload: Buffer.from(JSON.stringify(notice)), notice };
   }
 
-  /** Gives back the notice, if the unit was a drop or a rename. */
-  publish({ values, lsn, ordinal, timeMs }: Unit<Translated>, push: (item: Item) => void): Notice | undefined {
+  /** Gives back the notice, if the event was a drop or a rename. */
+  publish(
+    { values, lsn, ordinal, timeMs }: EventGroup<Translated>,
+    push: (item: QueuedMessage) => void,
+  ): Notice | undefined {
     const header = formatHeader(this.#options.source, lsn, ordinal, timeMs);
     const [first, last = first] = values as [Translated, Translated?];
     if (!first.op || !last.op) {
-      push({ payload: first.payload, header, beforeAt: 0 });
+      push({ kind: "notice", payload: first.payload, header });
       return first.op ? undefined : first.notice;
     }
     const record = fold(first, last);
     if (!record) return undefined;
     const { ns, id } = first.imageless ?? last.imageless ?? {};
-    if (ns !== undefined && !this.#withoutImages.has(ns)) push(noticeItem(this.#imagesOff(ns, lsn), header));
+    if (ns !== undefined && !this.#withoutImages.has(ns)) push(queuedNotice(this.#imagesOff(ns, lsn), header));
     if (ns !== undefined && id && record.op !== "delete") this.#options.onImageless(ns, id);
-    push({ payload: record.payload, header, meta: formatMeta(first), beforeAt: record.beforeAt });
+    push({ kind: "record", payload: record.payload, header, meta: formatMeta(first), beforeAt: record.beforeAt });
     return undefined;
   }
 

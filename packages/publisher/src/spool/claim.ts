@@ -1,18 +1,9 @@
-import {
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
 import { hostname, uptime } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { FeedError } from "@kova-feed/protocol";
-import { syncDirectory, withFile } from "./spool.ts";
+import type { Disk, Timer } from "@kova-feed/runtime";
+import { clock } from "@kova-feed/runtime";
+import { syncDirectory, withFile } from "./files.ts";
 
 const TOUCH_EVERY_MS = 1_000;
 /** How long the lock of a process that cannot be asked about, such as one in another container, is believed. */
@@ -24,32 +15,37 @@ const claimedHere = new Set<string>();
 export class SpoolClaim {
   /** If the last publisher here stopped uncleanly, the lsn from which writes may be missing. */
   readonly uncleanFromLsn: number | undefined;
+  readonly #disk: Disk;
   readonly #directory: string;
   readonly #lock: string;
   readonly #marker: string;
-  readonly #toucher: NodeJS.Timeout;
+  #toucher: Timer | undefined;
   #markedLsn: number | undefined;
 
-  constructor(directory: string) {
-    const created = mkdirSync(resolve(directory), { recursive: true, mode: 0o700 });
+  constructor(disk: Disk, directory: string) {
+    this.#disk = disk;
+    const created = this.#disk.mkdirSync(resolve(directory), { recursive: true, mode: 0o700 });
     for (let path = resolve(directory); created && path.length >= created.length; path = dirname(path)) {
-      syncDirectory(dirname(path));
+      syncDirectory(this.#disk, dirname(path));
     }
-    this.#directory = realpathSync(directory);
+    this.#directory = this.#disk.realpathSync(directory);
     this.#lock = join(directory, "lock");
     this.#marker = join(directory, "unsent");
-    if (claimedHere.has(this.#directory) || (existsSync(this.#lock) && ownerLives(this.#lock))) {
+    if (claimedHere.has(this.#directory) || (this.#disk.existsSync(this.#lock) && ownerLives(disk, this.#lock))) {
       const fix = `Give each publisher its own spool_dir. If no other is running, delete ${this.#lock}.`;
       throw new FeedError("SPOOL_UNUSABLE", `Another publisher is using ${directory}.`, fix);
     }
-    rmSync(this.#lock, { force: true });
+    this.#disk.rmSync(this.#lock, { force: true });
     // The file may stay empty, so that a full disk does not stop the start.
-    withFile(this.#lock, "wx", (file) => ignoringFailure(() => writeFileSync(file, `${process.pid} ${hostname()}`)));
+    withFile(this.#disk, this.#lock, "wx", (file) =>
+      ignoringFailure(() => this.#disk.writeFileSync(file, `${process.pid} ${hostname()}`)),
+    );
     claimedHere.add(this.#directory);
-    this.uncleanFromLsn = existsSync(this.#marker) ? Number(readFileSync(this.#marker, "utf8")) || 0 : undefined;
+    this.uncleanFromLsn = this.#disk.existsSync(this.#marker)
+      ? Number(this.#disk.readFileSync(this.#marker).toString()) || 0
+      : undefined;
     this.#markedLsn = this.uncleanFromLsn;
-    const touch = () => ignoringFailure(() => utimesSync(this.#lock, new Date(), new Date()));
-    this.#toucher = setInterval(touch, TOUCH_EVERY_MS).unref();
+    this.#touchLater();
   }
 
   get marked(): boolean {
@@ -60,29 +56,38 @@ export class SpoolClaim {
   mark(lsn: number): void {
     if (lsn === this.#markedLsn) return;
     const first = !this.marked;
-    withFile(this.#marker, "w", (file) => {
-      ignoringFailure(() => writeFileSync(file, String(lsn)));
-      if (first) fsyncSync(file);
+    withFile(this.#disk, this.#marker, "w", (file) => {
+      ignoringFailure(() => this.#disk.writeFileSync(file, String(lsn)));
+      if (first) this.#disk.fsyncSync(file);
     });
-    if (first) syncDirectory(this.#directory);
+    if (first) syncDirectory(this.#disk, this.#directory);
     this.#markedLsn = lsn;
   }
 
   unmark(): void {
     this.#markedLsn = undefined;
-    rmSync(this.#marker, { force: true });
+    this.#disk.rmSync(this.#marker, { force: true });
+  }
+
+  #touchLater(): void {
+    const touch = () => {
+      const now = new Date(clock.wallTime());
+      ignoringFailure(() => this.#disk.utimesSync(this.#lock, now, now));
+      this.#touchLater();
+    };
+    this.#toucher = clock.after(TOUCH_EVERY_MS, touch, true);
   }
 
   release(): void {
-    clearInterval(this.#toucher);
+    this.#toucher?.cancel();
     claimedHere.delete(this.#directory);
-    rmSync(this.#lock, { force: true });
+    this.#disk.rmSync(this.#lock, { force: true });
   }
 }
 
-function ownerLives(lock: string): boolean {
-  const [pid, host] = readFileSync(lock, "utf8").split(" ");
-  const ageMs = Date.now() - statSync(lock).mtimeMs;
+function ownerLives(disk: Disk, lock: string): boolean {
+  const [pid, host] = disk.readFileSync(lock).toString().split(" ");
+  const ageMs = clock.wallTime() - disk.statSync(lock).mtimeMs;
   if (host !== hostname()) return ageMs < TRUSTED_FOR_MS;
   // A restarted container reuses its pid, and a reboot reuses any.
   if (Number(pid) === process.pid || ageMs > uptime() * 1000) return false;

@@ -1,19 +1,19 @@
 import { crc32 } from "node:zlib";
+import type { QueuedMessage } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import type { Item } from "./item.ts";
 
 export const SEGMENT_START = Buffer.from("kova-spool 1\n");
-/** A frame: its body's length and CRC-32. The body: `beforeAt`, the header's length, the header, the payload. */
+/** A frame: its body's length and CRC-32. The body: `beforeAt` or 0 for a notice, the header's length, the header, the payload. */
 const FRAME_BYTES = 8;
 const BODY_START_BYTES = 5;
 
-export function framesOf(items: readonly Item[]): Buffer {
-  const bodyBytes = ({ header, payload }: Item) => BODY_START_BYTES + header.length + payload.length;
+export function framesOf(items: readonly QueuedMessage[]): Buffer {
+  const bodyBytes = ({ header, payload }: QueuedMessage) => BODY_START_BYTES + header.length + payload.length;
   const bytes = Buffer.allocUnsafe(items.reduce((sum, item) => sum + FRAME_BYTES + bodyBytes(item), 0));
   let at = 0;
   for (const item of items) {
     const body = bytes.subarray(at + FRAME_BYTES, at + FRAME_BYTES + bodyBytes(item));
-    body.writeUInt32LE(item.beforeAt);
+    body.writeUInt32LE(item.kind === "record" ? item.beforeAt : 0);
     body[4] = item.header.length;
     item.payload.copy(body, BODY_START_BYTES + body.write(item.header, BODY_START_BYTES, "latin1"));
     bytes.writeUInt32LE(body.length, at);
@@ -31,8 +31,8 @@ export function checkSegmentVersion(start: Buffer, path: string): void {
 }
 
 /** The items before the first frame that is torn or damaged, and whether there was none. */
-export function readSegment(bytes: Buffer): { items: Item[]; whole: boolean } {
-  const items: Item[] = [];
+export function readSegment(bytes: Buffer): { items: QueuedMessage[]; whole: boolean } {
+  const items: QueuedMessage[] = [];
   let at = SEGMENT_START.length;
   if (!bytes.subarray(0, at).equals(SEGMENT_START)) return { items, whole: false };
   while (at + FRAME_BYTES <= bytes.length) {
@@ -41,7 +41,8 @@ export function readSegment(bytes: Buffer): { items: Item[]; whole: boolean } {
     if (length < BODY_START_BYTES || body.length < length || crc32(body) !== bytes.readUInt32LE(at + 4)) break;
     const payloadAt = BODY_START_BYTES + (body[4] as number);
     const header = body.toString("latin1", BODY_START_BYTES, payloadAt);
-    items.push({ beforeAt: body.readUInt32LE(0), header, payload: body.subarray(payloadAt) });
+    const [beforeAt, payload] = [body.readUInt32LE(0), body.subarray(payloadAt)];
+    items.push(beforeAt > 0 ? { kind: "record", beforeAt, header, payload } : { kind: "notice", header, payload });
     at += FRAME_BYTES + length;
   }
   return { items, whole: at === bytes.length };

@@ -1,6 +1,5 @@
-import type { Item } from "./item.ts";
-import type { Backlog } from "./outbox.ts";
-import { Queue } from "./queue.ts";
+import type { Backlog, QueuedMessage } from "@kova-feed/log";
+import { Queue } from "@kova-feed/log";
 import type { Spool } from "./spool.ts";
 
 /** The oldest items on disk, the newest in memory. */
@@ -18,11 +17,11 @@ export class SpillingBacklog implements Backlog {
     return this.memory.length + (this.spool?.length ?? 0);
   }
 
-  push(item: Item): void {
+  push(item: QueuedMessage): void {
     this.memory.push(item);
   }
 
-  peek(): Item[] {
+  peek(): QueuedMessage[] {
     const onDisk = this.spool?.peek() ?? [];
     this.#inFlight = onDisk.length > 0 ? undefined : { spilled: 0 };
     return this.#inFlight ? this.memory.peek() : onDisk;

@@ -1,19 +1,9 @@
-import {
-  closeSync,
-  fstatSync,
-  fsyncSync,
-  ftruncateSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  rmSync,
-  writeSync,
-} from "node:fs";
 import { join } from "node:path";
-import type { Item } from "./item.ts";
-import { batchFrom } from "./queue.ts";
-import { checkSegmentVersion, framesOf, readSegment, SEGMENT_START } from "./spool-format.ts";
+import type { QueuedMessage } from "@kova-feed/log";
+import { batchFrom } from "@kova-feed/log";
+import type { Disk } from "@kova-feed/runtime";
+import { syncDirectory, withFile } from "./files.ts";
+import { checkSegmentVersion, framesOf, readSegment, SEGMENT_START } from "./format.ts";
 
 const SEGMENT_BYTES = 4 * 2 ** 20;
 const SEGMENT_NAME = /^(\d{12})\.spool$/;
@@ -31,28 +21,31 @@ interface Segment {
  */
 export class Spool {
   sizeBytes = 0;
+  readonly #disk: Disk;
   readonly #directory: string;
   readonly #maxBytes: number;
-  readonly #onDamage: (path: string) => Item;
+  readonly #onDamage: (path: string) => QueuedMessage;
   readonly #segments: Segment[] = [];
   #nextNumber = 0;
   #writing: { segment: Segment; file: number } | undefined;
-  #reading: { items: Item[]; sent: number } | undefined;
+  #reading: { items: QueuedMessage[]; sent: number } | undefined;
 
   /** `onDamage` gives the notice that stands in for what cannot be read. */
-  constructor(directory: string, maxBytes: number, onDamage: (path: string) => Item) {
+  constructor(disk: Disk, directory: string, maxBytes: number, onDamage: (path: string) => QueuedMessage) {
+    this.#disk = disk;
     this.#directory = directory;
     this.#maxBytes = maxBytes;
     this.#onDamage = onDamage;
-    for (const name of readdirSync(directory)
+    for (const name of this.#disk
+      .readdirSync(directory)
       .filter((each) => SEGMENT_NAME.test(each))
       .sort()) {
       const path = join(directory, name);
-      const sizeBytes = withFile(path, "r", (file) => {
+      const sizeBytes = withFile(this.#disk, path, "r", (file) => {
         const start = Buffer.alloc(32);
-        readSync(file, start);
+        this.#disk.readSync(file, start);
         checkSegmentVersion(start, path);
-        return fstatSync(file).size;
+        return this.#disk.statSync(path).size;
       });
       this.#segments.push({ path, sizeBytes, count: undefined });
       this.sizeBytes += sizeBytes;
@@ -66,14 +59,15 @@ export class Spool {
   }
 
   /** False if the items would pass the limit. Throws, having stored none of them, if the disk fails. */
-  append(items: readonly Item[]): boolean {
+  append(items: readonly QueuedMessage[]): boolean {
     const frames = framesOf(items);
     const bytes = this.#writing ? frames : Buffer.concat([SEGMENT_START, frames]);
     if (this.sizeBytes + bytes.length > this.#maxBytes) return false;
     this.#writing ??= this.#startSegment();
     const { segment, file } = this.#writing;
     try {
-      for (let at = 0; at < bytes.length; ) at += writeSync(file, bytes, at, bytes.length - at, segment.sizeBytes + at);
+      for (let at = 0; at < bytes.length; )
+        at += this.#disk.writeSync(file, bytes, at, bytes.length - at, segment.sizeBytes + at);
     } catch (error) {
       this.#undoWrite(segment, file);
       throw error;
@@ -85,7 +79,7 @@ export class Spool {
     return true;
   }
 
-  peek(): Item[] {
+  peek(): QueuedMessage[] {
     const [segment] = this.#segments;
     if (!segment) return [];
     this.#reading ??= { items: this.#read(segment), sent: 0 };
@@ -98,7 +92,7 @@ export class Spool {
     if (!segment || !this.#reading) return;
     this.#reading.sent += count;
     if (this.#reading.sent < this.#reading.items.length) return;
-    rmSync(segment.path, { force: true });
+    this.#disk.rmSync(segment.path, { force: true });
     this.#segments.shift();
     this.sizeBytes -= segment.sizeBytes;
     this.#reading = undefined;
@@ -107,15 +101,15 @@ export class Spool {
   /** Makes what is stored outlast a power cut. */
   close(): void {
     this.#seal();
-    for (const { path } of this.#segments) withFile(path, "r+", fsyncSync);
-    syncDirectory(this.#directory);
+    for (const { path } of this.#segments) withFile(this.#disk, path, "r+", (file) => this.#disk.fsyncSync(file));
+    syncDirectory(this.#disk, this.#directory);
   }
 
-  #read(segment: Segment): Item[] {
+  #read(segment: Segment): QueuedMessage[] {
     if (this.#writing?.segment === segment) this.#seal();
-    let read = { items: [] as Item[], whole: false };
+    let read = { items: [] as QueuedMessage[], whole: false };
     try {
-      read = readSegment(readFileSync(segment.path));
+      read = readSegment(this.#disk.readFileSync(segment.path));
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
     }
@@ -126,7 +120,7 @@ export class Spool {
 
   #startSegment(): { segment: Segment; file: number } {
     const path = join(this.#directory, `${String(this.#nextNumber++).padStart(12, "0")}.spool`);
-    const file = openSync(path, "wx", 0o600);
+    const file = this.#disk.openSync(path, "wx", 0o600);
     const segment = { path, sizeBytes: 0, count: 0 };
     this.#segments.push(segment);
     return { segment, file };
@@ -134,29 +128,15 @@ export class Spool {
 
   #undoWrite(segment: Segment, file: number): void {
     try {
-      ftruncateSync(file, segment.sizeBytes);
+      this.#disk.ftruncateSync(file, segment.sizeBytes);
     } finally {
       this.#seal();
-      if (segment.sizeBytes === 0) rmSync(this.#segments.pop()?.path ?? "", { force: true });
+      if (segment.sizeBytes === 0) this.#disk.rmSync(this.#segments.pop()?.path ?? "", { force: true });
     }
   }
 
   #seal(): void {
-    if (this.#writing) closeSync(this.#writing.file);
+    if (this.#writing) this.#disk.closeSync(this.#writing.file);
     this.#writing = undefined;
-  }
-}
-
-/** A new file outlasts a power cut only once its directory is synced too. Windows cannot do that, and need not. */
-export function syncDirectory(path: string): void {
-  if (process.platform !== "win32") withFile(path, "r", fsyncSync);
-}
-
-export function withFile<T>(path: string, flags: string, use: (file: number) => T): T {
-  const file = openSync(path, flags, 0o600);
-  try {
-    return use(file);
-  } finally {
-    closeSync(file);
   }
 }

@@ -1,4 +1,4 @@
-import { messageOf } from "@kova-feed/protocol/internal";
+import { messageOf } from "@kova-feed/runtime";
 import type { MongoClient, TopologyDescription } from "mongodb";
 
 /** Node's codes for a certificate that either side refused, or could not parse. A cut handshake is not among them. */

@@ -1,5 +1,5 @@
 import type { FeedError } from "@kova-feed/protocol";
-import { Scope } from "@kova-feed/protocol/internal";
+import { AbortScope, clock } from "@kova-feed/runtime";
 import type { Db, Document, MongoClient, RunCommandOptions } from "mongodb";
 import { certificateFaultOf } from "./certificates.ts";
 import { badCertificate, errorFor, serverCodeOf, unreachable } from "./refusals.ts";
@@ -19,8 +19,8 @@ const answered = new WeakSet<MongoClient>();
 /** Runs a command within a time limit, also over a connection that stalls without closing. Rejects with a FeedError. */
 export async function run(db: Db, command: Document, call: Call): Promise<Document> {
   const { action, signal, limitMs = 10_000, ...options } = call;
-  const scope = new Scope(signal);
-  const timer = setTimeout(() => scope.abort(unreachable(`no answer in ${limitMs} ms`, STALLED)), limitMs);
+  const scope = new AbortScope(signal);
+  const timer = clock.after(limitMs, () => scope.abort(unreachable(`no answer in ${limitMs} ms`, STALLED)));
   try {
     const reply = await db.command(command, { ...options, signal: scope.signal });
     answered.add(db.client);
@@ -28,7 +28,7 @@ export async function run(db: Db, command: Document, call: Call): Promise<Docume
   } catch (error) {
     throw failureOf(scope.signal.aborted ? scope.signal.reason : error, action, db.client);
   } finally {
-    clearTimeout(timer);
+    timer.cancel();
     scope.detach();
   }
 }

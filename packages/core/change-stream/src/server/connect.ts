@@ -1,6 +1,6 @@
 import { FeedError, type RelayConfig } from "@kova-feed/protocol";
 import { MongoClient } from "mongodb";
-import type { Hello } from "../hello.ts";
+import type { Hello } from "./hello.ts";
 
 const DEFAULT_URI = "mongodb://127.0.0.1:27017";
 

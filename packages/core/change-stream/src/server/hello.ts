@@ -1,5 +1,5 @@
 import type { MongoClient } from "mongodb";
-import { type ClusterTime, timeOf } from "./cluster-time.ts";
+import { type ClusterTime, timeOf } from "../cluster-time.ts";
 import { run } from "./command.ts";
 import { standalone, unreachable } from "./refusals.ts";
 
@@ -14,8 +14,8 @@ export interface Hello {
   committed: ClusterTime;
 }
 
-export async function hello(client: MongoClient, signal?: AbortSignal): Promise<Hello> {
-  const reply = await run(client.db("admin"), { hello: 1 }, { action: "answer", signal, limitMs: 4_000 });
+export async function hello(client: MongoClient, signal?: AbortSignal, limitMs = 4_000): Promise<Hello> {
+  const reply = await run(client.db("admin"), { hello: 1 }, { action: "answer", signal, limitMs });
   const router = reply.msg === "isdbgrid";
   if (!router && !reply.setName && !reply.isreplicaset) throw standalone();
   const now = router ? reply.operationTime : reply.lastWrite?.opTime.ts;

@@ -1,5 +1,5 @@
 import { FeedError, isFeedError } from "@kova-feed/protocol";
-import { messageOf } from "@kova-feed/protocol/internal";
+import { messageOf } from "@kova-feed/runtime";
 import type { CertificateFault } from "./certificates.ts";
 
 /** Server errors that a step-down, a restart or a lost cursor causes. */
@@ -8,6 +8,7 @@ const PASSING = new Set([
   365, 384, 9001, 10107, 11600, 11601, 11602, 13388, 13435, 13436,
 ]);
 
+export const NAMESPACE_NOT_FOUND = 26;
 export const CURSOR_NOT_FOUND = 43;
 const OVERLOADED = 462;
 /** Atlas's code for every refusal of its own. Only the message tells them apart. */

@@ -1,11 +1,5 @@
-import { FeedError, type FeedRecord, isFeedError, type Op } from "@kova-feed/protocol";
-import {
-  isNamespacePattern,
-  matchesNamespace,
-  messageOf,
-  parseJson,
-  refuseUnknownKeys,
-} from "@kova-feed/protocol/internal";
+import { FeedError, type FeedRecord, isFeedError, isNamespacePattern, type Op } from "@kova-feed/protocol";
+import { matchesNamespace, messageOf, parseJson, refuseUnknownKeys } from "@kova-feed/runtime";
 import { Budget, type Demand, MAX_COMPARISONS, sumOf } from "./cost.ts";
 import { compileFilter } from "./filter.ts";
 import { asRecorded, isPlain, RevivedValues, revive, same, valueAt } from "./values.ts";

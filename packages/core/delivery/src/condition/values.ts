@@ -1,6 +1,6 @@
+import { spell } from "@kova-feed/codec";
 import type { Json } from "@kova-feed/protocol";
-import { isObject } from "@kova-feed/protocol/internal";
-import { spell } from "@kova-feed/publisher/internal";
+import { isObject } from "@kova-feed/runtime";
 
 /** A BSON value that a filter treats as one opaque thing. Two are equal, and ordered, by their text. */
 class Opaque {

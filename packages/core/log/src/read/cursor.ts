@@ -1,23 +1,31 @@
-import type { Log, Message, Store } from "@kova-feed/iggy";
-import { FeedError, isNotice, parseHeader } from "@kova-feed/protocol";
-import { type LogPlace, type MessageId, type PartitionCursor, parseJson } from "@kova-feed/protocol/internal";
-import { type Spot, spotAfter, spotBefore } from "./log-walker.ts";
-import { Marks } from "./marks.ts";
+/**
+ * A reader's cursor, and where a new one starts. It has an offset and high-water marks for each of the two logs that a
+ * partition is read from: its records, and the notices.
+ */
 
-export interface Place extends Spot {
-  marks: Marks;
+import { FeedError, isNotice, parseHeader } from "@kova-feed/protocol";
+import { type MessageId, parseJson } from "@kova-feed/runtime";
+import type { Message } from "../broker.ts";
+import type { Store } from "../store.ts";
+import type { Log } from "../topic.ts";
+import { HighWaterMarks } from "./high-water-marks.ts";
+import { offsetAfter, offsetBefore, type ReadOffset } from "./log-walker.ts";
+import type { StoredLogCursor, StoredPartitionCursor } from "./stored-cursor.ts";
+
+export interface LogCursor extends ReadOffset {
+  marks: HighWaterMarks;
   headerlessAt?: number | undefined;
 }
 
-/** A `PartitionCursor` in a form that costs little to make for every message. */
-export interface Cursor {
-  records: Place;
-  notices: Place;
+/** A `StoredPartitionCursor` in a form that costs little to make for every message. */
+export interface PartitionCursor {
+  records: LogCursor;
+  notices: LogCursor;
   passed: MessageId | undefined;
 }
 
-export function storedCursor({ records, notices, passed }: Cursor): PartitionCursor {
-  const stored = ({ next, stamp, nextStamp, marks }: Place): LogPlace => ({
+export function storedCursor({ records, notices, passed }: PartitionCursor): StoredPartitionCursor {
+  const stored = ({ next, stamp, nextStamp, marks }: LogCursor): StoredLogCursor => ({
     next,
     stamp,
     nextStamp,
@@ -26,8 +34,8 @@ export function storedCursor({ records, notices, passed }: Cursor): PartitionCur
   return { records: stored(records), notices: stored(notices), passed, headerlessAt: records.headerlessAt };
 }
 
-export function liveCursor({ records, notices, passed, headerlessAt }: PartitionCursor): Cursor {
-  const live = (place: LogPlace): Place => ({ ...place, marks: Marks.from(place.marks) });
+export function liveCursor({ records, notices, passed, headerlessAt }: StoredPartitionCursor): PartitionCursor {
+  const live = (place: StoredLogCursor): LogCursor => ({ ...place, marks: HighWaterMarks.from(place.marks) });
   return { records: { ...live(records), headerlessAt }, notices: live(notices), passed };
 }
 
@@ -58,23 +66,23 @@ interface Reader {
   stopsAtGaps?: boolean;
 }
 
-export async function cursorAt(logs: PartitionLogs, from: From, reader: Reader): Promise<PartitionCursor> {
+export async function cursorAt(logs: PartitionLogs, from: From, reader: Reader): Promise<StoredPartitionCursor> {
   // Notices first: one that arrives in between is then delivered early, not missed.
-  const notices = await placeAt(logs.notices, from);
+  const notices = await logCursorAt(logs.notices, from);
   const lastNotice = from === "start" ? await logs.notices.last() : undefined;
-  const records = await placeAt(logs.records, from);
+  const records = await logCursorAt(logs.records, from);
   const oldGap = lastNotice && (await lastGapBefore(records, logs, lastNotice.offset, reader));
-  return { records, notices: oldGap ? placeAfter(oldGap) : notices };
+  return { records, notices: oldGap ? logCursorAfter(oldGap) : notices };
 }
 
 /** Notices outlive records. A gap from before the oldest record left is nothing that a reader from there has missed. */
 async function lastGapBefore(
-  { next: oldest, nextStamp: oldestStamp }: LogPlace,
+  { next: oldest, nextStamp: oldestStamp }: StoredLogCursor,
   logs: PartitionLogs,
   lastOffset: number,
   { partition, stopsAtGaps }: Reader,
 ): Promise<Message | undefined> {
-  const end = Math.max(oldest, spotAfter(await logs.records.last()).next);
+  const end = Math.max(oldest, offsetAfter(await logs.records.last()).next);
   let found: Message | undefined;
   for (let offset = 0; offset <= lastOffset; ) {
     const page = await logs.notices.poll({ offset }, 1_000);
@@ -96,7 +104,7 @@ async function lastGapBefore(
   return found;
 }
 
-async function placeAt(log: Log, from: From): Promise<LogPlace> {
+async function logCursorAt(log: Log, from: From): Promise<StoredLogCursor> {
   const last = await log.last();
   const since = from === "start" ? { offset: 0 } : from === "now" ? undefined : { stamp: Math.max(0, from.getTime()) };
   const [first] = since && last ? await log.poll(since, 1) : [];
@@ -105,18 +113,18 @@ async function placeAt(log: Log, from: From): Promise<LogPlace> {
     // What was trimmed may be newer than the time asked for. A place just inside it makes the reader report a gap.
     const missed =
       from !== "start" && first.offset > 0 && (await log.poll({ offset: 0 }, 1))[0]?.offset === first.offset;
-    return { ...(missed ? { next: first.offset - 1, stamp: 0 } : spotBefore(first)), marks: [] };
+    return { ...(missed ? { next: first.offset - 1, stamp: 0 } : offsetBefore(first)), marks: [] };
   }
   if (!previous) {
     const { currentOffset } = await log.describe();
     const trimmedBare = currentOffset > 0 && !(await log.last());
     return { next: trimmedBare ? currentOffset + 1 : 0, stamp: 0, marks: [] };
   }
-  return placeAfter(previous);
+  return logCursorAfter(previous);
 }
 
-function placeAfter(previous: Message): LogPlace {
+function logCursorAfter(previous: Message): StoredLogCursor {
   // Its mark keeps a late repeat of an earlier write from arriving as if it were new.
   const header = parseHeader(previous.header);
-  return { ...spotAfter(previous), marks: header ? Marks.from([]).with(header).stored() : [] };
+  return { ...offsetAfter(previous), marks: header ? HighWaterMarks.from([]).with(header).stored() : [] };
 }

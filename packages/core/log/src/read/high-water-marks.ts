@@ -1,5 +1,9 @@
+/**
+ * Decides which messages are repeats. Each publisher numbers its messages in order, so a message whose position is not
+ * above the highest seen from its origin has been seen before, and the reader drops it.
+ */
 import { comparePositions, type Position } from "@kova-feed/protocol";
-import type { LogPlace } from "@kova-feed/protocol/internal";
+import type { StoredLogCursor } from "./stored-cursor.ts";
 
 /** A hook begins a source with every term, so only the most recently heard are remembered. Relays are few. */
 const MAX_HOOK_SOURCES = 32;
@@ -8,12 +12,12 @@ const MAX_RELAY_SOURCES = 256;
 const isRelay = ({ origin }: Position) => origin.startsWith("r");
 
 /** The highest position seen from each publisher. Immutable, and cheap to advance while one publisher is heard. */
-export class Marks {
+export class HighWaterMarks {
   readonly #others: ReadonlyMap<string, Position>;
   readonly #latest: Position | undefined;
 
-  static from(stored: LogPlace["marks"]): Marks {
-    return new Marks(
+  static from(stored: StoredLogCursor["marks"]): HighWaterMarks {
+    return new HighWaterMarks(
       new Map(stored.map(([origin, generation, major, minor]) => [origin, { origin, generation, major, minor }])),
     );
   }
@@ -40,15 +44,15 @@ export class Marks {
     return mayBeUnconfirmed && others.some(({ origin }) => origin === next.origin);
   }
 
-  with(position: Position): Marks {
-    if (this.#latest?.origin === position.origin) return new Marks(this.#others, position);
+  with(position: Position): HighWaterMarks {
+    if (this.#latest?.origin === position.origin) return new HighWaterMarks(this.#others, position);
     const others = this.#all().filter(({ origin }) => origin !== position.origin);
     const relays = others.filter(isRelay).slice(-MAX_RELAY_SOURCES);
     const hooks = others.filter((mark) => !isRelay(mark)).slice(-MAX_HOOK_SOURCES);
-    return new Marks(new Map([...relays, ...hooks].map((mark) => [mark.origin, mark])), position);
+    return new HighWaterMarks(new Map([...relays, ...hooks].map((mark) => [mark.origin, mark])), position);
   }
 
-  stored(): LogPlace["marks"] {
+  stored(): StoredLogCursor["marks"] {
     return this.#all().map(({ origin, generation, major, minor }) => [origin, generation, major, minor]);
   }
 

@@ -3,8 +3,10 @@
  * the anchor. If the anchor is gone or another message, the walker finds out where to go on and what may be missing.
  * It believes an empty answer only at the second asking, since an Iggy that has just restarted gives some.
  */
-import { ABSENCE_CONFIRMED_AFTER_MS, type Log, type Message, type PollOptions } from "@kova-feed/iggy";
-import { sleep } from "@kova-feed/protocol/internal";
+import { clock, sleep } from "@kova-feed/runtime";
+import type { Message, PollOptions } from "../broker.ts";
+import { ABSENCE_CONFIRMED_AFTER_MS } from "../presence.ts";
+import type { Log } from "../topic.ts";
 
 const PAGE = 1_000;
 /** Fetching a message this large again with every empty poll costs more than a second request. */
@@ -12,7 +14,7 @@ const LARGE_BYTES = 16 * 1024;
 const VERIFY_EVERY_MS = 2_000;
 
 /** The next offset to read, and the timestamp of the message before it; 0 if that is not known. */
-export interface Spot {
+export interface ReadOffset {
   next: number;
   stamp: number;
   /** Without `stamp`: the timestamp that the message at `next` had, if there was one. */
@@ -21,7 +23,7 @@ export interface Spot {
 
 /** The log is no longer what was read. `lost` is absent when nothing can be missing. */
 export interface Break {
-  spot: Spot;
+  readOffset: ReadOffset;
   lost?: "trimmed" | "wiped" | "damaged" | undefined;
   /** Set if only the log's tail is gone: the first message since. If that sends the tail again, nothing is lost. */
   afterLostTail?: Message;
@@ -38,15 +40,15 @@ export interface Page {
 type Undecided = "again" | "waiting";
 type Finding = Break | Undecided | undefined;
 
-export function spotAfter(message: Message | undefined): Spot {
+export function offsetAfter(message: Message | undefined): ReadOffset {
   return { next: message ? message.offset + 1 : 0, stamp: message?.stamp ?? 0, nextStamp: undefined };
 }
 
-export function spotBefore({ offset, stamp }: Message): Spot {
+export function offsetBefore({ offset, stamp }: Message): ReadOffset {
   return { next: offset, stamp: 0, nextStamp: stamp };
 }
 
-const bareSpot = (next: number): Spot => ({ next, stamp: 0, nextStamp: undefined });
+const bareOffset = (next: number): ReadOffset => ({ next, stamp: 0, nextStamp: undefined });
 
 /** The messages up to the first jump in offsets, which the next read then meets at its start. */
 function unbroken(messages: Message[]): Message[] {
@@ -57,20 +59,20 @@ function unbroken(messages: Message[]): Message[] {
 
 export class LogWalker {
   readonly #log: Log;
-  #spot: Spot;
+  #readOffset: ReadOffset;
   #prefetched: Promise<Message[]> | undefined;
   #lastBytes = 0;
   #atEndSinceMs: number | undefined;
   #waiting = false;
 
-  constructor(log: Log, spot: Spot) {
+  constructor(log: Log, readOffset: ReadOffset) {
     this.#log = log;
-    this.#spot = spot;
+    this.#readOffset = readOffset;
   }
 
   async read({ signal, waitMs = 0 }: PollOptions): Promise<Page> {
-    const { next, stamp } = this.#spot;
-    const fresh = this.#atEndSinceMs !== undefined && performance.now() - this.#atEndSinceMs < VERIFY_EVERY_MS;
+    const { next, stamp } = this.#readOffset;
+    const fresh = this.#atEndSinceMs !== undefined && clock.now() - this.#atEndSinceMs < VERIFY_EVERY_MS;
     if (this.#waiting || (fresh && ((waitMs > 0 && this.#log.longPolls) || this.#lastBytes > LARGE_BYTES))) {
       const probed = await this.#log.poll(this.#waiting ? { stamp: stamp + 1 } : { offset: next }, 1, {
         signal,
@@ -92,13 +94,13 @@ export class LogWalker {
     if (found) {
       this.#atEndSinceMs = undefined;
       if (typeof found === "string") return { messages: [], atEnd: this.#waiting };
-      this.#spot = found.spot;
+      this.#readOffset = found.readOffset;
       return { messages: [], broke: found, atEnd: false };
     }
     messages = unbroken(messages);
-    if (messages.length > 0) this.#spot = spotAfter(messages.at(-1));
+    if (messages.length > 0) this.#readOffset = offsetAfter(messages.at(-1));
     const atEnd = messages.length === 0 && !prefetched;
-    this.#atEndSinceMs = atEnd ? performance.now() : undefined;
+    this.#atEndSinceMs = atEnd ? clock.now() : undefined;
     return { messages, atEnd };
   }
 
@@ -109,7 +111,7 @@ export class LogWalker {
   }
 
   #poll(signal: AbortSignal | undefined): Promise<Message[]> {
-    const { next, stamp } = this.#spot;
+    const { next, stamp } = this.#readOffset;
     return this.#log.poll({ offset: stamp === 0 ? next : next - 1 }, PAGE, { signal });
   }
 
@@ -118,24 +120,24 @@ export class LogWalker {
   }
 
   async #check(anchor: Message | undefined, signal: AbortSignal | undefined): Promise<Finding> {
-    const { next, stamp } = this.#spot;
+    const { next, stamp } = this.#readOffset;
     const isAnchor = (message: Message | undefined) => message?.offset === next - 1 && message.stamp === stamp;
     if (isAnchor(anchor)) return undefined;
     const oldest = await this.#first({ offset: 0 }, signal);
-    if (!oldest) return (await this.#checkEmpty(signal)) ?? { spot: bareSpot(next) };
+    if (!oldest) return (await this.#checkEmpty(signal)) ?? { readOffset: bareOffset(next) };
     if (oldest.offset >= next || oldest.stamp > stamp) return this.#goOnFrom(oldest);
     const newer = await this.#first({ stamp: stamp + 1 }, signal);
     const inItsPlace = await this.#first({ offset: next - 1 }, signal);
     if (isAnchor(inItsPlace)) return "again";
     // No loss leaves an older message there, so this is another log, and no timestamp says what is new in it.
-    if (inItsPlace && inItsPlace.stamp <= stamp) return { spot: spotBefore(oldest), lost: "wiped" };
+    if (inItsPlace && inItsPlace.stamp <= stamp) return { readOffset: offsetBefore(oldest), lost: "wiped" };
     const { durable } = await this.#log.describe({ signal });
-    if (newer) return { spot: spotBefore(newer), lost: "wiped", afterLostTail: durable ? newer : undefined };
-    return durable ? "waiting" : { spot: spotAfter(await this.#log.last({ signal })), lost: "wiped" };
+    if (newer) return { readOffset: offsetBefore(newer), lost: "wiped", afterLostTail: durable ? newer : undefined };
+    return durable ? "waiting" : { readOffset: offsetAfter(await this.#log.last({ signal })), lost: "wiped" };
   }
 
   async #checkUnanchored(first: Message | undefined, signal: AbortSignal | undefined): Promise<Finding> {
-    const { next, nextStamp } = this.#spot;
+    const { next, nextStamp } = this.#readOffset;
     if (first?.offset === next && (nextStamp ?? first.stamp) === first.stamp) return undefined;
     if (!first && next === 0 && nextStamp === undefined) return undefined;
     const oldest = await this.#first({ offset: 0 }, signal);
@@ -144,34 +146,36 @@ export class LogWalker {
     if (nextStamp === undefined) {
       if (first || (await this.#log.describe({ signal })).currentOffset + 1 >= next) return undefined;
     } else if ((await this.#first({ offset: next }, signal))?.stamp === nextStamp) return "again";
-    return { spot: spotBefore(oldest), lost: "wiped" };
+    return { readOffset: offsetBefore(oldest), lost: "wiped" };
   }
 
   /** After a crash Iggy may skip offsets with nothing lost. It then counts no messages for them. */
   async #checkJump(after: Message, signal: AbortSignal | undefined): Promise<Break | undefined> {
     const oldest = await this.#first({ offset: 0 }, signal);
-    const { currentOffset, messages } = await this.#log.counts({ signal });
+    const { currentOffset, messages } = await this.#log.describe({ signal });
     const uncounted = currentOffset + 1 - (oldest?.offset ?? 0) - messages;
-    return uncounted < after.offset - this.#spot.next ? { spot: spotBefore(after), lost: "damaged" } : undefined;
+    return uncounted < after.offset - this.#readOffset.next
+      ? { readOffset: offsetBefore(after), lost: "damaged" }
+      : undefined;
   }
 
   #goOnFrom(oldest: Message): Break {
-    const { next } = this.#spot;
+    const { next } = this.#readOffset;
     const lost = oldest.offset === next ? undefined : oldest.offset > next ? "trimmed" : "wiped";
-    return { spot: spotBefore(oldest), lost };
+    return { readOffset: offsetBefore(oldest), lost };
   }
 
   async #checkEmpty(signal: AbortSignal | undefined): Promise<Finding> {
-    const { next } = this.#spot;
+    const { next } = this.#readOffset;
     const isTrimmedToHere = (offset: number) => offset > 0 && offset + 1 === next;
-    const { currentOffset: before, messages } = await this.#log.counts({ signal });
+    const { currentOffset: before, messages } = await this.#log.describe({ signal });
     if (messages === 0 && isTrimmedToHere(before)) return undefined;
     await sleep(ABSENCE_CONFIRMED_AFTER_MS, signal);
     const { currentOffset } = await this.#log.describe({ signal });
     if (await this.#first({ offset: 0 }, signal)) return "again";
     if (isTrimmedToHere(currentOffset)) return undefined;
     return currentOffset >= Math.max(1, next)
-      ? { spot: bareSpot(currentOffset + 1), lost: "trimmed" }
-      : { spot: bareSpot(0), lost: "wiped" };
+      ? { readOffset: bareOffset(currentOffset + 1), lost: "trimmed" }
+      : { readOffset: bareOffset(0), lost: "wiped" };
   }
 }

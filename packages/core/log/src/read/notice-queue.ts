@@ -1,15 +1,15 @@
-import type { Log } from "@kova-feed/iggy";
 import { isNotice, type Notice, parseHeader } from "@kova-feed/protocol";
-import { parseJson } from "@kova-feed/protocol/internal";
-import type { Place } from "./cursor.ts";
-import { LogWalker, spotAfter } from "./log-walker.ts";
+import { parseJson } from "@kova-feed/runtime";
+import type { Log } from "../topic.ts";
+import type { LogCursor } from "./cursor.ts";
+import { LogWalker, offsetAfter } from "./log-walker.ts";
 
 export interface WaitingNotice {
   /** Absent where the place moves with nothing to deliver. */
   notice: Notice | undefined;
   /** It goes before the record at this offset. */
   offset: number;
-  after: Place;
+  after: LogCursor;
 }
 
 /** The notices that have been read but whose place in one partition has not been reached. */
@@ -18,13 +18,13 @@ export class NoticeQueue {
   readonly #log: Log;
   readonly #walker: LogWalker;
   readonly #partition: number;
-  #place: Place;
+  #cursor: LogCursor;
 
-  constructor(log: Log, partition: number, place: Place) {
+  constructor(log: Log, partition: number, cursor: LogCursor) {
     this.#log = log;
-    this.#walker = new LogWalker(log, place);
+    this.#walker = new LogWalker(log, cursor);
     this.#partition = partition;
-    this.#place = place;
+    this.#cursor = cursor;
   }
 
   /** Reads until every notice that goes at or before `offset` is waiting. */
@@ -35,23 +35,23 @@ export class NoticeQueue {
       if (broke) {
         const resent = parseHeader(broke.afterLostTail?.header);
         const reason =
-          resent && this.#place.marks.explainLostTail(resent, this.#log.servesUnflushed) ? undefined : broke.lost;
-        const message = `The topic of notices was ${reason} after stamp ${this.#place.stamp}, so notices may be missing.`;
+          resent && this.#cursor.marks.explainLostTail(resent, this.#log.servesUnflushed) ? undefined : broke.lost;
+        const message = `The topic of notices was ${reason} after stamp ${this.#cursor.stamp}, so notices may be missing.`;
         const gap: Notice | undefined = reason && { kind: "gap", lsn: 0, reason, message };
-        this.#add(gap, { ...this.#place, ...broke.spot });
+        this.#add(gap, { ...this.#cursor, ...broke.readOffset });
       }
       for (const message of messages) {
         const header = parseHeader(message.header);
-        const { marks } = this.#place;
+        const { marks } = this.#cursor;
         const parsed = parseJson(message.payload.toString());
         const notice = isNotice(parsed) && !(header && marks.covers(header)) ? parsed : undefined;
-        this.#add(notice, { ...spotAfter(message), marks: notice && header ? marks.with(header) : marks });
+        this.#add(notice, { ...offsetAfter(message), marks: notice && header ? marks.with(header) : marks });
       }
     }
   }
 
-  #add(notice: Notice | undefined, after: Place): void {
+  #add(notice: Notice | undefined, after: LogCursor): void {
     this.waiting.push({ notice, offset: notice?.offsets?.[this.#partition] ?? 0, after });
-    this.#place = after;
+    this.#cursor = after;
   }
 }

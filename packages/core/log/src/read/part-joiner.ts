@@ -1,38 +1,32 @@
-import { comparePositions, type FeedRecord, type Part, type Position } from "@kova-feed/protocol";
-import { MAX_JOINED_BYTES, PartSet } from "@kova-feed/protocol/internal";
+import { comparePositions, type Part, type Position } from "@kova-feed/protocol";
+import { clock } from "@kova-feed/runtime";
+import { MAX_JOINED_BYTES, PartSet } from "../parts.ts";
 
 const MAX_OPEN_SETS = 64;
 const TIMEOUT_MS = 10 * 60_000;
 
-interface OpenSet<Place> {
+interface OpenSet<Subject> {
   parts: PartSet;
   position: Position | undefined;
-  record: Pick<FeedRecord, "ns" | "lsn">;
-  before: Place;
+  subject: Subject;
   heardAtMs: number;
   /** When Iggy took its latest part. */
   stamp: number;
 }
 
-export type BrokenSet = Pick<FeedRecord, "ns" | "lsn">;
-const NONE: readonly BrokenSet[] = [];
+const NONE: readonly never[] = [];
 
-/** Collects the parts of large records, and says which can no longer be completed. */
-export class Joiner<Place> {
-  readonly #sets = new Map<string, OpenSet<Place>>();
+/** Joins the parts of large records or dead letters, and says which sets can no longer be completed, by their `Subject`. */
+export class PartJoiner<Subject> {
+  readonly #sets = new Map<string, OpenSet<Subject>>();
 
-  /** The place before the oldest unfinished set: reading must resume there to see all of it again. */
-  get heldAt(): Place | undefined {
-    return this.#sets.size === 0 ? undefined : this.#sets.values().next().value?.before;
+  /** The subject of the oldest unfinished set. */
+  get oldest(): Subject | undefined {
+    return this.#sets.size === 0 ? undefined : this.#sets.values().next().value?.subject;
   }
 
-  /** The whole record once this part completes it. A set whose first part came before the reader's start is ignored. */
-  add(
-    { ns, lsn }: FeedRecord,
-    part: Part,
-    position: Position | undefined,
-    at: { before: Place; stamp: number },
-  ): Buffer | undefined {
+  /** The whole once this part completes it. A set whose first part came before the reader's start is ignored. */
+  add(part: Part, position: Position | undefined, at: { subject: Subject; stamp: number }): Buffer | undefined {
     const key = JSON.stringify([
       position?.origin,
       position?.generation,
@@ -41,10 +35,10 @@ export class Joiner<Place> {
       part.digest,
       part.of,
     ]);
-    const set = this.#sets.get(key) ?? { parts: new PartSet(), position, record: { ns, lsn }, ...at, heardAtMs: 0 };
+    const set = this.#sets.get(key) ?? { parts: new PartSet(), position, ...at, heardAtMs: 0 };
     if (part.n === 1) this.#sets.set(key, set);
     else if (!this.#sets.has(key)) return undefined;
-    set.heardAtMs = performance.now();
+    set.heardAtMs = clock.now();
     set.stamp = at.stamp;
     const whole = set.parts.add(part);
     if (whole) this.#sets.delete(key);
@@ -52,15 +46,15 @@ export class Joiner<Place> {
   }
 
   /** The record at `position` is whole: other cuts of it are moot, and its publisher's earlier sets are broken. */
-  passedBy(position: Position): readonly BrokenSet[] {
+  passedBy(position: Position): readonly Subject[] {
     if (this.#sets.size === 0) return NONE;
-    const order = (set: OpenSet<Place>) =>
+    const order = (set: OpenSet<Subject>) =>
       set.position?.origin === position.origin ? comparePositions(set.position, position) : 1;
     this.#remove((set) => order(set) === 0);
     return this.#remove((set) => order(set) < 0);
   }
 
-  overflowing(): readonly BrokenSet[] {
+  overflowing(): readonly Subject[] {
     let [count, sizeBytes] = [this.#sets.size, 0];
     for (const { parts } of this.#sets.values()) sizeBytes += parts.sizeBytes;
     return this.#remove(({ parts }) => {
@@ -71,26 +65,26 @@ export class Joiner<Place> {
   }
 
   /** By the log's own clock, for readers that never live long enough for `timedOut`. */
-  abandonedBy(stamp: number): readonly BrokenSet[] {
+  abandonedBy(stamp: number): readonly Subject[] {
     return this.#sets.size === 0 ? NONE : this.#remove((set) => stamp - set.stamp > TIMEOUT_MS);
   }
 
-  timedOut(): readonly BrokenSet[] {
-    return this.#remove(({ heardAtMs }) => performance.now() - heardAtMs > TIMEOUT_MS);
+  timedOut(): readonly Subject[] {
+    return this.#remove(({ heardAtMs }) => clock.now() - heardAtMs > TIMEOUT_MS);
   }
 
   /** While Iggy is away a publisher cannot send either, so that time is not held against it. */
   restartClocks(): void {
-    for (const set of this.#sets.values()) set.heardAtMs = performance.now();
+    for (const set of this.#sets.values()) set.heardAtMs = clock.now();
   }
 
   clear(): void {
     this.#sets.clear();
   }
 
-  #remove(matches: (set: OpenSet<Place>) => boolean): BrokenSet[] {
+  #remove(matches: (set: OpenSet<Subject>) => boolean): Subject[] {
     return [...this.#sets]
       .filter(([key, set]) => matches(set) && this.#sets.delete(key))
-      .map(([, { record }]) => record);
+      .map(([, { subject }]) => subject);
   }
 }

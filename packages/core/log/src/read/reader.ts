@@ -1,29 +1,20 @@
-import type { Message, PollOptions } from "@kova-feed/iggy";
+/**
+ * Turns one partition's messages into records and notices, each once and in order. It drops a repeat (`#accept`), joins
+ * parts, puts each notice before the record that follows it, and reports a gap where the log has lost something
+ * (`#goOnAfter`). The table in docs/architecture.md says when that is. After a failed read it can be read again.
+ */
+
 import { type FeedRecord, type Header, isRecord, type Notice, parseHeader } from "@kova-feed/protocol";
-import {
-  type MessageId,
-  type PartitionCursor,
-  parseJson,
-  parseMeta,
-  sleep,
-  type Trouble,
-} from "@kova-feed/protocol/internal";
-import { type Cursor, liveCursor, type PartitionLogs, type Place } from "./cursor.ts";
-import { type BrokenSet, Joiner } from "./joiner.ts";
+import { clock, type MessageId, type OutageTracker, parseJson, sleep } from "@kova-feed/runtime";
+import type { Message, PollOptions } from "../broker.ts";
+import { parseMeta } from "../meta.ts";
+import { type LogCursor, liveCursor, type PartitionCursor, type PartitionLogs } from "./cursor.ts";
+import type { FeedItem } from "./feed-item.ts";
 import { type Break, LogWalker, type Page } from "./log-walker.ts";
 import { NoticeQueue } from "./notice-queue.ts";
-import { RecentIdentities, WINDOW_OFFSETS } from "./recent.ts";
-
-export type PlacedNotice = Notice & { partition: number };
-
-/** What a partition holds, with repeats dropped and parts joined. Reading from `after` gives what follows the item. */
-export type FeedItem = { after: Cursor } & (
-  | { kind: "record"; id: MessageId; record: FeedRecord; json: string; timeMs: number; shardKey: string | undefined }
-  | { kind: "stray"; id: MessageId; payload: Buffer }
-  | { kind: "notice"; notice: PlacedNotice }
-  /** Offsets may be given out again from here on. */
-  | { kind: "rewind" }
-);
+import { PartJoiner } from "./part-joiner.ts";
+import { RecentIdentities, WINDOW_OFFSETS } from "./recent-identities.ts";
+import type { StoredPartitionCursor } from "./stored-cursor.ts";
 
 interface Decoded {
   json: string;
@@ -43,47 +34,48 @@ interface ReadOptions extends PollOptions {
   most?: number;
 }
 
+type SplitRecord = Pick<FeedRecord, "ns" | "lsn"> & { before: LogCursor };
 type OpenPage = Page & { noticesBefore: number; hasNotices?: boolean };
 
 const NOTICES_WHEN_IDLE_EVERY_MS = 750;
 const CHECK_DAMAGE_EVERY_MS = 5_000;
 const READ_AHEAD_FROM = 16;
 
-/** Reads one partition, with the notices in their places. After a failed read it can be read again. */
 export class PartitionReader {
   readonly #logs: PartitionLogs;
   readonly #partition: number;
   readonly #walker: LogWalker;
   readonly #notices: NoticeQueue;
-  readonly #joiner = new Joiner<Place>();
+  readonly #joiner = new PartJoiner<SplitRecord>();
   #recent: RecentIdentities | undefined;
-  #place: Place;
-  #noticePlace: Place;
+  #recordCursor: LogCursor;
+  #noticeCursor: LogCursor;
   /** What was dealt with before this reader began, and is read again only for its parts and marks. */
   #replayThrough: MessageId | undefined;
   #page: OpenPage | undefined;
   #noticesReadAtMs = -Infinity;
-  #soundAtMs = performance.now();
+  #soundAtMs = clock.now();
   #lastLsn = 0;
   /** Whether the last read found nothing more to read. */
   atEnd = false;
 
-  constructor(logs: PartitionLogs, partition: number, from: PartitionCursor) {
+  constructor(logs: PartitionLogs, partition: number, from: StoredPartitionCursor) {
     const { records, notices, passed } = liveCursor(from);
     this.#logs = logs;
     this.#partition = partition;
     this.#walker = new LogWalker(logs.records, records);
     this.#notices = new NoticeQueue(logs.notices, partition, notices);
-    this.#place = records;
-    this.#noticePlace = notices;
+    this.#recordCursor = records;
+    this.#noticeCursor = notices;
     this.#replayThrough = passed;
   }
 
-  /** The place after everything that has been read. */
-  get cursor(): Cursor {
-    const heldAt = this.#joiner.heldAt;
-    const passed = this.#replayThrough ?? (heldAt && [this.#place.next - 1, this.#place.stamp]);
-    return { records: heldAt ?? this.#place, notices: this.#noticePlace, passed };
+  /** The cursor after everything that has been read. */
+  get cursor(): PartitionCursor {
+    // Reading must resume before an unfinished set of parts, to see all of it again.
+    const heldAt = this.#joiner.oldest?.before;
+    const passed = this.#replayThrough ?? (heldAt && [this.#recordCursor.next - 1, this.#recordCursor.stamp]);
+    return { records: heldAt ?? this.#recordCursor, notices: this.#noticeCursor, passed };
   }
 
   async read(options: ReadOptions = {}): Promise<FeedItem[]> {
@@ -98,34 +90,33 @@ export class PartitionReader {
       this.#accept(message, items);
     }
     // A notice that was known before the end was found names an offset that this log will not reach.
-    this.#releaseNotices(this.#place.next, atEnd ? noticesBefore : 0, items);
+    this.#releaseNotices(this.#recordCursor.next, atEnd ? noticesBefore : 0, items);
     if (atEnd) this.#reportBroken(this.#joiner.timedOut(), items);
     this.atEnd = atEnd && (this.#notices.waiting.length === 0 || this.#logs.records.behind === true);
     return items;
   }
 
   /** Reads until the signal aborts, retrying while Iggy is away. Polls fast while busy and slowly when idle. */
-  async *follow(trouble: Trouble, signal: AbortSignal, most?: number): AsyncGenerator<FeedItem[]> {
-    for (let busyAtMs = performance.now(); !signal.aborted; ) {
+  async *follow(outages: OutageTracker, signal: AbortSignal, most?: number): AsyncGenerator<FeedItem[]> {
+    for (let busyAtMs = clock.now(); !signal.aborted; ) {
       const read = async () => {
-        if (this.atEnd && performance.now() - this.#soundAtMs >= CHECK_DAMAGE_EVERY_MS)
-          await this.#requireSound(signal);
+        if (this.atEnd && clock.now() - this.#soundAtMs >= CHECK_DAMAGE_EVERY_MS) await this.#requireSound(signal);
         return this.read({ signal, most, waitMs: NOTICES_WHEN_IDLE_EVERY_MS });
       };
-      const items = await trouble.retry(read, signal).catch((error) => {
+      const items = await outages.retry(read, signal).catch((error) => {
         if (!signal.aborted) throw error;
       });
       if (!items) return;
       yield items;
-      if (!this.atEnd) busyAtMs = performance.now();
-      else if (!this.#logs.records.longPolls) await sleep(idlePauseMs(performance.now() - busyAtMs), signal);
+      if (!this.atEnd) busyAtMs = clock.now();
+      else if (!this.#logs.records.longPolls) await sleep(idlePauseMs(clock.now() - busyAtMs), signal);
     }
   }
 
   /** What looks like the end of a log may be the start of what Iggy no longer serves. */
   async #requireSound(signal: AbortSignal): Promise<void> {
     for (const log of Object.values(this.#logs)) await log.requireReadable?.({ signal });
-    this.#soundAtMs = performance.now();
+    this.#soundAtMs = clock.now();
   }
 
   /** A page whose notices could not be read is kept for the next try. */
@@ -138,9 +129,9 @@ export class PartitionReader {
         noticesBefore,
       };
       const { messages, atEnd } = this.#page;
-      if (checkNotices || !atEnd || performance.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS) {
-        await this.#notices.readUpTo((messages.at(-1)?.offset ?? this.#place.next) + 1, signal);
-        this.#noticesReadAtMs = performance.now();
+      if (checkNotices || !atEnd || clock.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS) {
+        await this.#notices.readUpTo((messages.at(-1)?.offset ?? this.#recordCursor.next) + 1, signal);
+        this.#noticesReadAtMs = clock.now();
       }
       // Not sooner: the notices would queue behind it in Iggy.
       if (messages.length >= READ_AHEAD_FROM) this.#walker.readAhead(signal);
@@ -154,10 +145,10 @@ export class PartitionReader {
 
   #accept(message: Message & { decoded?: Decoded }, items: FeedItem[]): void {
     const { offset, stamp } = message;
-    const before = this.#place;
+    const before = this.#recordCursor;
     const header = parseHeader(message.header);
     const replayed = this.#isReplayed(message);
-    const moved: Place = { next: offset + 1, stamp, marks: before.marks, headerlessAt: before.headerlessAt };
+    const moved: LogCursor = { next: offset + 1, stamp, marks: before.marks, headerlessAt: before.headerlessAt };
     let whole: Decoded | undefined;
     if (!header || !before.marks.covers(header)) {
       // Kept on the message, so that readers who share it parse it once.
@@ -172,7 +163,7 @@ export class PartitionReader {
       moved.headerlessAt = offset;
       if (this.#recent?.repeats(whole.record, offset)) whole = undefined;
     }
-    this.#place = moved;
+    this.#recordCursor = moved;
     if (!whole || replayed) return;
     const { record, json } = whole;
     const id: MessageId = [offset, stamp];
@@ -186,12 +177,12 @@ export class PartitionReader {
   #join(
     decoded: Decoded,
     header: Header | undefined,
-    at: { before: Place; stamp: number },
+    { before, stamp }: { before: LogCursor; stamp: number },
     items: FeedItem[],
   ): Decoded | undefined {
     const { record } = decoded;
     if (!record?.part) return decoded;
-    const whole = this.#joiner.add(record, record.part, header, at);
+    const whole = this.#joiner.add(record.part, header, { subject: { ns: record.ns, lsn: record.lsn, before }, stamp });
     if (whole) return decode(whole);
     this.#reportBroken(this.#joiner.overflowing(), items);
     return undefined;
@@ -208,15 +199,15 @@ export class PartitionReader {
     for (let released = 0; waiting[0] && (released < regardless || waiting[0].offset <= offset); released++) {
       const { notice, after } = waiting[0];
       waiting.shift();
-      this.#noticePlace = after;
+      this.#noticeCursor = after;
       if (notice) this.#report(notice, items);
     }
   }
 
-  #goOnAfter({ spot, lost, afterLostTail }: Break, items: FeedItem[]): void {
-    const { next, stamp } = this.#place;
+  #goOnAfter({ readOffset, lost, afterLostTail }: Break, items: FeedItem[]): void {
+    const { next, stamp } = this.#recordCursor;
     items.push({ kind: "rewind", after: this.cursor });
-    this.#place = { ...this.#place, ...spot };
+    this.#recordCursor = { ...this.#recordCursor, ...readOffset };
     if (!lost || (afterLostTail && this.#isSentAgain(afterLostTail))) return;
     this.#joiner.clear();
     this.#replayThrough = undefined;
@@ -227,16 +218,16 @@ export class PartitionReader {
   /** A publisher sends a tail again that Iggy lost before confirming it. One that was confirmed is a gap. */
   #isSentAgain({ header, payload }: Message): boolean {
     // Parts leave no mark, and a set that stays unfinished is a gap of its own.
-    if (this.#joiner.heldAt) return true;
+    if (this.#joiner.oldest) return true;
     const position = parseHeader(header);
-    if (position) return this.#place.marks.explainLostTail(position, this.#logs.records.servesUnflushed);
+    if (position) return this.#recordCursor.marks.explainLostTail(position, this.#logs.records.servesUnflushed);
     const { record } = decode(payload);
     return record !== undefined && this.#recent?.has(record) === true;
   }
 
-  #reportBroken(sets: readonly BrokenSet[], items: FeedItem[]): void {
+  #reportBroken(sets: readonly SplitRecord[], items: FeedItem[]): void {
     const message = "A large record was sent in parts, and not all of them arrived.";
-    for (const set of sets) this.#report({ kind: "gap", ...set, reason: "broken_parts", message }, items);
+    for (const { ns, lsn } of sets) this.#report({ kind: "gap", ns, lsn, reason: "broken_parts", message }, items);
   }
 
   #report(notice: Notice, items: FeedItem[]): void {
@@ -246,7 +237,7 @@ export class PartitionReader {
   /** The window is not stored: it is read again from the messages before the place, if any there needed it. */
   async #recallIdentities(signal: AbortSignal | undefined): Promise<RecentIdentities> {
     const recent = new RecentIdentities();
-    const { next, stamp, headerlessAt = -Infinity } = this.#place;
+    const { next, stamp, headerlessAt = -Infinity } = this.#recordCursor;
     for (let offset = Math.max(0, next - WINDOW_OFFSETS); offset <= Math.min(headerlessAt, next - 1); ) {
       const messages = await this.#logs.records.poll({ offset }, 1_000, { signal });
       for (const message of messages) {

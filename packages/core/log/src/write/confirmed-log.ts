@@ -5,8 +5,12 @@
  * For each partition it keeps one message that was seen there, and how many were confirmed after it. A message that is
  * seen becomes that anchor only with the next confirmation, since until then it may not be on Iggy's disk.
  */
-import { ABSENCE_CONFIRMED_AFTER_MS, type Log, type PartitionInfo, type Topic } from "@kova-feed/iggy";
-import { type MessageId, type PartitionEnd, sleep } from "@kova-feed/protocol/internal";
+
+import { type MessageId, sleep } from "@kova-feed/runtime";
+import { lastOffsetIn, stillHolds } from "../fingerprint.ts";
+import { ABSENCE_CONFIRMED_AFTER_MS } from "../presence.ts";
+import type { Topic } from "../topic.ts";
+import type { PartitionEnd } from "./published-ends.ts";
 
 const NOTHING: PartitionEnd = { sent: 0 };
 
@@ -81,7 +85,8 @@ export class ConfirmedLog {
       if (known?.counts === counts && known.end === end) continue;
       const log = this.#topic.log(partition);
       const last = info.messages > 0 ? await log.last({ signal }) : undefined;
-      if (await holds(log, end, last?.offset ?? lastTrimmedOffset(info), signal)) {
+      const isLongEnough = lastOffsetIn(info, last) >= lastOffsetOf(end);
+      if (isLongEnough && (!end.last || (await stillHolds(log, end.last, signal)))) {
         this.#looks.set(partition, { last: last && [last.offset, last.stamp], counts, end });
         continue;
       }
@@ -96,20 +101,4 @@ export class ConfirmedLog {
 
 function lastOffsetOf({ last, sent }: PartitionEnd): number {
   return (last?.[0] ?? -1) + sent;
-}
-
-/** Retention leaves the count of offsets as it was, and a purge does not. */
-function lastTrimmedOffset({ currentOffset }: PartitionInfo): number {
-  return currentOffset > 0 ? currentOffset : -1;
-}
-
-async function holds(log: Log, end: PartitionEnd, lastOffset: number, signal: AbortSignal): Promise<boolean> {
-  if (lastOffset < lastOffsetOf(end)) return false;
-  if (!end.last) return true;
-  const [offset, stamp] = end.last;
-  const [found] = await log.poll({ offset }, 1, { signal });
-  if (found?.offset === offset) return found.stamp === stamp;
-  // Retention removes from the front, and leaves nothing older.
-  const [oldest] = await log.poll({ offset: 0 }, 1, { signal });
-  return !oldest || oldest.offset > offset;
 }

@@ -4,9 +4,9 @@
  *
  * The topics are checked before the first send, after every interruption, and now and then in between.
  */
-import type { Store } from "@kova-feed/iggy";
-import type { PublishedEnds } from "@kova-feed/protocol/internal";
+import type { Store } from "../store.ts";
 import { ConfirmedLog, type Losses } from "./confirmed-log.ts";
+import type { PublishedEnds } from "./published-ends.ts";
 
 export interface LossGuardOptions {
   store: Store;
@@ -47,7 +47,7 @@ export class LossGuard {
   }
 
   /** A look that holds no send up, unless it finds something. Rejects if Iggy cannot be asked. */
-  async glance(signal: AbortSignal): Promise<void> {
+  async quickCheck(signal: AbortSignal): Promise<void> {
     const thoroughly = !this.clear;
     try {
       for (const log of [this.records, this.notices]) if (await log.seemsShort(thoroughly, signal)) this.doubt();

@@ -1,19 +1,19 @@
-import { Bell, sleep } from "@kova-feed/protocol/internal";
-import type { Item } from "./item.ts";
+import { retry, WaitList } from "@kova-feed/runtime";
+import type { QueuedMessage } from "./queued-message.ts";
 
 /** Where unsent items wait. */
 export interface Backlog {
   readonly length: number;
-  push(item: Item): void;
+  push(item: QueuedMessage): void;
   /** The next batch. It stays in the backlog until `remove`. */
-  peek(): Item[];
+  peek(): QueuedMessage[];
   remove(count: number): void;
 }
 
 export interface OutboxOptions {
   backlog: Backlog;
-  send(items: readonly Item[], signal: AbortSignal): Promise<void>;
-  onConfirmed(items: readonly Item[]): void;
+  send(items: readonly QueuedMessage[], signal: AbortSignal): Promise<void>;
+  onConfirmed(items: readonly QueuedMessage[]): void;
   /** A failure that retrying did not cure. Unless this stops the outbox, the batch is tried again after a pause. */
   onError(error: unknown): void;
   signal: AbortSignal;
@@ -24,14 +24,14 @@ const PAUSE_AFTER_ERROR_MS = 2_000;
 /** Sends a backlog in order. Whatever gathers while one batch is in flight makes the next. */
 export class Outbox {
   readonly #options: OutboxOptions;
-  readonly #progress = new Bell();
+  readonly #progress = new WaitList();
   #running = false;
 
   constructor(options: OutboxOptions) {
     this.#options = options;
   }
 
-  push(item: Item): void {
+  push(item: QueuedMessage): void {
     this.#options.backlog.push(item);
     this.start();
   }
@@ -49,20 +49,25 @@ export class Outbox {
   }
 
   async #run(): Promise<void> {
-    const { backlog, send, onConfirmed, onError, signal } = this.#options;
+    const { backlog, onError, signal } = this.#options;
+    const pauseMsAfter = (error: unknown) => {
+      onError(error);
+      return PAUSE_AFTER_ERROR_MS;
+    };
     while (backlog.length > 0 && !signal.aborted) {
-      try {
-        const batch = backlog.peek();
-        if (batch.length > 0) await send(batch, signal);
-        if (signal.aborted) break;
-        backlog.remove(batch.length);
-        onConfirmed(batch);
-        this.#progress.ring();
-      } catch (error) {
-        if (!signal.aborted) onError(error);
-        await sleep(PAUSE_AFTER_ERROR_MS, signal);
-      }
+      // It rejects only once the signal has aborted.
+      await retry(() => this.#sendBatch(), pauseMsAfter, signal).catch(() => {});
     }
     this.#running = false;
+  }
+
+  async #sendBatch(): Promise<void> {
+    const { backlog, send, onConfirmed, signal } = this.#options;
+    const batch = backlog.peek();
+    if (batch.length > 0) await send(batch, signal);
+    if (signal.aborted) return;
+    backlog.remove(batch.length);
+    onConfirmed(batch);
+    this.#progress.wake();
   }
 }

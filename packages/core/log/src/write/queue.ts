@@ -1,15 +1,15 @@
-import { type Item, sizeOf } from "./item.ts";
+import { type QueuedMessage, sizeOf } from "./queued-message.ts";
 
 /** About as much as one request to Iggy takes. */
 const BATCH_BYTES = 1_450_000;
 
 /** Records up to a batch's size, or one notice. */
-export function batchFrom(items: readonly Item[], start: number, maxBytes = BATCH_BYTES): Item[] {
+export function batchFrom(items: readonly QueuedMessage[], start: number, maxBytes = BATCH_BYTES): QueuedMessage[] {
   let end = start;
   for (let sizeBytes = 0; end < items.length; end++) {
-    const item = items[end] as Item;
+    const item = items[end] as QueuedMessage;
     sizeBytes += sizeOf(item);
-    if (end > start && (sizeBytes > maxBytes || item.beforeAt === 0 || items[start]?.beforeAt === 0)) break;
+    if (end > start && (sizeBytes > maxBytes || item.kind === "notice" || items[start]?.kind === "notice")) break;
   }
   return items.slice(start, end);
 }
@@ -17,26 +17,26 @@ export function batchFrom(items: readonly Item[], start: number, maxBytes = BATC
 /** Items in memory, oldest first. */
 export class Queue {
   sizeBytes = 0;
-  #items: Item[] = [];
+  #items: QueuedMessage[] = [];
   #head = 0;
 
   get length(): number {
     return this.#items.length - this.#head;
   }
 
-  push(item: Item): void {
+  push(item: QueuedMessage): void {
     this.#items.push(item);
     this.sizeBytes += sizeOf(item);
   }
 
-  peek(maxBytes?: number): Item[] {
+  peek(maxBytes?: number): QueuedMessage[] {
     return batchFrom(this.#items, this.#head, maxBytes);
   }
 
   remove(count: number): void {
     const end = this.#head + count;
     for (; this.#head < end; this.#head++) {
-      this.sizeBytes -= sizeOf(this.#items[this.#head] as Item);
+      this.sizeBytes -= sizeOf(this.#items[this.#head] as QueuedMessage);
       this.#items[this.#head] = undefined as never;
     }
     if (this.#head < this.length) return;

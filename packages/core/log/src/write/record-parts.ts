@@ -1,9 +1,10 @@
-import type { Outgoing } from "@kova-feed/iggy";
-import { cutIntoParts, digestOf } from "@kova-feed/protocol/internal";
-import type { Item } from "./item.ts";
+import { digestOf } from "@kova-feed/runtime";
+import type { Outgoing } from "../broker.ts";
+import { cutIntoParts } from "../parts.ts";
+import type { QueuedRecord } from "./queued-message.ts";
 
 /** Each part is a request of its own, and a valid record of the same identity. */
-export function* partsOf({ payload, header, meta, beforeAt }: Item, limitBytes: number): Generator<Outgoing[]> {
+export function* partsOf({ payload, header, meta, beforeAt }: QueuedRecord, limitBytes: number): Generator<Outgoing[]> {
   const { op, ns, id } = JSON.parse(`${payload.toString("utf8", 0, beforeAt)}}`);
   const ending = payload.toString("latin1", payload.lastIndexOf(',"lsn":') + 1, payload.length - 1);
   // An id can itself be too large to repeat in each part. The whole record still holds it.

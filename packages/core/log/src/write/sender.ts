@@ -1,64 +1,54 @@
-import { randomBytes } from "node:crypto";
+/**
+ * Gets messages into Iggy in order, and repeats each request until Iggy confirms it. A partition has one request in flight,
+ * so whatever arrives late lies at or below a position that is already there, and readers drop it.
+ */
+
 import { setMaxListeners } from "node:events";
-import { type SendOptions, type Store, wireBytes } from "@kova-feed/iggy";
+import { partitionOf } from "@kova-feed/codec";
+import type { Logger } from "@kova-feed/protocol";
 import { FeedError, isFeedError, type Notice } from "@kova-feed/protocol";
-import {
-  digestOf,
-  formatHeader,
-  type PublishedEnds,
-  Scope,
-  sourcePrefix,
-  type Trouble,
-} from "@kova-feed/protocol/internal";
+import { AbortScope, clock, type OutageTracker } from "@kova-feed/runtime";
 import pLimit from "p-limit";
+import { type SendOptions, wireBytes } from "../broker.ts";
+import type { Store } from "../store.ts";
 import type { Losses } from "./confirmed-log.ts";
-import { partitionOf } from "./encoded.ts";
-import { type Item, noticeItem } from "./item.ts";
 import { LossGuard, type LossGuardOptions } from "./loss-guard.ts";
-import { partsOf } from "./parts.ts";
+import type { PublishedEnds } from "./published-ends.ts";
+import type { QueuedNotice, QueuedRecord } from "./queued-message.ts";
+import { type QueuedMessage, standaloneNotice } from "./queued-message.ts";
+import { partsOf } from "./record-parts.ts";
 
 /** Just under Iggy's default limit of 2 MB. */
 const FIRST_REQUEST_LIMIT_BYTES = 1_950_000;
 const LEAST_REQUEST_LIMIT_BYTES = 4_096;
 /** Half of the writes that Iggy allows a login at once, so that a lease's renewal never waits behind them. */
 const PARTITIONS_AT_ONCE = 16;
-const GLANCE_EVERY_MS = 2_000;
+const CHECK_EVERY_MS = 2_000;
 const UNCHECKED = new Error("The topics must be checked first.");
-
-/** A notice that belongs to no publisher's history, with a source of its own. Two of one `name` are repeats. */
-export function loneNotice(notice: Notice, name?: string): Item {
-  const origin = name === undefined ? newHookOrigin() : `h${digestOf(name).slice(0, 16)}`;
-  return noticeItem(notice, formatHeader(sourcePrefix(origin, 0), 0, 0, Date.now()));
-}
-
-export function newHookOrigin(): string {
-  return `h${randomBytes(9).toString("base64url")}`;
-}
 
 export interface SenderOptions extends Partial<Pick<LossGuardOptions, "ends" | "beforeRecheck">> {
   /** Runs before each request, and throws to forbid it. */
   permitted?(): void;
-  /** Called for each gap that the sender itself publishes. */
-  onGap?(gap: Notice): void;
+  /** Hears of each gap that the sender itself publishes. */
+  logger?: Logger;
 }
 
-/** Gets items into Iggy in order, one request in flight per partition, retrying until they are confirmed. */
 export class Sender {
   readonly #store: Store;
-  readonly #trouble: Trouble;
+  readonly #outages: OutageTracker;
   readonly #options: SenderOptions;
   readonly #guard: LossGuard;
   readonly #limit = pLimit(PARTITIONS_AT_ONCE);
   #partitions = 0;
   #requestLimitBytes = FIRST_REQUEST_LIMIT_BYTES;
-  #latest: Item | undefined;
+  #latest: QueuedMessage | undefined;
   /** Kept until it is confirmed, so that a retry is a repeat and not a second gap. */
-  #owedGap: Item | undefined;
+  #owedGap: QueuedNotice | undefined;
 
-  constructor(store: Store, trouble: Trouble, options: SenderOptions = {}) {
+  constructor(store: Store, outages: OutageTracker, options: SenderOptions = {}) {
     const { ends, beforeRecheck } = options;
     this.#store = store;
-    this.#trouble = trouble;
+    this.#outages = outages;
     this.#options = options;
     this.#guard = new LossGuard({
       store,
@@ -79,13 +69,13 @@ export class Sender {
   }
 
   /** `items` is records only, or one notice. */
-  async send(items: readonly Item[], signal: AbortSignal): Promise<void> {
+  async send(items: readonly QueuedMessage[], signal: AbortSignal): Promise<void> {
     const [first] = items;
     this.#latest = first;
     for (;;) {
       try {
         this.#partitions ||= (await this.#call(() => this.#store.ensure({ signal }), signal)).partitions;
-        if (first?.beforeAt !== 0) return await this.#sendRecords(items, signal);
+        if (first?.kind !== "notice") return await this.#sendRecords(items as QueuedRecord[], signal);
         return await this.#guarded((permitted) => this.#sendNotice(first, new Map(), { signal, permitted }), signal);
       } catch (error) {
         if (!isFeedError(error, "NOT_FOUND") || this.#partitions === 0) throw error;
@@ -100,7 +90,7 @@ export class Sender {
    * out. An outage rejects, so that it keeps no idle process from ending: the next send meets it and checks again.
    */
   async verify(signal: AbortSignal): Promise<void> {
-    await this.#guard.glance(signal).catch((error) => {
+    await this.#guard.quickCheck(signal).catch((error) => {
       if (!isFeedError(error, "DAMAGED")) throw error;
     });
     if (!this.#guard.clear) await this.#call(() => this.#guard.check(signal), signal);
@@ -108,7 +98,7 @@ export class Sender {
 
   /** Verifies now and then until the signal aborts, since a loss may come while nothing is sent. */
   watch(signal: AbortSignal, onSound?: () => Promise<void>): void {
-    const later = () => void (signal.aborted || setTimeout(look, GLANCE_EVERY_MS).unref());
+    const later = () => void (signal.aborted || clock.after(CHECK_EVERY_MS, look, true));
     const look = () => signal.aborted || this.verify(signal).then(onSound).then(later, later);
     later();
   }
@@ -118,19 +108,19 @@ export class Sender {
       "Iggy no longer holds all that it confirmed: a topic was deleted, purged or restored from a backup.";
     const lsn = this.#latest ? JSON.parse(this.#latest.payload.toString()).lsn : 0;
     const gap: Notice = { kind: "gap", lsn, reason: "wiped", message };
-    this.#owedGap ??= loneNotice(gap);
+    this.#owedGap ??= standaloneNotice(gap);
     await this.#store.ensure({ signal });
     await this.#sendNotice(this.#owedGap, lost, { signal, permitted: this.#options.permitted });
     this.#owedGap = undefined;
-    this.#options.onGap?.(gap);
+    this.#options.logger?.error({}, `${message} A gap says so.`);
   }
 
-  /** It goes at the end of each partition, except where `places` names an earlier offset. */
-  async #sendNotice({ payload, header }: Item, places: Losses, options: SendOptions): Promise<void> {
+  /** It goes at the end of each partition, except where `lostAt` names an earlier offset. */
+  async #sendNotice({ payload, header }: QueuedNotice, lostAt: Losses, options: SendOptions): Promise<void> {
     const { records, notices } = this.#store;
     const offsets: number[] = [];
     for (const partition of (await records.info(options))?.partitions.keys() ?? []) {
-      offsets.push(places.get(partition) ?? ((await records.log(partition).last(options))?.offset ?? -1) + 1);
+      offsets.push(lostAt.get(partition) ?? ((await records.log(partition).last(options))?.offset ?? -1) + 1);
     }
     const placed = Buffer.from(JSON.stringify({ ...JSON.parse(payload.toString()), offsets }));
     const confirmed = this.#guard.notices.sending(0, 1);
@@ -138,28 +128,28 @@ export class Sender {
     confirmed();
   }
 
-  async #sendRecords(items: readonly Item[], signal: AbortSignal): Promise<void> {
-    if (this.#partitions === 1) return this.#sendShare(0, items, signal);
-    const shares = Array.from({ length: this.#partitions }, (): Item[] => []);
-    for (const item of items) shares[partitionOf(item, this.#partitions)]?.push(item);
-    const scope = new Scope(signal);
+  async #sendRecords(items: readonly QueuedRecord[], signal: AbortSignal): Promise<void> {
+    if (this.#partitions === 1) return this.#sendToPartition(0, items, signal);
+    const batches = Array.from({ length: this.#partitions }, (): QueuedRecord[] => []);
+    for (const item of items) batches[partitionOf(item, this.#partitions)]?.push(item);
+    const scope = new AbortScope(signal);
     setMaxListeners(0, scope.signal);
-    const send = (share: Item[], partition: number) =>
-      share.length > 0 && this.#limit(() => this.#sendShare(partition, share, scope.signal));
+    const send = (batch: QueuedRecord[], partition: number) =>
+      batch.length > 0 && this.#limit(() => this.#sendToPartition(partition, batch, scope.signal));
     // All are awaited before a failure is raised, so that no request is still in flight when the next starts.
-    const sent = await Promise.allSettled(shares.map(send));
+    const sent = await Promise.allSettled(batches.map(send));
     scope.detach();
     for (const result of sent) if (result.status === "rejected") throw result.reason;
   }
 
-  async #sendShare(partition: number, items: readonly Item[], signal: AbortSignal): Promise<void> {
+  async #sendToPartition(partition: number, items: readonly QueuedRecord[], signal: AbortSignal): Promise<void> {
     for (let from = 0; from < items.length; ) {
       const limitBytes = this.#requestLimitBytes;
       let [until, sizeBytes] = [from, 0];
-      for (; until < items.length && sizeBytes + wireBytes(items[until] as Item) <= limitBytes; until++) {
-        sizeBytes += wireBytes(items[until] as Item);
+      for (; until < items.length && sizeBytes + wireBytes(items[until] as QueuedRecord) <= limitBytes; until++) {
+        sizeBytes += wireBytes(items[until] as QueuedRecord);
       }
-      const requests = until > from ? [items.slice(from, until)] : partsOf(items[from] as Item, limitBytes);
+      const requests = until > from ? [items.slice(from, until)] : partsOf(items[from] as QueuedRecord, limitBytes);
       try {
         for (const messages of requests) {
           await this.#guarded(async (permitted) => {
@@ -206,7 +196,7 @@ export class Sender {
   }
 
   #call<T>(request: () => Promise<T>, signal: AbortSignal): Promise<T> {
-    return this.#trouble.retry(async () => {
+    return this.#outages.retry(async () => {
       this.#options.permitted?.();
       return request();
     }, signal);

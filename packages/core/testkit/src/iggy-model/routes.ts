@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Bell } from "@kova-feed/protocol/internal";
+import { WaitList } from "@kova-feed/runtime";
 import { acceptedOptions, type Dialect, Partition, type StoredTopic, savesEachSend } from "./topics.ts";
 
 export interface Call {
@@ -36,7 +36,7 @@ export class Routes {
   readonly #dialect: Dialect;
   readonly #users = new Map<string, User>([["iggy", { password: "iggy" }]]);
   readonly #accessTokens = new Map<string, User>();
-  readonly #appended = new Bell();
+  readonly #appended = new WaitList();
   readonly #writesInFlight = new Map<string, number>();
 
   constructor(dialect: Dialect) {
@@ -172,7 +172,7 @@ export class Routes {
     const confirmations = [{ base_offset: partition.nextOffset }];
     partition.append(body.messages);
     if (savesEachSend(topic)) partition.flush();
-    this.#appended.ring();
+    this.#appended.wake();
     return [201, this.#dialect === "0.8" ? undefined : { confirmations }];
   }
 

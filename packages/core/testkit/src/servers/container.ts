@@ -1,7 +1,7 @@
 import { request } from "node:http";
 import { homedir } from "node:os";
+import { until } from "../waiting.ts";
 import type { Machine } from "./machine.ts";
-import { until } from "./waiting.ts";
 
 /** Asks the engine itself: a `docker` command proves nothing, and testcontainers can wait for ever on a dead socket. */
 export async function hasDockerEngine(): Promise<boolean> {

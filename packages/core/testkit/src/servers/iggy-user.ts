@@ -1,6 +1,6 @@
-import type { Topic } from "@kova-feed/iggy";
+import type { Topic } from "@kova-feed/log";
+import { until } from "../waiting.ts";
 import type { Iggy } from "./iggy.ts";
-import { until } from "./waiting.ts";
 
 const PERMISSIONS = ["servers", "users", "streams", "topics"]
   .flatMap((subject) => [`manage_${subject}`, `read_${subject}`])

@@ -1,12 +1,12 @@
 import type { FeedConfig } from "@kova-feed/protocol";
+import type { Dialect } from "../iggy-model/topics.ts";
+import { until } from "../waiting.ts";
 import { containerMachine, hasDockerEngine } from "./container.ts";
 import { localMachine, type Machine } from "./machine.ts";
 import { freeIggyTcpPort, freePort } from "./ports.ts";
 import { onPath } from "./programs.ts";
 import { Server, settingUp } from "./server.ts";
-import { StandIn } from "./stand-in/server.ts";
-import type { Dialect } from "./stand-in/topics.ts";
-import { until } from "./waiting.ts";
+import { StandIn } from "./stand-in.ts";
 
 export interface Iggy extends AsyncDisposable {
   /** Which Iggy this is, for people. */

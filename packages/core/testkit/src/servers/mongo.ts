@@ -1,10 +1,10 @@
 import { type Document, MongoClient } from "mongodb";
+import { until } from "../waiting.ts";
 import { containerMachine, hasDockerEngine } from "./container.ts";
 import { localMachine, type Machine } from "./machine.ts";
 import { freePorts } from "./ports.ts";
 import { defaultMongoVersion, mongoPrograms } from "./programs.ts";
 import { Server, settingUp } from "./server.ts";
-import { until } from "./waiting.ts";
 
 export interface MongoOptions {
   /** Default 1. 0 starts a standalone server. */

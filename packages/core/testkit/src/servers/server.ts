@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { until } from "../waiting.ts";
 import type { Command, Machine, Running } from "./machine.ts";
-import { until } from "./waiting.ts";
 
 const START_TIMEOUT_MS = 120_000;
 

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { text } from "node:stream/consumers";
-import { parseJson } from "@kova-feed/protocol/internal";
-import { type Reply, Routes } from "./routes.ts";
-import type { Dialect, Partition, StoredTopic } from "./topics.ts";
+import { parseJson } from "@kova-feed/runtime";
+import { type Reply, Routes } from "../iggy-model/routes.ts";
+import type { Dialect, Partition, StoredTopic } from "../iggy-model/topics.ts";
 
 type Streams = Routes["streams"];
 

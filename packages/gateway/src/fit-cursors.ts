@@ -1,23 +1,22 @@
-import type { Topic } from "@kova-feed/iggy";
+import type { StoredPartitionCursor, Topic } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import type { PartitionCursor } from "@kova-feed/protocol/internal";
 import { AT_START } from "./cursor-text.ts";
 
 /** One place for each of the `partitions` that the gateway knows the topic to have. */
 export async function fitTo(
-  places: readonly PartitionCursor[],
+  cursors: readonly StoredPartitionCursor[],
   partitions: number,
   topic: Topic,
-): Promise<PartitionCursor[]> {
-  const [first = AT_START] = places;
+): Promise<StoredPartitionCursor[]> {
+  const [first = AT_START] = cursors;
   // A partition that the cursor does not know of came later, and is read from its start.
   const added = { records: AT_START.records, notices: first.notices };
-  const fitted = Array.from({ length: partitions }, (_, partition) => places[partition] ?? added);
-  if (places.length <= partitions) return fitted;
+  const fitted = Array.from({ length: partitions }, (_, partition) => cursors[partition] ?? added);
+  if (cursors.length <= partitions) return fitted;
   if (((await topic.info())?.partitions.length ?? 0) > partitions)
     throw new FeedError("BUSY", "This gateway has not found the topic's new partitions yet.", "Try again.");
   // The rest went with a wipe. A place that no log has makes the first partition report that.
-  if (places.slice(partitions).some(({ records }) => records.next > 0))
+  if (cursors.slice(partitions).some(({ records }) => records.next > 0))
     fitted[0] = { ...first, records: { next: 2 ** 48, stamp: 1, marks: [] } };
   return fitted;
 }

@@ -1,0 +1,6 @@
+export type { ListedDeadLetter } from "./groups.ts";
+export { GroupAdmin } from "./groups.ts";
+export { requestBackfill } from "./request-backfill.ts";
+export { retireRelay } from "./retire.ts";
+export type { FeedStatus, GroupReport, RelayReport } from "./status.ts";
+export { feedStatus, groupReports } from "./status.ts";

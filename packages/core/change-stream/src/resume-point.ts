@@ -1,0 +1,34 @@
+import { Count } from "@kova-feed/runtime";
+import { type Static, Type } from "@sinclair/typebox";
+import { lsnAt } from "./cluster-time.ts";
+import type { Hello } from "./server/hello.ts";
+
+/** A MongoDB cluster time as one decimal number: seconds * 2^32 + increment. */
+const StoredTime = Type.String({ pattern: "^\\d+$" });
+
+/** Where a change stream goes on. It always lies between two cluster times. */
+export const ResumePointSchema = Type.Object({
+  /** Every event up to and including this time lies before the point. */
+  through: StoredTime,
+  token: Type.Optional(Type.String()),
+  /** How many events of the time `through` precede the token. */
+  seen: Count,
+  lsn: Count,
+  /** An oplog entry at or before the point. Another history can have an entry of the same time, but not this one. */
+  entry: Type.Optional(Type.Object({ time: StoredTime, wallMs: Count })),
+});
+export type ResumePoint = Static<typeof ResumePointSchema>;
+
+/** A point after which every write that has yet to be acknowledged lies. */
+export function resumePointNow({ committed }: Hello, lastLsn = 0): ResumePoint {
+  return { through: String(committed), seen: 0, lsn: lastLsn };
+}
+
+/** The same moment without its token, which only resumes a stream that has the same stages. */
+export function resumePointForNewFilter({ through, lsn, entry }: ResumePoint): ResumePoint {
+  return { through, seen: 0, lsn, entry };
+}
+
+export function lsnOf({ through, lsn }: ResumePoint): number {
+  return lsnAt(BigInt(through), lsn);
+}

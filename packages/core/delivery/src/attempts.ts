@@ -1,0 +1,147 @@
+/**
+ * Sees one batch or notice through to its end: calls the handler, retries, splits a batch, and stores dead letters.
+ * A change is finished only once its handler has returned or its dead letter is safe.
+ */
+
+import type { PlacedNotice, Problem } from "@kova-feed/protocol";
+import { messageOf, sleep } from "@kova-feed/runtime";
+import type { Caller } from "./caller.ts";
+import type { Change } from "./change.ts";
+import type { CrashTracker } from "./crash-tracker.ts";
+import type { DeliveryContext } from "./delivery.ts";
+import type { Failure, SourceChange } from "./evaluate.ts";
+import type { Pending } from "./progress.ts";
+import { afterFailure, pauseMsAfter } from "./retry-policy.ts";
+
+export interface Job<Cursor, Extra> {
+  offer: SourceChange<Extra>;
+  pending: Pending<Cursor>;
+  /** Jobs of one key never overlap. */
+  key: string;
+  outcome: Change<unknown> | Failure;
+}
+
+export interface AttemptsOptions<Cursor, Extra> {
+  context: DeliveryContext<Cursor, Extra>;
+  caller: Caller<Extra>;
+  crashes: CrashTracker;
+  stopping: AbortSignal;
+  /** The handlers' signal. */
+  cutOff: AbortSignal;
+  mayCall(): boolean;
+  finish(jobs: readonly Job<Cursor, Extra>[]): void;
+}
+
+interface Call {
+  /** Counted in the checkpoint for a change, so that the count survives a takeover. */
+  tally: { failures: number };
+  /** False if the work began to stop before the handler could be called. */
+  call(attempt: number): Promise<boolean>;
+  /** Counts the failure, and says whether to try again. */
+  failed(error: unknown, attempt: number): boolean;
+  subject(): string;
+}
+
+export class Attempts<Cursor, Extra> {
+  readonly #options: AttemptsOptions<Cursor, Extra>;
+  readonly #retrying = new Map<Call, Problem>();
+
+  constructor(options: AttemptsOptions<Cursor, Extra>) {
+    this.#options = options;
+  }
+
+  get problem(): Problem | undefined {
+    return this.#retrying.values().next().value;
+  }
+
+  /** Returns with every job finished, unless the work is stopping. */
+  async settle(jobs: readonly Job<Cursor, Extra>[]): Promise<void> {
+    const { context, caller, crashes, finish } = this.#options;
+    const [first] = jobs as [Job<Cursor, Extra>];
+    const doomed = jobs.findIndex(({ outcome }) => !("op" in outcome));
+    if (doomed === 0 && jobs.length === 1) return this.#deadLetter(first, first.outcome as Failure);
+    if (doomed >= 0) return this.#split(jobs, doomed || 1);
+    if (crashes.isolating && crashes.isDeadly(first.offer.id)) {
+      const attempts = crashes.deathsOf(first.offer.id);
+      const error = new Error(`The process died ${attempts} times while it handled this change and no other.`);
+      return this.#deadLetter(first, { reason: "handler", error, attempts });
+    }
+    let next: ReturnType<typeof afterFailure> | undefined;
+    const result = await this.#repeat({
+      tally: first.pending,
+      call: (attempt) => caller.changes(jobs, attempt),
+      failed: (error, attempt) => {
+        for (const { pending } of jobs) pending.failures++;
+        context.lease.touch();
+        next = afterFailure({ error, attempt, changes: jobs.length }, context.policy.attempts);
+        return next === "retry";
+      },
+      subject: () => {
+        const { ns, key } = first.outcome as Change;
+        return `${jobs.length > 1 ? "A batch from " : ""}${ns} ${key.slice(0, 100)}`;
+      },
+    });
+    if (result === "stopping") return;
+    if (result === "done") {
+      context.outcomes.handled(jobs.length);
+      return finish(jobs);
+    }
+    if (next === "split") return this.#split(jobs, jobs.length >> 1);
+    return this.#deadLetter(first, { reason: "handler", error: result.error, attempts: first.pending.failures });
+  }
+
+  /** A notice is never given up on. False if the work is stopping. */
+  async notice(notice: PlacedNotice): Promise<boolean> {
+    const tally = { failures: 0 };
+    const result = await this.#repeat({
+      tally,
+      call: (attempt) => this.#options.caller.notice(notice, attempt),
+      failed: () => ++tally.failures > 0,
+      subject: () => `The ${notice.kind} notice`,
+    });
+    return result === "done";
+  }
+
+  async #repeat(call: Call): Promise<"done" | "stopping" | { error: unknown }> {
+    const { mayCall, cutOff } = this.#options;
+    try {
+      while (mayCall()) {
+        const attempt = call.tally.failures + 1;
+        try {
+          return (await call.call(attempt)) ? "done" : "stopping";
+        } catch (error) {
+          if (cutOff.aborted) break;
+          if (!call.failed(error, attempt)) return { error };
+          await this.#pause(call, attempt, error);
+        }
+      }
+      return "stopping";
+    } finally {
+      if (this.#retrying.size > 0) this.#retrying.delete(call);
+    }
+  }
+
+  async #pause(call: Call, attempt: number, error: unknown): Promise<void> {
+    const { outcomes, policy, pauseMs = pauseMsAfter } = this.#options.context;
+    const reason = `${call.subject()} has failed ${attempt} time(s): ${messageOf(error).slice(0, 300)}`;
+    this.#retrying.set(call, { code: "RETRYING", reason, fix: "Fix what the handler fails on, or set attempts." });
+    outcomes.counts.retried++;
+    if (Number.isInteger(Math.log2(attempt))) policy.logger.warn({ attempt }, reason);
+    await sleep(pauseMs(attempt, error), this.#options.stopping);
+  }
+
+  async #split(jobs: readonly Job<Cursor, Extra>[], at: number): Promise<void> {
+    await this.settle(jobs.slice(0, at));
+    if (this.#options.mayCall()) await this.settle(jobs.slice(at));
+  }
+
+  async #deadLetter(job: Job<Cursor, Extra>, failure: Failure): Promise<void> {
+    const { context, cutOff, finish } = this.#options;
+    if (!context.lease.held) return;
+    await context.deadLetter(job.offer, failure, cutOff);
+    const { ns, lsn } = job.offer.record ?? {};
+    context.policy.logger.error({ ns, lsn, reason: failure.reason }, `A dead letter: ${messageOf(failure.error)}`);
+    context.outcomes.deadLettered(failure.error);
+    finish([job]);
+  }
+}

@@ -1,0 +1,16 @@
+export type { AsJson, Change } from "./change.ts";
+export { changeOf, keyOf, UnrecoverableError } from "./change.ts";
+export type { Condition, Test } from "./condition/condition.ts";
+export { compileCondition, mayMatch, parseWhen } from "./condition/condition.ts";
+export { Delivery } from "./delivery.ts";
+export type { Failure, SourceChange } from "./evaluate.ts";
+export type { Listener, ListenerStatus } from "./group-member.ts";
+export { GroupMember } from "./group-member.ts";
+export type { AnyOptions, Context, Decoding, DeliveryOptions, Policy } from "./options.ts";
+export { policyOf, wholeNumber } from "./options.ts";
+export { Outcomes } from "./outcomes.ts";
+export type { Locate, Run } from "./progress.ts";
+export { Progress } from "./progress.ts";
+export type { SavedState } from "./saved-state.ts";
+export { SavedStateSchema } from "./saved-state.ts";
+export type { ReadContext, Reader, Source, SourceItem } from "./source.ts";

@@ -1,0 +1,60 @@
+import { type Dispatcher, Pool } from "undici";
+import { replyTooLarge } from "./refusals.ts";
+
+export interface HttpRequest {
+  method: "GET" | "POST" | "DELETE";
+  path: string;
+  headers: Record<string, string>;
+  body: Buffer | string | undefined;
+  /** A longer reply fails with TOO_LARGE. */
+  maxBytes: number;
+}
+
+export interface HttpReply {
+  status: number;
+  text: string;
+}
+
+/** Carries requests to one server. It has no timeouts, and knows nothing of Iggy. */
+export interface Transport {
+  /** Calls `onReply` or `onError`. Returns a function that gives the request up. */
+  send(
+    request: HttpRequest,
+    onReply: (reply: HttpReply) => void,
+    onError: (error: Error) => void,
+  ): (why: Error) => void;
+  close(): Promise<void>;
+}
+
+export function networkTransport(url: URL): Transport {
+  const pool = new Pool(url.origin, { connections: 160, headersTimeout: 0, bodyTimeout: 0 });
+  return {
+    send({ maxBytes, ...request }, onReply, onError) {
+      const chunks: Buffer[] = [];
+      let [status, sizeBytes] = [0, 0];
+      let controller: Dispatcher.DispatchController | undefined;
+      let givenUp: Error | undefined;
+      pool.dispatch(request, {
+        onRequestStart(started) {
+          controller = started;
+          if (givenUp) started.abort(givenUp);
+        },
+        onResponseStart(_, statusCode) {
+          status = statusCode;
+        },
+        onResponseData(reading, chunk) {
+          sizeBytes += chunk.length;
+          if (sizeBytes > maxBytes) reading.abort(replyTooLarge());
+          else chunks.push(chunk);
+        },
+        onResponseEnd: () => onReply({ status, text: Buffer.concat(chunks).toString() }),
+        onResponseError: (_, error) => onError(error),
+      });
+      return (why) => {
+        givenUp = why;
+        controller?.abort(why);
+      };
+    },
+    close: () => pool.destroy(),
+  };
+}

@@ -1,0 +1,36 @@
+import { Count, ProblemSchema, Version } from "@kova-feed/runtime";
+import { type Static, Type } from "@sinclair/typebox";
+
+const MemberName = Type.Union([Type.String(), Type.Null()]);
+
+/** What a holder says of itself with each renewal, for `status`. */
+const ReportSchema = Type.Object({
+  problem: Type.Optional(ProblemSchema),
+  /** The holder cannot reach what it reads from. Another member, if it can, should ask for the lease. */
+  cutOff: Type.Optional(Type.Boolean()),
+  /** What needs attention but holds nothing up. */
+  warnings: Type.Optional(Type.Array(ProblemSchema)),
+  lagSeconds: Type.Optional(Type.Number()),
+  queued: Type.Optional(Count),
+  oplogLeftSeconds: Type.Optional(Type.Number()),
+});
+export type Report = Static<typeof ReportSchema>;
+
+export const LeaseEntrySchema = Type.Object({
+  v: Version,
+  holder: MemberName,
+  /** Set when the register gets its first entry, and kept. Another value means that it was wiped and begun anew. */
+  born: Type.Optional(Type.String()),
+  /** Rises with each taking of the lease. */
+  epoch: Count,
+  /** Rises with each write by the holder, and with no one else's. */
+  beat: Count,
+  leaseMs: Count,
+  switchAfterMs: Type.Optional(Count),
+  wantedBy: MemberName,
+  /** A digest of what decides which changes the last worker wanted, and when two workers last differed in it. */
+  filter: Type.Optional(Type.Object({ digest: Type.String(), changedAtMs: Type.Optional(Count) })),
+  checkpoint: Type.Unknown(),
+  report: Type.Optional(ReportSchema),
+});
+export type LeaseEntry = Static<typeof LeaseEntrySchema>;

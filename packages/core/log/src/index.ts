@@ -1,0 +1,45 @@
+export type { BackfillProgress, BackfillRequest } from "./backfill-request.ts";
+export { BackfillProgressSchema, BackfillRequestSchema, backfillIn, readBackfillRequest } from "./backfill-request.ts";
+export type {
+  Broker,
+  CallOptions,
+  Message,
+  Outgoing,
+  PartitionInfo,
+  PollFrom,
+  PollOptions,
+  SendOptions,
+  ServerInfo,
+  TopicInfo,
+  TopicSpec,
+} from "./broker.ts";
+export { DEFAULT_TIMEOUT_MS, maxReplyBytes, wireBytes } from "./broker.ts";
+export { fingerprintOf, isWiped } from "./fingerprint.ts";
+export { formatMeta, META_HEADER_KEY } from "./meta.ts";
+export { cutIntoParts, PartSet } from "./parts.ts";
+export { ABSENCE_CONFIRMED_AFTER_MS } from "./presence.ts";
+export type { From, PartitionCursor, PartitionLogs } from "./read/cursor.ts";
+export { cursorAt, liveCursor, logsOf, parseFrom, storedCursor } from "./read/cursor.ts";
+export type { FeedItem } from "./read/feed-item.ts";
+export { isForSnapshots } from "./read/feed-item.ts";
+export type { Page } from "./read/log-walker.ts";
+export { LogWalker, offsetAfter } from "./read/log-walker.ts";
+export { PartJoiner } from "./read/part-joiner.ts";
+export { idlePauseMs, oneLine, PartitionReader } from "./read/reader.ts";
+export type { StoredLogCursor, StoredPartitionCursor } from "./read/stored-cursor.ts";
+export { FeedCursorSchema, StoredPartitionCursorSchema } from "./read/stored-cursor.ts";
+export { RegisterEntrySchema } from "./register.ts";
+export type { OpenStore } from "./store.ts";
+export { Store } from "./store.ts";
+export type { Log } from "./topic.ts";
+export { Topic } from "./topic.ts";
+export { formatHeader, newHookOrigin, sourcePrefix } from "./write/header.ts";
+export type { Backlog } from "./write/outbox.ts";
+export { Outbox } from "./write/outbox.ts";
+export type { PublishedEnds } from "./write/published-ends.ts";
+export { PublishedEndsSchema } from "./write/published-ends.ts";
+export { batchFrom, Queue } from "./write/queue.ts";
+export type { QueuedMessage } from "./write/queued-message.ts";
+export { queuedNotice, standaloneNotice } from "./write/queued-message.ts";
+export type { SenderOptions } from "./write/sender.ts";
+export { Sender } from "./write/sender.ts";

@@ -1,0 +1,13 @@
+import { randomText } from "@kova-feed/runtime";
+/** The part of a header that all of a source's messages share. */
+export function sourcePrefix(origin: string, generation: number): string {
+  return `1 ${origin} ${generation}`;
+}
+
+export function formatHeader(prefix: string, major: number, minor: number, timeMs: number): string {
+  return `${prefix} ${major} ${minor} ${timeMs}`;
+}
+
+export function newHookOrigin(): string {
+  return `h${randomText(9)}`;
+}

@@ -1,0 +1,18 @@
+export { dependenciesOf } from "./dependencies.ts";
+export { digestOf } from "./digest.ts";
+export type { Disk } from "./disk.ts";
+export type { Finding, Verdict } from "./finding.ts";
+export { finding } from "./finding.ts";
+export { handleOf } from "./handle.ts";
+export type { Timer } from "./host.ts";
+export { clock, processName, random, randomText } from "./host.ts";
+export { isObject, parseJson } from "./json.ts";
+export { printable, stderrLogger } from "./logger.ts";
+export { checkGroupName, matchesNamespace, splitNamespace } from "./names.ts";
+export { OutageTracker } from "./outage-tracker.ts";
+export { messageOf, ProblemSchema, problemOf } from "./problem.ts";
+export { backoffMs, retry } from "./retry.ts";
+export type { MessageId } from "./stored.ts";
+export { Count, MessageIdSchema, readStored, Version } from "./stored.ts";
+export { AbortScope, settlesWithin, sleep, unlessAborted, WaitList } from "./timing.ts";
+export { refuseUnknownKeys } from "./unknown-keys.ts";

@@ -1,0 +1,21 @@
+import { FeedError } from "@kova-feed/protocol";
+
+const MAX_GROUP_NAME_BYTES = 80;
+
+export function matchesNamespace(pattern: string, ns: string): boolean {
+  return pattern.endsWith(".*") && pattern.indexOf(".") === pattern.length - 2
+    ? ns.startsWith(pattern.slice(0, -1))
+    : ns === pattern;
+}
+
+export function splitNamespace(ns: string): { db: string; coll: string } {
+  const dot = ns.indexOf(".");
+  return { db: ns.slice(0, dot), coll: ns.slice(dot + 1) };
+}
+
+export function checkGroupName(name: unknown): void {
+  if (typeof name === "string" && /^[^\p{Cc}\p{Cs}]+$/u.test(name) && Buffer.byteLength(name) <= MAX_GROUP_NAME_BYTES)
+    return;
+  const fix = `Give a name of 1 to ${MAX_GROUP_NAME_BYTES} bytes, without control characters.`;
+  throw new FeedError("BAD_OPTION", "The group's name is missing or not valid.", fix);
+}

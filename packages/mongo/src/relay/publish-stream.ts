@@ -1,0 +1,59 @@
+/**
+ * The relay's main loop: from the change stream, through the translator, into the send queue. It decides where the loop
+ * may pause. A stop and a chunk of snapshots both wait for a point between two lsns, so that nothing has been published
+ * beyond the resume point.
+ */
+
+import type { ChangeStream } from "@kova-feed/change-stream";
+import type { Notice } from "@kova-feed/protocol";
+import { AbortScope, clock } from "@kova-feed/runtime";
+import type { SnapshotTask } from "../backfill/schedule.ts";
+import type { Checkpointer } from "./checkpointer.ts";
+import type { SendQueue } from "./send-queue.ts";
+import type { Translated, Translator } from "./translator.ts";
+
+interface PublishOptions {
+  stream: ChangeStream<Translated>;
+  translator: Translator;
+  queue: SendQueue;
+  checkpointer: Checkpointer;
+  snapshotTasks: readonly SnapshotTask[];
+  /** Aborts when the lease is to be given up. */
+  leaving: AbortSignal;
+  onBatch(): void;
+  /** The checkpoint passes a drop or a rename only after this. */
+  onNotice(notice: Notice): Promise<void>;
+}
+
+/** Returns once `leaving` has aborted and Iggy has confirmed everything. */
+export async function publishStream(options: PublishOptions): Promise<void> {
+  const { stream, translator, queue, checkpointer, snapshotTasks, leaving, onBatch, onNotice } = options;
+  using reading = new AbortScope(queue.broken);
+  leaving.addEventListener("abort", () => stream.unsettled || reading.abort());
+
+  let last = { lsn: -1, timeMs: checkpointer.currentAsOfMs };
+  for await (const { groups, empty } of stream.batches(reading.signal)) {
+    onBatch();
+    // At most one chunk of each task for a batch.
+    let due = snapshotTasks.filter(({ dueInMs }) => dueInMs <= 0);
+    for (const group of groups) {
+      if (group.lsn !== last.lsn && leaving.aborted) {
+        checkpointer.advance(stream.point, last.timeMs);
+        return queue.flushed();
+      }
+      if (due.length > 0 && group.lsn !== last.lsn) {
+        for (const task of due) await task.step(checkpointer.advance(stream.point, last.timeMs));
+        due = [];
+      }
+      const notice = translator.publish(group, queue.push);
+      if (notice) await onNotice(notice);
+      last = group;
+      if (queue.full) await queue.room();
+    }
+    const point = checkpointer.advance(stream.point, empty ? clock.wallTime() : last.timeMs);
+    if (last.lsn > point.lsn) continue;
+    if (leaving.aborted) break;
+    for (const task of due) await task.step(point);
+  }
+  await queue.flushed();
+}
