@@ -263,6 +263,66 @@ importers:
         specifier: ^3.0.1
         version: 3.0.1
 
+  apps/simulator:
+    dependencies:
+      '@kova-feed/admin':
+        specifier: workspace:*
+        version: link:../../packages/core/admin
+      '@kova-feed/change-stream':
+        specifier: workspace:*
+        version: link:../../packages/core/change-stream
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../../packages/core/codec
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../../packages/core/config
+      '@kova-feed/delivery':
+        specifier: workspace:*
+        version: link:../../packages/core/delivery
+      '@kova-feed/group':
+        specifier: workspace:*
+        version: link:../../packages/core/group
+      '@kova-feed/iggy':
+        specifier: workspace:*
+        version: link:../../packages/core/iggy
+      '@kova-feed/lease':
+        specifier: workspace:*
+        version: link:../../packages/core/lease
+      '@kova-feed/listener':
+        specifier: workspace:*
+        version: link:../../packages/listener
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../../packages/core/log
+      '@kova-feed/mongo':
+        specifier: workspace:*
+        version: link:../../packages/mongo
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../../packages/protocol
+      '@kova-feed/publisher':
+        specifier: workspace:*
+        version: link:../../packages/publisher
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../../packages/core/runtime
+      '@kova-feed/testkit':
+        specifier: workspace:*
+        version: link:../../packages/core/testkit
+      '@kova-feed/watcher':
+        specifier: workspace:*
+        version: link:../../packages/watcher
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+      mongodb:
+        specifier: ^7.10.1
+        version: 7.10.1
+      tinyqueue:
+        specifier: ^3.0.0
+        version: 3.0.0
+
   packages/core/admin:
     dependencies:
       '@kova-feed/codec':
@@ -2636,6 +2696,9 @@ packages:
     resolution: {integrity: sha512-wXR/dYpcqKmfWpEdZjiKJOwCNFndD0DMnrW/cYjVGttEkBfVgcLFHoNrlj47mjOVic9yyNu65alsgF4NQyTa2g==}
     engines: {node: '>=12.0.0'}
 
+  tinyqueue@3.0.0:
+    resolution: {integrity: sha512-gRa9gwYU3ECmQYv3lslts5hxuIa90veaEcxDYuu3QGOIAEM2mOZkVHp48ANJuu1CURtRdHKUBY5Lm1tHV+sD4g==}
+
   tinyrainbow@3.2.1:
     resolution: {integrity: sha512-r3yUlyWK2Y942xGPwo7OOb0Qsb6/XtFfcyZxbCbvHjhg5BsyjbWwaWIrubnOprzT22aJQo5JgC4ChRlg6AscgA==}
     engines: {node: '>=14.0.0'}
@@ -4757,6 +4820,8 @@ snapshots:
     dependencies:
       fdir: 6.5.0(picomatch@4.0.7)
       picomatch: 4.0.7
+
+  tinyqueue@3.0.0: {}
 
   tinyrainbow@3.2.1: {}
 

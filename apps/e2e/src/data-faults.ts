@@ -1,7 +1,10 @@
 // Faults that take data away, or make it seem gone.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   adminCommand,
+  DENIAL,
+  FOREIGN_REPLIES,
   nowMs,
   type OwnReply,
   overTcp,
@@ -14,16 +17,6 @@ import {
 } from "@kova-feed/testkit";
 import type { Rig } from "./rig.ts";
 import type { Fault } from "./strike.ts";
-
-const PAGE = "<html><body>Welcome</body></html>";
-const FOREIGN_REPLIES: OwnReply[] = [
-  ...[200, 201, 307, 400, 401, 403, 404, 502].map((status) => ({ status, body: PAGE })),
-  { status: 200, body: '{"ok":true}' },
-  { status: 404 },
-  { status: 404, body: '{"message":"no route"}' },
-];
-/** What a node that has just restarted may say. */
-const DENIAL = { status: 404, body: '{"id":404,"code":"not_found","reason":"Resource not found"}' };
 
 const pollsRecords = (line: string) => /^GET \S+\/topics\/changes\/messages(\?|\/deferred)/.test(line);
 

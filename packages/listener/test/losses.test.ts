@@ -2,13 +2,13 @@
 
 import { feedStatus } from "@kova-feed/admin";
 import { createPublisher } from "@kova-feed/publisher";
-import { iggySession, purgeTopic, until } from "@kova-feed/testkit";
+import { DENIAL, iggySession, purgeTopic, until } from "@kova-feed/testkit";
 import { describe, expect, test } from "vitest";
 import { change, groupKit, headed } from "./group-kit.ts";
 
 const at = (lsn, source = "ra 1") => headed(change("a", lsn), `1 ${source} ${lsn} 0 1000`);
 const gap = (offsets, reason = "overflow") => headed({ kind: "gap", lsn: 1, reason, offsets });
-const DENIAL = { status: 404, body: '{"id":404,"code":"not_found","reason":"Resource not found"}' };
+
 const fail = () => Promise.reject(new Error("no"));
 
 function answerOnce(proxy, pattern, reply) {

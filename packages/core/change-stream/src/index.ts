@@ -1,5 +1,5 @@
 export type { ClusterTime } from "./cluster-time.ts";
-export { lsnAt, secondsOf, timestampOf } from "./cluster-time.ts";
+export { lsnAt, secondsOf, timeOf, timeOfToken, timestampOf } from "./cluster-time.ts";
 export type { ChangeEvent } from "./event.ts";
 export { readEvent, shardKeyOf } from "./event.ts";
 export { documentOfElement, exactValue } from "./exact-value.ts";

@@ -1,1 +1,2 @@
-export { openStore, parseAddress } from "./connect.ts";
+export { brokerOver, openStore, parseAddress } from "./connect.ts";
+export type { Transport } from "./http-transport.ts";

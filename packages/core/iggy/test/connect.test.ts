@@ -68,7 +68,9 @@ test("without the SDK, port 8090 stands for HTTP on 3000, and any other gives bo
 });
 
 test("an HTTP port that was only guessed, and is closed, is retried with the fix for the guess", async () => {
-  const client = new HttpClient(new URL(`http://127.0.0.1:${await freePort()}`), login, "Install the SDK.");
+  const client = new HttpClient(new URL(`http://127.0.0.1:${await freePort()}`), login, {
+    guessFix: "Install the SDK.",
+  });
   await expect(client.withLogin(async () => {})).rejects.toMatchObject({ retriable: true, fix: "Install the SDK." });
 });
 

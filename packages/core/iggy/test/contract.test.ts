@@ -63,7 +63,7 @@ describe.each(servers)("$name", ({ standIn }) => {
     expect(await log.poll({ offset: 3 }, 10)).toEqual([]);
     expect(await log.poll({ offset: 900 }, 10)).toEqual([]);
     expect((await log.last()).offset).toBe(2);
-    expect(await log.describe()).toEqual({ currentOffset: 2, durable: true });
+    expect(await log.describe()).toEqual({ currentOffset: 2, messages: 3, durable: true });
     expect(await records.log(0).last()).toBeUndefined();
   });
 

@@ -1,11 +1,11 @@
-export { dependenciesOf } from "./dependencies.ts";
+export { dependenciesOf, withDependencies } from "./dependencies.ts";
 export { digestOf } from "./digest.ts";
 export type { Disk } from "./disk.ts";
 export type { Finding, Verdict } from "./finding.ts";
 export { finding } from "./finding.ts";
 export { handleOf } from "./handle.ts";
-export type { Timer } from "./host.ts";
-export { clock, processName, random, randomText } from "./host.ts";
+export type { Clock, Host, Randomness, Timer } from "./host.ts";
+export { clock, processName, random, randomText, useHost } from "./host.ts";
 export { isObject, parseJson } from "./json.ts";
 export { printable, stderrLogger } from "./logger.ts";
 export { checkGroupName, matchesNamespace, splitNamespace } from "./names.ts";

@@ -1,4 +1,5 @@
 import type { FeedRecord, JsonObject, Notice } from "@kova-feed/protocol";
+import type { LossKind } from "./loss-rules.ts";
 
 /** One clock for every process on the machine. */
 export const nowMs = (): number => Number(process.hrtime.bigint()) / 1e6;
@@ -37,17 +38,28 @@ export interface GroupHistory {
   handlings: Handling[];
   /** The tenures that ended by saving and handing over. */
   cleanTenures: Set<string>;
-  gaps: { reason: string | undefined; partition: number; atMs: number }[];
+  gaps: Gap[];
   freezes: { member: string; fromMs: number; untilMs: number }[];
+  /** If not the topic's number. */
+  partitions?: number;
+  /** Writes that may have become dead letters. A redrive brings them late, and out of order. */
+  deadLetters?: Set<string>;
 }
 
-/** A fault that takes data away, from its start until the feed flowed again. */
+export interface Gap extends Partial<Pick<Notice, "reason" | "fromLsn" | "lsn">> {
+  partition: number;
+  atMs: number;
+}
+
+/** A fault that takes data away or brings it again, from its start until the feed flowed again. */
 export interface Loss {
-  kind: "purge" | "restore of Iggy" | "restore of MongoDB";
+  kind: LossKind;
   fromMs: number;
   untilMs: number;
   /** The writes that a purge removed. */
   purged?: Set<string>;
+  /** Documents of which it took a write. The rules leave them out. */
+  voided?: Set<string>;
 }
 
 export interface History {

@@ -1,27 +1,54 @@
 // The rules about gaps and health, and what a reported loss excuses from the other rules.
-import type { GroupHistory, History, Loss } from "./history.ts";
+import type { Gap, GroupHistory, Handling, History, Loss } from "./history.ts";
 import { tokenOf } from "./history.ts";
 
 /** The longest that `status` may stay healthy while a write waits and its partition handles nothing. */
 export const STUCK_LIMIT_MS = 15_000;
 
-/** The gap that a loss may cause, and for whom. A relay repairs a restore of Iggy, so that causes none. */
-const GAPS: Record<Loss["kind"], { reason: string; groups: string[] } | undefined> = {
-  purge: { reason: "wiped", groups: ["listen"] },
-  "restore of Iggy": undefined,
-  "restore of MongoDB": { reason: "history_lost", groups: ["listen", "watch"] },
-};
+interface Consequences {
+  /** Of the gaps that it may cause. */
+  reasons: string[];
+  /** Whether it reaches a watcher, which does not read from Iggy. */
+  watchers?: boolean;
+  /** Whether it is sure to be noticed, and so must be reported on every partition. */
+  certain?: boolean;
+  /** Whether a group on Iggy may handle writes again because of it. */
+  repeats?: boolean;
+}
+
+const CONSEQUENCES = {
+  purge: { reasons: ["wiped"], certain: true },
+  // A relay publishes again what the restore took.
+  "restore of Iggy": { reasons: [], repeats: true },
+  "restore of MongoDB": { reasons: ["history_lost"], watchers: true, certain: true },
+  "restore of Iggy under a hook": { reasons: ["wiped"], repeats: true },
+  "wipe of Iggy": { reasons: ["wiped"], certain: true, repeats: true },
+  "full disk": { reasons: ["wiped", "damaged"] },
+  retention: { reasons: ["trimmed"] },
+  "purge of dead letters": { reasons: [] },
+  "end of the oplog": { reasons: ["history_lost"], watchers: true },
+  "new filter": { reasons: [], repeats: true },
+  "images off": { reasons: [], watchers: true },
+  "unclean stop of the hook": { reasons: ["unclean_stop", "spool_damaged", "broken_parts"] },
+  "full queue": { reasons: ["overflow"] },
+  "unknown role": { reasons: ["unknown_role"] },
+} satisfies Record<string, Consequences>;
+
+export type LossKind = keyof typeof CONSEQUENCES;
+
+export const consequencesOf = ({ kind }: Loss): Consequences => CONSEQUENCES[kind];
+export const reaches = (loss: Loss, { name }: GroupHistory): boolean =>
+  name !== "watch" || !!consequencesOf(loss).watchers;
 
 export const isDuring = ({ fromMs, untilMs }: Loss, atMs: number): boolean => atMs >= fromMs && atMs <= untilMs;
 
-function explains(loss: Loss, { name }: GroupHistory, { reason, atMs }: GroupHistory["gaps"][number]): boolean {
-  const { groups = [], reason: caused } = GAPS[loss.kind] ?? {};
-  return groups.includes(name) && caused === reason && isDuring(loss, atMs);
+export function explains(loss: Loss, group: GroupHistory, { reason = "", atMs }: Gap): boolean {
+  return reaches(loss, group) && consequencesOf(loss).reasons.includes(reason) && isDuring(loss, atMs);
 }
 
-const documentOf = (token: string) => token.slice(0, token.lastIndexOf("#"));
+export const documentOf = (token: string) => token.slice(0, token.lastIndexOf("#"));
 
-/** The history without the documents that were written around a restore of MongoDB. Its gap stands for them. */
+/** The history without the documents that were written around a restore of MongoDB, or that a loss names. Its gap stands for them. */
 export function withoutVoided(history: History): History {
   const restores = history.losses.filter(({ kind }) => kind === "restore of MongoDB");
   const voided = new Set(
@@ -29,6 +56,7 @@ export function withoutVoided(history: History): History {
       .filter(({ beganMs, endedMs }) => restores.some(({ fromMs, untilMs }) => endedMs >= fromMs && beganMs <= untilMs))
       .flatMap(({ tokens }) => tokens.map(documentOf)),
   );
+  for (const loss of history.losses) for (const id of loss.voided ?? []) voided.add(id);
   const stands = (token: string) => !voided.has(documentOf(token));
   return {
     ...history,
@@ -40,6 +68,11 @@ export function withoutVoided(history: History): History {
       handlings: group.handlings.filter(({ token }) => stands(token)),
     })),
   };
+}
+
+/** A group's handlings in time order, without those of dead letters. */
+export function inTurn({ handlings, deadLetters }: GroupHistory): Handling[] {
+  return handlings.filter(({ token }) => !deadLetters?.has(token)).sort((a, b) => a.beganMs - b.beganMs);
 }
 
 /** The spans in which every answer of `status` was "healthy". */
@@ -54,23 +87,26 @@ function healthySpans({ health }: History): { fromMs: number; untilMs: number }[
 }
 
 export const LOSS_RULES = {
-  *"every gap has a cause"({ groups, losses, notices }: History) {
+  *"no gap is reported unless something may be missing"({ groups, losses, notices }: History) {
     for (const group of groups) {
       for (const gap of group.gaps) {
         if (!losses.some((loss) => explains(loss, group, gap))) yield `${group.name}: ${JSON.stringify(gap)}`;
       }
     }
     for (const notice of notices) {
-      const hasCause = losses.some(({ kind }) => notice.kind === "gap" && GAPS[kind]?.reason === notice.reason);
+      const hasCause = losses.some(
+        (loss) => notice.kind === "gap" && consequencesOf(loss).reasons.includes(notice.reason ?? ""),
+      );
       if (!hasCause) yield JSON.stringify(notice);
     }
   },
 
   *"every loss is reported on every partition"({ groups, losses, partitions }: History) {
     for (const loss of losses) {
-      for (const group of groups.filter(({ name }) => GAPS[loss.kind]?.groups.includes(name))) {
+      for (const group of groups.filter((each) => consequencesOf(loss).certain && reaches(loss, each))) {
         const told = new Set(group.gaps.filter((gap) => explains(loss, group, gap)).map(({ partition }) => partition));
-        if (told.size < partitions) yield `${group.name} heard of a ${loss.kind} on ${told.size} partition(s)`;
+        if (told.size < (group.partitions ?? partitions))
+          yield `${group.name} heard of a ${loss.kind} on ${told.size} partition(s)`;
       }
     }
   },
@@ -81,7 +117,7 @@ export const LOSS_RULES = {
     const committedMs = new Map(
       history.operations.flatMap(({ tokens, endedMs }) => tokens.map((token) => [token, endedMs])),
     );
-    const handlings = history.groups.filter(({ name }) => name !== "watch").flatMap((group) => group.handlings);
+    const handlings = history.groups.filter(({ name }) => name !== "watch").flatMap(inTurn);
     const lastMs = new Map<string, number>();
     for (const { token, lane, beganMs } of handlings.toSorted((a, b) => a.beganMs - b.beganMs)) {
       const stuckFromMs = Math.max(lastMs.get(lane) ?? 0, committedMs.get(token) ?? beganMs);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FeedRecord, Json } from "@kova-feed/protocol";
-import { type GroupHistory, type Handling, type History, tokenOf } from "./history.ts";
-import { isDuring, LOSS_RULES, withoutVoided } from "./loss-rules.ts";
+import { type Handling, type History, tokenOf } from "./history.ts";
+import { consequencesOf, inTurn, isDuring, LOSS_RULES, withoutVoided } from "./loss-rules.ts";
 
 type Rule = (history: History) => Iterable<string>;
 
@@ -13,8 +13,6 @@ function firstRecords({ topic }: History): Map<string, FeedRecord> {
   for (const { record } of topic) if (!records.has(tokenOf(record))) records.set(tokenOf(record), record);
   return records;
 }
-
-const inTimeOrder = ({ handlings }: GroupHistory) => handlings.toSorted((a, b) => a.beganMs - b.beganMs);
 
 /** Each rule yields what breaks it. */
 export const RULES = {
@@ -80,9 +78,9 @@ export const RULES = {
   },
 
   *"a write is handled again only after its member died or stalled"({ groups, losses }) {
-    const restores = losses.filter(({ kind }) => kind === "restore of Iggy");
+    const rewinds = losses.filter((loss) => consequencesOf(loss).repeats);
     for (const group of groups) {
-      const ordered = inTimeOrder(group);
+      const ordered = inTurn(group);
       const lastOfTenure = new Map(ordered.map(({ tenure, beganMs }) => [tenure, beganMs]));
       const earlier = new Map<string, Handling>();
       for (const handling of ordered) {
@@ -93,7 +91,7 @@ export const RULES = {
         const unsaved = (lastOfTenure.get(first.tenure) ?? 0) - first.endedMs <= group.leaseMs;
         const excused = first.tenure !== handling.tenure && !group.cleanTenures.has(first.tenure) && unsaved;
         // A restore takes the group's checkpoint back too.
-        const wasRestored = group.name !== "watch" && restores.some((loss) => isDuring(loss, first.endedMs));
+        const wasRestored = group.name !== "watch" && rewinds.some((loss) => isDuring(loss, first.endedMs));
         if (excused || wasRestored) continue;
         const laterMs = Math.round(handling.beganMs - first.beganMs);
         yield `${handling.token} was handled in ${first.tenure}, and ${laterMs} ms later in ${handling.tenure}`;
@@ -105,7 +103,7 @@ export const RULES = {
     for (const group of groups) {
       const seen = new Set<string>();
       const latest = new Map<string, number>();
-      for (const { token, key, lsn, tenure } of inTimeOrder(group)) {
+      for (const { token, key, lsn, tenure } of inTurn(group)) {
         // Within one tenure always; across tenures only a repeat may go back.
         const scopes = seen.has(token) ? [`${tenure} ${key}`] : [`${tenure} ${key}`, key];
         if (scopes.some((scope) => lsn <= (latest.get(scope) ?? -1))) yield `${group.name} ${token}`;
@@ -122,7 +120,7 @@ export const RULES = {
           (freeze) => freeze.member === member && beganMs <= freeze.untilMs && endedMs >= freeze.fromMs,
         );
       const busiest = new Map<string, Handling>();
-      for (const handling of inTimeOrder(group).filter((each) => !wasFrozen(each))) {
+      for (const handling of inTurn(group).filter((each) => !wasFrozen(each))) {
         const other = busiest.get(handling.lane);
         if (other && other.member !== handling.member && other.endedMs > handling.beganMs) {
           yield `${group.name}: ${other.member} and ${handling.member} at ${handling.token}`;
@@ -141,8 +139,10 @@ export interface Violation {
 
 export function violationsIn(whole: History): Violation[] {
   const history = withoutVoided(whole);
-  return Object.entries<Rule>(RULES).flatMap(([rule, check]) => {
-    const found = [...check(history)];
-    return found.length > 0 ? [{ rule, count: found.length, examples: found.slice(0, 5) }] : [];
-  });
+  return Object.entries<Rule>(RULES).flatMap(([rule, check]) => violationOf(rule, [...check(history)]));
+}
+
+/** None, if nothing was found. */
+export function violationOf(rule: string, found: readonly string[]): Violation[] {
+  return found.length > 0 ? [{ rule, count: found.length, examples: found.slice(0, 5) }] : [];
 }

@@ -1,6 +1,4 @@
-import { randomUUID } from "node:crypto";
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { WaitList } from "@kova-feed/runtime";
+import { clock, randomText } from "@kova-feed/runtime";
 import { acceptedOptions, type Dialect, Partition, type StoredTopic, savesEachSend } from "./topics.ts";
 
 export interface Call {
@@ -36,7 +34,6 @@ export class Routes {
   readonly #dialect: Dialect;
   readonly #users = new Map<string, User>([["iggy", { password: "iggy" }]]);
   readonly #accessTokens = new Map<string, User>();
-  readonly #appended = new WaitList();
   readonly #writesInFlight = new Map<string, number>();
 
   constructor(dialect: Dialect) {
@@ -74,7 +71,7 @@ export class Routes {
       return [200, {}];
     }
     if (route === "POST /personal-access-tokens") {
-      const accessToken = randomUUID();
+      const accessToken = randomText(12);
       this.#accessTokens.set(accessToken, user);
       return [200, { token: accessToken }];
     }
@@ -90,9 +87,9 @@ export class Routes {
 
   #logIn(user: User | undefined): Reply {
     if (!user) throw new Refusal(400, 42, "invalid_credentials");
-    const token = randomUUID();
+    const token = randomText(12);
     this.sessions.set(token, user);
-    return [200, { access_token: { token, expiry: Math.floor(Date.now() / 1000) + 3_600 } }];
+    return [200, { access_token: { token, expiry: Math.floor(clock.wallTime() / 1000) + 3_600 } }];
   }
 
   #inStream(call: Call, user: User, stream: string, [name, ...rest]: string[]): Reply | Promise<Reply> {
@@ -159,7 +156,7 @@ export class Routes {
     try {
       const reply = this.#append(call, topic);
       // The reply waits for the disk, during which other requests arrive.
-      await nextTurn();
+      await clock.nextTurn();
       return reply;
     } finally {
       this.#writesInFlight.set(call.token, (this.#writesInFlight.get(call.token) ?? 1) - 1);
@@ -172,7 +169,6 @@ export class Routes {
     const confirmations = [{ base_offset: partition.nextOffset }];
     partition.append(body.messages);
     if (savesEachSend(topic)) partition.flush();
-    this.#appended.wake();
     return [201, this.#dialect === "0.8" ? undefined : { confirmations }];
   }
 
@@ -180,9 +176,9 @@ export class Routes {
     const number = (key: string) => Number(query.get(key));
     const partition = partitionOf(topic, number("partition_id"));
     const poll = () => partition.poll(query.get("kind"), number("value"), number("count"));
-    if (number("wait_us") > 0) {
-      await this.#appended.until(() => poll().length > 0, AbortSignal.timeout(Math.ceil(number("wait_us") / 1000)));
-    }
+    const deadlineMs = clock.now() + number("wait_us") / 1000;
+    while (deadlineMs - clock.now() >= 1 && poll().length === 0)
+      await partition.appended.wait(undefined, deadlineMs - clock.now());
     let roomBytes = number("max_bytes") || Infinity;
     const messages = poll().filter(({ payload }, index) => {
       roomBytes -= payload.length;

@@ -1,4 +1,5 @@
-/** The versions that the stand-in can imitate. "edge" is the prerelease between 0.8 and 0.9. */
+import { clock, WaitList } from "@kova-feed/runtime";
+/** The versions that the model can imitate. "edge" is the prerelease between 0.8 and 0.9. */
 export type Dialect = "0.8" | "edge" | "0.9" | "0.10";
 
 export interface StoredMessage {
@@ -13,6 +14,7 @@ const RESERVED_OFFSETS = 65_536;
 export class Partition {
   messages: StoredMessage[] = [];
   nextOffset = 0;
+  readonly appended = new WaitList();
   /** From this offset on, messages are counted and not served. */
   tornAt = Infinity;
   #savedOffset = 0;
@@ -23,11 +25,17 @@ export class Partition {
   }
 
   append(messages: Omit<StoredMessage, "header">[]): void {
-    this.#lastTimestamp = Math.max(this.#lastTimestamp + 1, Date.now() * 1000);
+    this.#lastTimestamp = Math.max(this.#lastTimestamp + 1, clock.wallTime() * 1000);
     for (const { payload, user_headers } of messages) {
       const header = { offset: this.nextOffset++, timestamp: this.#lastTimestamp };
       this.messages.push({ header, payload, user_headers });
     }
+    this.appended.wake();
+  }
+
+  /** What a crash would leave. */
+  get saved(): StoredMessage[] {
+    return this.messages.filter(({ header }) => header.offset < this.#savedOffset);
   }
 
   flush(): void {
@@ -35,7 +43,7 @@ export class Partition {
   }
 
   crash(dialect: Dialect): void {
-    this.messages = this.messages.filter(({ header }) => header.offset < this.#savedOffset);
+    this.messages = this.saved;
     const skips = (dialect === "0.9" || dialect === "0.10") && this.nextOffset > 0;
     this.nextOffset = this.#savedOffset + (skips ? RESERVED_OFFSETS : 0);
     this.flush();

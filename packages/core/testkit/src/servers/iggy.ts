@@ -1,4 +1,5 @@
 import type { FeedConfig } from "@kova-feed/protocol";
+import { IggyModel } from "../iggy-model/model.ts";
 import type { Dialect } from "../iggy-model/topics.ts";
 import { until } from "../waiting.ts";
 import { containerMachine, hasDockerEngine } from "./container.ts";
@@ -12,7 +13,7 @@ export interface Iggy extends AsyncDisposable {
   /** Which Iggy this is, for people. */
   description: string;
   /** Set when there was no real server to be had. */
-  standIn: StandIn | undefined;
+  standIn: IggyModel | undefined;
   httpUrl: string;
   httpPort: number;
   tcpPort: number;
@@ -47,15 +48,16 @@ export async function startIggy(options: IggyOptions = {}): Promise<Iggy> {
   if (!options.standIn && (process.env.KOVA_TEST_IGGY === "real" || overTcp())) {
     throw new Error("A real Iggy is required, and there is none. Start Docker or put iggy-server on PATH.");
   }
-  const standIn = new StandIn(httpPort, options.standIn ?? "0.9", options.maxRequestBytes);
-  await standIn.start();
+  const standIn = new IggyModel(options.standIn ?? "0.9", options.maxRequestBytes);
+  const server = new StandIn(httpPort, standIn);
+  await server.start();
   return {
     ...places,
     description: `a STAND-IN for Iggy ${standIn.dialect}, not a real server (start Docker or put iggy-server on PATH)`,
     config: { ...login, address: httpUrl },
     standIn,
-    server: standIn,
-    [Symbol.asyncDispose]: () => standIn.kill(),
+    server,
+    [Symbol.asyncDispose]: () => server.kill(),
   };
 }
 

@@ -1,0 +1,222 @@
+import { DENIAL } from "@kova-feed/testkit";
+import type { Endpoint } from "../machine/network.ts";
+import type { Fleet, Instance } from "../programs/fleet.ts";
+import type { HookServer } from "../programs/hook-server.ts";
+import { MONGO_MEMBERS } from "../servers/mongo.ts";
+import type { World } from "../world.ts";
+import type { Fault } from "./fault.ts";
+import {
+  answering,
+  disturb,
+  hasDeadLetters,
+  hasHook,
+  hasRelay,
+  hasWatcher,
+  outageMs,
+  POLLS_OF_RECORDS,
+} from "./fault.ts";
+
+// Faults of a process, a server or a link, after which nothing may be missing. Only the hook's can cause a gap.
+
+function onInstance(
+  fleetOf: (world: World) => Fleet | undefined,
+  act: (instance: Instance, fleet: Fleet, world: World) => unknown,
+  ends: boolean,
+): Fault["strike"] {
+  return (world, { struck, spared }) => {
+    const fleet = fleetOf(world);
+    const instance = fleet?.pick();
+    if (!fleet || !instance || instance.process.parked || (ends && spared.includes(fleet))) return undefined;
+    world.log(`it meets ${instance.process.processName}`);
+    struck();
+    return act(instance, fleet, world);
+  };
+}
+
+async function freeze({ process }: Instance, _: Fleet, world: World): Promise<void> {
+  const fromMs = world.scheduler.nowMs;
+  process.freeze();
+  await world.sleep(outageMs(world));
+  process.thaw();
+  // What was due at the thaw takes a moment to run.
+  const freeze = { member: process.processName, fromMs, untilMs: world.scheduler.nowMs + 1 };
+  for (const { history } of world.groups) history.freezes.push(freeze);
+}
+
+function cutOff({ process: client }: Instance, _: Fleet, world: World): Promise<void> {
+  const { dice, iggy, mongo, redis } = world;
+  const server = dice.pick<Endpoint>(
+    client.processName.startsWith("watch")
+      ? [mongo, redis]
+      : client.processName.startsWith("relay")
+        ? [iggy, mongo]
+        : [iggy],
+  );
+  return disturb(
+    world,
+    { server, client, effect: { kind: dice.pick(["cut", "lose reply"] as const) } },
+    outageMs(world),
+  );
+}
+
+function programFaults(
+  name: string,
+  fleetOf: (world: World) => Fleet | undefined,
+  needs?: Fault["needs"],
+): Record<string, Fault> {
+  const kill = (instance: Instance, fleet: Fleet, { hook }: World) =>
+    hook?.fleet === fleet ? hook.crash(instance, false) : fleet.kill(instance);
+  return {
+    [`kill ${name}`]: { needs, strike: onInstance(fleetOf, kill, true) },
+    [`stop ${name}`]: { needs, strike: onInstance(fleetOf, (instance, fleet) => fleet.stop(instance), true) },
+    [`freeze ${name}`]: { needs, strike: onInstance(fleetOf, freeze, false) },
+    [`cut off ${name}`]: { needs, strike: onInstance(fleetOf, cutOff, false) },
+  };
+}
+
+/** `change` happens while the server is down. */
+export async function restart(world: World, server: Endpoint, change?: () => void): Promise<void> {
+  await world.until(() => server.up, Infinity);
+  server.crash();
+  change?.();
+  await world.sleep(outageMs(world));
+  server.up = true;
+}
+
+function onServer(
+  serverOf: (world: World) => Endpoint,
+  act: (world: World, server: Endpoint) => unknown,
+): Fault["strike"] {
+  return (world, { struck }) => {
+    const server = serverOf(world);
+    if (!server.up || server.process.parked) return undefined;
+    struck();
+    return act(world, server);
+  };
+}
+
+function onPrimary(act: (world: World, next: number) => Promise<void>): Fault {
+  return {
+    needs: hasRelay,
+    async strike(world, { struck }) {
+      const { mongo } = world;
+      if (!mongo.up || !mongo.hasMajority || mongo.primary === undefined) return;
+      const next = (mongo.primary + 1) % MONGO_MEMBERS;
+      struck();
+      await act(world, next);
+      mongo.hasMajority = true;
+      mongo.elect(next);
+      mongo.replicate();
+    },
+  };
+}
+
+/** Sets one of the hook's circumstances for a while. */
+function onHook(isUsual: (hook: HookServer) => boolean, set: (hook: HookServer, broken: boolean) => void): Fault {
+  return {
+    needs: hasHook,
+    async strike(world, { struck }) {
+      if (!world.hook || !isUsual(world.hook)) return;
+      struck();
+      set(world.hook, true);
+      await world.sleep(outageMs(world));
+      set(world.hook, false);
+    },
+  };
+}
+
+const asRole = (role: HookServer["role"]) =>
+  onHook(
+    (hook) => hook.role === "primary",
+    (hook, broken) => {
+      hook.role = broken ? role : "primary";
+    },
+  );
+
+export const PROCESS_FAULTS: Record<string, Fault> = {
+  ...programFaults("a relay", ({ relays }) => relays?.fleet, hasRelay),
+  ...programFaults("the hook", ({ hook }) => hook?.fleet, hasHook),
+  ...programFaults("a listener", ({ listeners }) => listeners.fleet),
+  ...programFaults("a watcher", ({ groups }) => groups[1]?.fleet, hasWatcher),
+  "cut the hook's power": {
+    needs: hasHook,
+    strike: onInstance(
+      ({ hook }) => hook?.fleet,
+      (instance, _, { hook }) => hook?.crash(instance, true),
+      true,
+    ),
+  },
+  "the hook's node steps down": asRole("follower"),
+  "the hook's role() throws": asRole("unknown"),
+  "the hook's disk is full": onHook(
+    ({ disk }) => disk.state === "sound",
+    ({ disk }, broken) => {
+      disk.state = broken ? "full" : "sound";
+    },
+  ),
+  "kill Iggy": { strike: onServer(({ iggy }) => iggy, restart) },
+  "freeze Iggy": {
+    strike: onServer(
+      ({ iggy }) => iggy,
+      async (world, { process }) => {
+        process.freeze();
+        await world.sleep(outageMs(world));
+        process.thaw();
+      },
+    ),
+  },
+  "Iggy denies every topic for a moment": {
+    strike: onServer(
+      ({ iggy }) => iggy,
+      (world, server) => disturb(world, { server, route: /\/topics\//, effect: answering(DENIAL) }, 500),
+    ),
+  },
+  "only the polls of records fail": {
+    strike: onServer(
+      ({ iggy }) => iggy,
+      (world, server) => {
+        const client = world.dice.chance(0.5) ? world.listeners.fleet.pick()?.process : undefined;
+        return disturb(
+          world,
+          { server, client, route: POLLS_OF_RECORDS, effect: answering({ status: 502 }) },
+          outageMs(world),
+        );
+      },
+    ),
+  },
+  "kill Redis": { needs: hasWatcher, strike: onServer(({ redis }) => redis, restart) },
+  "Redis answers as a replica": {
+    needs: hasWatcher,
+    strike: onServer(
+      ({ redis }) => redis,
+      (world, server) =>
+        disturb(world, { server, effect: { kind: "answer", reply: new Error("READONLY") } }, outageMs(world)),
+    ),
+  },
+  "step the primary down": onPrimary(async (world) => {
+    world.mongo.elect(undefined);
+    await world.sleep(world.dice.between(0, 1_500));
+  }),
+  "kill the primary, with a rollback": onPrimary(async (world) => {
+    world.mongo.hasMajority = false;
+    await world.sleep(world.dice.between(100, 2_000));
+    await restart(world, world.mongo, () => world.workload.rollBack());
+  }),
+  "trim what the group has passed": {
+    async strike(world, { struck }) {
+      const partition = world.dice.whole(0, world.plan.partitions - 1);
+      const isUndisturbed = () => world.losses.every(({ untilMs }) => untilMs < Infinity);
+      const offset = isUndisturbed() ? await world.operator.checkpointedOffset(partition) : undefined;
+      // Iggy's counts cannot tell a partition whose one message was trimmed from a new one.
+      if (offset === undefined || offset < 2 || !isUndisturbed()) return;
+      struck();
+      world.iggy.trim(partition, offset - world.dice.whole(0, 1));
+    },
+  },
+};
+
+/** Not faults, and not counted: what an operator does meanwhile. */
+export const COMMANDS: Record<string, Fault> = {
+  backfill: { needs: hasRelay, strike: ({ operator, dice }) => void operator.backfill(dice.pick([25, 100])) },
+  redrive: { needs: hasDeadLetters, strike: ({ operator }) => void operator.redrive() },
+};

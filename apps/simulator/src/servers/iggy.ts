@@ -1,0 +1,89 @@
+import type { Transport } from "@kova-feed/iggy";
+import { brokerOver } from "@kova-feed/iggy";
+import type { OpenStore } from "@kova-feed/log";
+import { PartJoiner, Store } from "@kova-feed/log";
+import type { FeedRecord, Notice } from "@kova-feed/protocol";
+import type { Dialect, StoredMessage } from "@kova-feed/testkit";
+import { IggyModel, Partition } from "@kova-feed/testkit";
+import { Endpoint, type Network } from "../machine/network.ts";
+import type { SimulatedProcess } from "../machine/scheduler.ts";
+// The model of Iggy on the simulated network. Clients reach it through the real HTTP broker.
+
+export const STREAM = "kova";
+export const RECORDS = "changes";
+/** Low, so that some records go in parts. */
+export const MAX_REQUEST_BYTES = 12_000;
+
+export class SimulatedIggy extends Endpoint {
+  readonly model: IggyModel;
+  readonly #network: Network;
+  /** For each partition of the records, what has been purged or trimmed from it. */
+  readonly #removed: StoredMessage[][] = [];
+
+  constructor(process: SimulatedProcess, network: Network, dialect: Dialect) {
+    super(process);
+    this.model = new IggyModel(dialect, MAX_REQUEST_BYTES);
+    this.#network = network;
+  }
+
+  openStoreFor(client: SimulatedProcess): OpenStore {
+    const transport: Transport = {
+      send: ({ method, path, headers, body }, onReply, onError) => {
+        const serve = () => this.model.answer({ method, path, authorization: headers.authorization, body });
+        this.#network.send({ client, server: this, route: `${method} ${path}`, serve, onReply, onError });
+        // A request that has left cannot be called back.
+        return () => {};
+      },
+      close: async () => {},
+    };
+    return async (settings, logger) => new Store(brokerOver(transport, settings), settings, logger);
+  }
+
+  override crash(): void {
+    super.crash();
+    this.model.end("crash");
+  }
+
+  partitionsOf(topic: string): Partition[] {
+    return this.model.topicsOf(STREAM).get(topic)?.partitions ?? [];
+  }
+
+  /** Call before records are removed, so that the history still knows of them. */
+  archive(index: number, beforeOffset = Infinity): void {
+    const messages = this.partitionsOf(RECORDS)[index]?.messages ?? [];
+    this.#removed[index] ??= [];
+    this.#removed[index].push(...messages.filter(({ header }) => header.offset < beforeOffset));
+  }
+
+  purge(topic: string, how: "purge" | "delete"): void {
+    const partitions = this.partitionsOf(topic);
+    if (topic === RECORDS) for (const index of partitions.keys()) this.archive(index);
+    if (how === "delete") this.model.topicsOf(STREAM).delete(topic);
+    else for (const index of partitions.keys()) partitions[index] = new Partition();
+  }
+
+  trim(index: number, beforeOffset: number): void {
+    this.archive(index, beforeOffset);
+    this.partitionsOf(RECORDS)[index]?.trimBefore(beforeOffset);
+  }
+
+  /** Each partition in order, with its repeats, and with parts joined. */
+  get records(): FeedRecord[] {
+    return this.partitionsOf(RECORDS).flatMap(({ messages }, index) => {
+      const joiner = new PartJoiner<undefined>();
+      return [...(this.#removed[index] ?? []), ...messages].flatMap((message) => {
+        const record = parsed<FeedRecord>(message);
+        const whole = record.part && joiner.add(record.part, undefined, { subject: undefined, stamp: 0 });
+        return whole ? JSON.parse(whole.toString()) : record.part ? [] : record;
+      });
+    });
+  }
+
+  get notices(): Notice[] {
+    return this.partitionsOf(`${RECORDS}.notices`).flatMap(({ messages }) => messages.map(parsed<Notice>));
+  }
+}
+
+function parsed<T>({ payload }: StoredMessage): T {
+  return JSON.parse(Buffer.from(payload, "base64").toString());
+}

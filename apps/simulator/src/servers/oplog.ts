@@ -1,0 +1,92 @@
+import type { ClusterTime } from "@kova-feed/change-stream";
+import type { Op } from "@kova-feed/protocol";
+// The data of a replica set with one collection: its oplog, and how much of that has reached a majority.
+
+export const DB = "shop";
+export const COLLECTION = "numbers";
+export const NS = `${DB}.${COLLECTION}`;
+
+export type Stored = { _id: string; n: number; padding?: string };
+
+/** A write. Without `after`, a delete. */
+export interface Step {
+  id: string;
+  after?: Stored | undefined;
+}
+
+/** Without `write`, the no-op that an idle server writes now and then. */
+export interface Entry {
+  time: ClusterTime;
+  wallMs: number;
+  /** Never given out again, not even after a restore. */
+  serial: number;
+  write?: Step & { op: Op; before: Stored | undefined; inTransaction: boolean; hasImages: boolean };
+}
+
+export class Oplog {
+  readonly entries: Entry[] = [];
+  readonly documents = new Map<string, Stored>();
+  /** How many entries have reached a majority. */
+  committed = 0;
+  /** How many have been truncated. They are kept here for reads at a past time. */
+  truncated = 0;
+  images = true;
+  #serial = 0;
+
+  get now(): ClusterTime {
+    return this.entries.at(-1)?.time ?? 0n;
+  }
+
+  get committedTime(): ClusterTime {
+    return this.entries[this.committed - 1]?.time ?? 0n;
+  }
+
+  noOp(wallMs: number): void {
+    this.entries.push({ time: this.#nextTime(wallMs), wallMs, serial: ++this.#serial });
+  }
+
+  /** All steps share one time, as those of a transaction or of one `insertMany` do. */
+  write(steps: readonly Step[], inTransaction: boolean, wallMs: number): Entry[] {
+    const time = this.#nextTime(wallMs);
+    const written = steps.map(({ id, after }): Entry => {
+      const before = this.documents.get(id);
+      put(this.documents, id, after);
+      const op = !after ? "delete" : before ? "update" : "insert";
+      const write = { id, op, before, after, inTransaction, hasImages: this.images } as const;
+      return { time, wallMs, serial: ++this.#serial, write };
+    });
+    this.entries.push(...written);
+    return written;
+  }
+
+  /** Undoes every entry from this index on, as a rollback or a restore does. */
+  cutAt(index: number): void {
+    undo(this.documents, this.entries.splice(index));
+    this.committed = Math.min(this.committed, index);
+  }
+
+  /** The index of the first entry at or after this time. */
+  indexAt(time: ClusterTime): number {
+    return this.entries.findLastIndex((entry) => entry.time < time) + 1;
+  }
+
+  documentsAt(time: ClusterTime): Stored[] {
+    const documents = new Map(this.documents);
+    undo(documents, this.entries.slice(this.indexAt(time + 1n)));
+    return [...documents.values()].sort((a, b) => (a._id < b._id ? -1 : 1));
+  }
+
+  #nextTime(wallMs: number): ClusterTime {
+    const second = BigInt(Math.floor(wallMs / 1000)) << 32n;
+    return (second > this.now ? second : this.now) + 1n;
+  }
+}
+
+function put(documents: Map<string, Stored>, id: string, document: Stored | undefined): void {
+  if (document) documents.set(id, document);
+  else documents.delete(id);
+}
+
+function undo(documents: Map<string, Stored>, entries: Entry[]): void {
+  for (const { write } of entries.reverse()) if (write) put(documents, write.id, write.before);
+}

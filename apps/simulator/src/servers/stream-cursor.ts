@@ -1,0 +1,69 @@
+/**
+ * The model of a change stream: a cursor over the committed part of the oplog, with resume tokens as a mongod gives them.
+ * An event's token resumes only in a history that holds that event. A token that names a time is accepted by any.
+ */
+
+import type { ClusterTime } from "@kova-feed/change-stream";
+import { timeOf, timeOfToken, timestampOf } from "@kova-feed/change-stream";
+import { BSON, type Document, Long, type Timestamp } from "mongodb";
+import type { Entry } from "./oplog.ts";
+import { COLLECTION, DB, type Oplog } from "./oplog.ts";
+
+export function serverError(code: number, message: string): Error {
+  return Object.assign(new Error(message), { name: "MongoServerError", code });
+}
+
+/** A serial of 0 names only the time. */
+function tokenFor(time: ClusterTime, serial = 0): string {
+  return `82${time.toString(16).padStart(16, "0")}${serial.toString(16).padStart(8, "0")}`;
+}
+
+function eventFor({ time, wallMs, serial }: Entry, write: NonNullable<Entry["write"]>): Uint8Array {
+  const { op, id, before, after, inTransaction, hasImages } = write;
+  return BSON.serialize({
+    _id: { _data: tokenFor(time, serial) },
+    operationType: op,
+    clusterTime: timestampOf(time),
+    wallTime: new Date(wallMs),
+    ns: { db: DB, coll: COLLECTION },
+    documentKey: { _id: id },
+    fullDocument: hasImages || op === "insert" ? after : null,
+    fullDocumentBeforeChange: hasImages ? before : null,
+    ...(inTransaction && { txnNumber: Long.ONE }),
+  });
+}
+
+export class StreamCursor {
+  readonly #oplog: Oplog;
+  #next: number;
+  #token: string;
+
+  /** Throws as the server would for a start that its history does not hold. */
+  constructor(oplog: Oplog, { startAfter, startAtOperationTime }: Document) {
+    this.#oplog = oplog;
+    this.#token = startAfter?._data ?? tokenFor(timeOf(startAtOperationTime as Timestamp));
+    const [time, serial] = [timeOfToken(this.#token), Number.parseInt(this.#token.slice(18), 16)];
+    const oldest = oplog.entries[oplog.truncated]?.time ?? 0n;
+    if (oplog.truncated > 0 && time < oldest) throw serverError(286, "the resume point may no longer be in the oplog");
+    this.#next = serial ? oplog.entries.findLastIndex((entry) => entry.serial === serial) + 1 : oplog.indexAt(time);
+    if (serial && this.#next === 0) throw serverError(280, "the resume token was not found");
+  }
+
+  get token(): string {
+    return this.#token;
+  }
+
+  read(most: number): Uint8Array[] {
+    const { entries, committed, truncated } = this.#oplog;
+    if (this.#next < truncated) throw serverError(136, "the cursor's position was truncated");
+    const events: Uint8Array[] = [];
+    for (; this.#next < committed && events.length < most; this.#next++) {
+      const entry = entries[this.#next] as Entry;
+      // A start in the future passes over everything before it, in silence.
+      if (entry.time < timeOfToken(this.#token)) continue;
+      this.#token = tokenFor(entry.time, entry.write && entry.serial);
+      if (entry.write) events.push(eventFor(entry, entry.write));
+    }
+    return events;
+  }
+}

@@ -1,0 +1,139 @@
+/**
+ * One run: a few storms, with the feed healed and settled after them, and then the rules. In a storm, faults of requests
+ * and of processes overlap freely. Each run uses only some kinds, so that no kind is always masked by another.
+ */
+
+import type { Violation } from "@kova-feed/testkit";
+import { violationOf } from "@kova-feed/testkit";
+import { addPartition, DIAGNOSED_FAULTS } from "./faults/diagnosed.ts";
+import type { Fault } from "./faults/fault.ts";
+import { LOSS_FAULTS } from "./faults/losses.ts";
+import { COMMANDS, PROCESS_FAULTS } from "./faults/processes.ts";
+import { REQUEST_FAULTS, SLOW_REQUEST_FAULTS } from "./faults/requests.ts";
+import type { Plan } from "./plan.ts";
+import type { Fleet } from "./programs/fleet.ts";
+import { judge } from "./rules.ts";
+import { StuckError, settle } from "./settle.ts";
+import { World } from "./world.ts";
+
+const STORMS = 4;
+
+export interface RunReport {
+  seed: string;
+  plan: Plan;
+  /** How often each kind of fault struck. */
+  faults: Record<string, number>;
+  writes: number;
+  virtualSeconds: number;
+  /** The same for two runs only if every event in them came at the same time. */
+  fingerprint: number;
+  violations: Violation[];
+}
+
+export const FAULT_GROUPS = {
+  request: REQUEST_FAULTS,
+  process: { ...SLOW_REQUEST_FAULTS, ...PROCESS_FAULTS },
+  loss: LOSS_FAULTS,
+  diagnosed: DIAGNOSED_FAULTS,
+};
+
+type Named<Kind> = [name: string, fault: Kind];
+
+class Director {
+  readonly faults: Record<string, number> = {};
+  readonly #world: World;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  async direct(): Promise<void> {
+    const world = this.#world;
+    const { dice } = world;
+    await settle(world);
+    for (let left = STORMS; left > 0; left--) {
+      const loss = dice.chance(0.3) ? dice.pick(this.#possible(LOSS_FAULTS)) : undefined;
+      const spared = loss?.[1].spares?.(world) ?? [];
+      if (loss && world.scheduler.nowMs > world.settledAtMs) await settle(world);
+      await loss?.[1].prepare?.(world);
+      await this.#storm(loss, spared);
+      if (loss || left === 1) await settle(world);
+    }
+    if (!dice.chance(0.15)) return;
+    const [name, fault] = dice.pick(this.#possible(DIAGNOSED_FAULTS));
+    world.workload.paused = false;
+    this.count(name);
+    await fault.strike(world, { struck: () => {}, spared: [] });
+    await settle(world);
+  }
+
+  count(name: string): void {
+    this.#world.log(`FAULT ${name}`);
+    this.faults[name] = (this.faults[name] ?? 0) + 1;
+  }
+
+  async #storm(loss: Named<Fault> | undefined, spared: Fleet[]): Promise<void> {
+    const world = this.#world;
+    const { dice, scheduler } = world;
+    const underWay: unknown[] = [];
+    let raging = true;
+    const rain = async (faults: Record<string, Fault>, meanMs: number) => {
+      const kinds = this.#possible(faults).filter(() => dice.chance(0.7));
+      while (kinds.length > 0) {
+        await world.sleep(dice.between(0, 2 * meanMs));
+        if (!raging) return;
+        const [name, fault] = dice.pick(kinds);
+        underWay.push(fault.strike(world, { struck: () => this.count(name), spared }));
+      }
+    };
+    world.workload.paused = false;
+    void rain(FAULT_GROUPS.request, dice.pick([25, 60, 250]));
+    void rain(FAULT_GROUPS.process, dice.pick([700, 2_000]));
+    void rain(COMMANDS, 4_000);
+    const endMs = scheduler.nowMs + dice.between(8_000, 25_000);
+    if (loss) {
+      await world.sleep(dice.between(0, dice.pick([100, 5_000])));
+      this.count(loss[0]);
+      await loss[1].strike(world, { struck: () => {}, spared });
+    }
+    await world.sleep(Math.max(2_000, endMs - scheduler.nowMs));
+    raging = false;
+    await Promise.all(underWay);
+  }
+
+  #possible<Kind extends Fault>(faults: Record<string, Kind>): Named<Kind>[] {
+    return Object.entries(faults).filter(([, { needs }]) => needs?.(this.#world.plan) ?? true);
+  }
+}
+
+/** `onLine` gets a trace of the run. */
+export async function simulate(seed: string, onLine?: (line: string) => void): Promise<RunReport> {
+  const world = new World(seed, onLine);
+  const director = new Director(world);
+  const script = async () => {
+    await world.sleep(0);
+    await director.direct();
+    const violations = judge(world);
+    if (world.dice.chance(0.05)) {
+      director.count("add a partition");
+      await addPartition(world);
+    }
+    return violations;
+  };
+  const judged = await world.scheduler.run(script()).catch((error) => {
+    const rule = error instanceof StuckError ? "the feed recovers once the faults end" : "nothing throws";
+    return violationOf(rule, [error instanceof StuckError ? error.message : (error?.stack ?? String(error))]);
+  });
+  return {
+    seed,
+    plan: world.plan,
+    faults: director.faults,
+    writes: world.workload.operations.reduce(
+      (sum, { tokens, outcome }) => sum + (outcome === "done" ? tokens.length : 0),
+      0,
+    ),
+    virtualSeconds: world.scheduler.nowMs / 1000,
+    fingerprint: world.scheduler.fingerprint,
+    violations: [...world.complaints.flatMap(({ rule, example }) => violationOf(rule, [example])), ...judged],
+  };
+}
