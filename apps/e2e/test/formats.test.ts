@@ -10,8 +10,9 @@ import { parseHeader } from "@kova-feed/protocol";
 import { createPublisher } from "@kova-feed/publisher";
 import { readStored } from "@kova-feed/runtime";
 import { memoryLogger, rawFeed, scratchDirectory, startIggy } from "@kova-feed/testkit";
-import { WatchCheckpointSchema } from "@kova-feed/watcher";
 import { beforeAll, beforeEach, expect, test } from "vitest";
+import { readRelayCheckpoint } from "../../../packages/mongo/src/relay/checkpoint.ts";
+import { readWatchCheckpoint } from "../../../packages/watcher/src/checkpoint.ts";
 import { owned } from "./kit.ts";
 
 const bytes = (name) => readFileSync(new URL(`fixtures/v1/${name}`, import.meta.url));
@@ -80,6 +81,7 @@ test("a later header is told apart, and its record is then judged by identity", 
 
 test("a relay's lease, a backfill request and a watcher's lease open, and later ones are refused", async () => {
   const { value } = json("relay-lease.json");
+  expect(readRelayCheckpoint(value.checkpoint).backfill.published).toBe(16);
   const { lease } = feed.store.relay("rs0");
   const version = await lease.write((await lease.read()).version, value);
   expect((await feedStatus(feed.store)).relays).toMatchObject([{ backfill: { ns: "db.orders", published: 16 } }]);
@@ -88,8 +90,7 @@ test("a relay's lease, a backfill request and a watcher's lease open, and later 
 
   const request = (text) =>
     readStored(BackfillRequestSchema, readStored(RegisterEntrySchema, JSON.parse(text), "").value, "");
-  const watcher = (text) =>
-    readStored(WatchCheckpointSchema, readStored(LeaseEntrySchema, JSON.parse(text), "").checkpoint, "");
+  const watcher = (text) => readWatchCheckpoint(readStored(LeaseEntrySchema, JSON.parse(text), "").checkpoint);
   expect([request(bytes("backfill-request.json")).rate, watcher(bytes("watcher-lease.json")).partitions]).toEqual([
     500, 1,
   ]);

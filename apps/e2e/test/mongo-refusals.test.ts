@@ -1,13 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createServer } from "node:tls";
-import { hello, tryStream } from "@kova-feed/change-stream";
+import { hello, runCommand, tryStream } from "@kova-feed/change-stream";
 import { startRelay } from "@kova-feed/mongo";
 import { memoryLogger, scratchDirectory } from "@kova-feed/testkit";
 import { MongoClient } from "mongodb";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { certificate, inFront } from "./front.ts";
-import { run } from "./installing.ts";
 import { brief, owned, publishing, relayKit } from "./kit.ts";
 
 const kit = relayKit();
@@ -98,7 +97,8 @@ describe("over TLS", () => {
 
   test("the certificate is named also when the client would look for a server for longer than we wait", async () => {
     const client = owned(new MongoClient((await secured(stranger)).uri));
-    const ping = () => run(client.db("admin"), { ping: 1 }, { action: "answer", limitMs: 200 }).catch((error) => error);
+    const ping = () =>
+      runCommand(client.db("admin"), { ping: 1 }, { action: "answer", limitMs: 200 }).catch((error) => error);
     await expect.poll(ping).toMatchObject(BAD_CERTIFICATE);
   });
 

@@ -15,6 +15,9 @@ const replay = () => `Replay it with: npm run simulate -- --seed ${seed}`;
 // A rejection that the feed leaves unhandled ends this process, and must name its seed too.
 process.on("uncaughtExceptionMonitor", () => console.error(`Seed ${seed} crashed. ${replay()}`));
 
+// Stacks cost a tenth of a run, and only a replay needs them.
+if (options.seed === undefined) Error.stackTraceLimit = 0;
+
 const faults = new Map<string, number>();
 const totals = { runs: 0, failed: 0, faults: 0, writes: 0, virtualHours: 0 };
 for (; totals.faults < options.faults; seed++) {

@@ -9,6 +9,7 @@ import {
   documentOf,
   isDuring,
   reaches,
+  tokenOf,
   violationOf,
   violationsIn,
   withoutVoided,
@@ -50,13 +51,15 @@ function standsFor({ partition, atMs, fromLsn, lsn = 0, reason }: Gap, { token, 
 }
 
 /** Voids the document of each missed write that has its gap, and yields the others. */
-function* unreportedMisses({ groups, workload, losses }: World): Generator<string> {
+function* unreportedMisses({ groups, workload, losses }: World, published: Set<string>): Generator<string> {
   for (const { history: group, handled } of groups) {
     for (const operation of workload.operations.filter(({ outcome }) => outcome === "done")) {
-      for (const token of operation.tokens.filter((each) => !handled.has(each))) {
+      for (const token of operation.tokens.filter((each) => !handled.has(each) || !published.has(each))) {
         const miss = { token, operation, group };
         const causes = losses.filter((loss) => mayTake(loss, miss));
         const isExcused =
+          // It was read before Iggy lost it.
+          (handled.has(token) && causes.length > 0) ||
           (operation.entry?.write?.hasImages === false && causes.length > 0) ||
           causes.some(({ kind }) => kind === "purge of dead letters") ||
           // The write itself is gone, so no lsn names it.
@@ -132,7 +135,7 @@ export function judge(world: World): Violation[] {
     health: operator.health,
     losses,
   };
-  const missed = [...unreportedMisses(world)];
+  const missed = [...unreportedMisses(world, new Set(history.topic.map(({ record }) => tokenOf(record))))];
   const imageless = history.topic
     .filter(({ record }) => record.before === null)
     .map(({ record }) => record.id as string);

@@ -52,7 +52,7 @@ class Director {
     const { dice } = world;
     await settle(world);
     for (let left = STORMS; left > 0; left--) {
-      const loss = dice.chance(0.3) ? dice.pick(this.#possible(LOSS_FAULTS)) : undefined;
+      const loss = dice.chance(0.45) ? dice.pick(this.#possible(LOSS_FAULTS)) : undefined;
       const spared = loss?.[1].spares?.(world) ?? [];
       if (loss && world.scheduler.nowMs > world.settledAtMs) await settle(world);
       await loss?.[1].prepare?.(world);

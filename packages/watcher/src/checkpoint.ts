@@ -3,7 +3,7 @@ import { SavedStateSchema } from "@kova-feed/delivery";
 import { Count, readStored, Version } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 
-export const WatchCheckpointSchema = Type.Object({
+const WatchCheckpointSchema = Type.Object({
   v: Version,
   place: ResumePointSchema,
   filter: Type.String(),

@@ -4,7 +4,7 @@ import {
   exactValue,
   isWrite,
   RawEncoder,
-  run,
+  runCommand,
   shardKeyOf,
 } from "@kova-feed/change-stream";
 import { type Encoded, findField, fold } from "@kova-feed/codec";
@@ -93,5 +93,5 @@ export async function lookUp(client: MongoClient, event: RawEvent, signal: Abort
   const filter = new Map([...key].map(([path, $eq]) => [path, { $eq }]));
   const find = { find: coll, filter, limit: 1, singleBatch: true };
   const call = { action: `read ${db}.${coll}`, signal, bsonRegExp: true, enableUtf8Validation: false };
-  event.fullDocument = (await run(client.db(db), find, call)).cursor.firstBatch[0] ?? null;
+  event.fullDocument = (await runCommand(client.db(db), find, call)).cursor.firstBatch[0] ?? null;
 }

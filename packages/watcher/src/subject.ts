@@ -1,4 +1,4 @@
-import { listCollections, run, type StreamTarget } from "@kova-feed/change-stream";
+import { listCollections, runCommand, type StreamTarget } from "@kova-feed/change-stream";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { isObject } from "@kova-feed/runtime";
 import { type Collection, type Db, type Document, type MongoClient, Timestamp } from "mongodb";
@@ -39,7 +39,7 @@ export function subjectOf({ collection, database, client, pipeline = [] }: Subje
 /** One driver refuses the BSON values of another major version, and the stream's commands hold ours. */
 export async function checkDriver({ client }: Subject): Promise<void> {
   const versionOf = (value: object) => Reflect.get(value, Symbol.for("@@mdb.bson.version"));
-  const { operationTime } = await run(client.db("admin"), { ping: 1 }, { action: "answer" });
+  const { operationTime } = await runCommand(client.db("admin"), { ping: 1 }, { action: "answer" });
   if (!operationTime || versionOf(operationTime) === versionOf(new Timestamp(0n))) return;
   throw new FeedError("BAD_OPTION", "The MongoDB driver is of another major version.", "Install mongodb 7.");
 }

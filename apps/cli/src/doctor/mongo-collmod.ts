@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Selection } from "@kova-feed/change-stream";
-import { NAMESPACE_NOT_FOUND, run, serverCodeOf, survey } from "@kova-feed/change-stream";
+import { NAMESPACE_NOT_FOUND, runCommand, serverCodeOf, survey } from "@kova-feed/change-stream";
 import { FeedError } from "@kova-feed/protocol";
 import { type Finding, finding, splitNamespace } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
@@ -36,7 +36,7 @@ const unusedName = () => `kova-feed-${randomUUID()}`;
 /** Undefined with no login, which can only work with access control off. */
 async function grantsOf(client: MongoClient): Promise<Resource[] | undefined> {
   const command = { connectionStatus: 1, showPrivileges: true };
-  const { authInfo } = await run(client.db("admin"), command, { action: "list its privileges" });
+  const { authInfo } = await runCommand(client.db("admin"), command, { action: "list its privileges" });
   if (authInfo?.authenticatedUsers?.length === 0) return undefined;
   const privileges: { resource: Resource; actions: string[] }[] = authInfo?.authenticatedUserPrivileges ?? [];
   return privileges.filter(({ actions }) => actions.includes("collMod")).map(({ resource }) => resource);
@@ -59,7 +59,7 @@ async function uncovered(client: MongoClient, grants: Resource[], namespaces: re
 async function allowsAnyway(client: MongoClient, db: string): Promise<boolean> {
   try {
     // The right is checked before the collection is looked for.
-    await run(client.db(db), { collMod: unusedName() }, { action: "run collMod" });
+    await runCommand(client.db(db), { collMod: unusedName() }, { action: "run collMod" });
     return true;
   } catch (error) {
     const code = serverCodeOf(error);

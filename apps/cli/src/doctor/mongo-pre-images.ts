@@ -1,5 +1,5 @@
 import type { Hello } from "@kova-feed/change-stream";
-import { run } from "@kova-feed/change-stream";
+import { runCommand } from "@kova-feed/change-stream";
 import { isFeedError } from "@kova-feed/protocol";
 import { type Finding, finding } from "@kova-feed/runtime";
 import type { Document, MongoClient } from "mongodb";
@@ -40,7 +40,7 @@ function unlessRefused<T>(asking: Promise<T>): Promise<T | undefined> {
 
 async function sizeOf(client: MongoClient): Promise<string> {
   const command = { aggregate: "system.preimages", pipeline: [{ $collStats: { storageStats: {} } }], cursor: {} };
-  const { cursor } = await run(client.db("config"), command, { action: "read the size of pre-images" });
+  const { cursor } = await runCommand(client.db("config"), command, { action: "read the size of pre-images" });
   const { size = 0, storageSize = 0 }: Document = cursor.firstBatch[0]?.storageStats ?? {};
   const mebibytes = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
   return `They hold ${mebibytes(size)}, and take ${mebibytes(storageSize)} on disk.`;
@@ -48,6 +48,8 @@ async function sizeOf(client: MongoClient): Promise<string> {
 
 async function expiryOf(client: MongoClient): Promise<number | "off"> {
   const command = { getClusterParameter: "changeStreamOptions" };
-  const { clusterParameters } = await run(client.db("admin"), command, { action: "read the expiry of pre-images" });
+  const { clusterParameters } = await runCommand(client.db("admin"), command, {
+    action: "read the expiry of pre-images",
+  });
   return clusterParameters[0]?.preAndPostImages?.expireAfterSeconds ?? "off";
 }

@@ -2,6 +2,7 @@ import { DENIAL } from "@kova-feed/testkit";
 import type { Endpoint } from "../machine/network.ts";
 import type { Fleet, Instance } from "../programs/fleet.ts";
 import type { HookServer } from "../programs/hook-server.ts";
+import { RECORDS } from "../servers/iggy.ts";
 import { MONGO_MEMBERS } from "../servers/mongo.ts";
 import type { World } from "../world.ts";
 import type { Fault } from "./fault.ts";
@@ -210,7 +211,11 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
       // Iggy's counts cannot tell a partition whose one message was trimmed from a new one.
       if (offset === undefined || offset < 2 || !isUndisturbed()) return;
       struck();
-      world.iggy.trim(partition, offset - world.dice.whole(0, 1));
+      // 0.9 skips offsets after a crash. Once the message before them is trimmed, nothing shows that they were empty.
+      const skipsOffsets = world.plan.dialect === "0.9" || world.plan.dialect === "0.10";
+      const { messages = [] } = world.iggy.partitionsOf(RECORDS)[partition] ?? {};
+      const lastRead = messages.findLast(({ header }) => header.offset < offset)?.header.offset ?? 0;
+      world.iggy.trim(partition, skipsOffsets || world.dice.chance(0.5) ? lastRead : offset);
     },
   },
 };

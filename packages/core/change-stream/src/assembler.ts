@@ -6,7 +6,7 @@
 
 import { findField, int32At, valueAt, valueEnd } from "@kova-feed/codec";
 import { type ClusterTime, nextLsn, timeOfToken } from "./cluster-time.ts";
-import { type ChangeEvent, isLastFragment, joinFragments, readEvent, tokenOf } from "./event.ts";
+import { type ChangeEvent, isLastFragment, joinFragments, readEvent, resumeTokenOf } from "./event.ts";
 import type { ResumePoint } from "./resume-point.ts";
 import type { RawBatch } from "./server/raw-cursor.ts";
 import { type Bytes, type EventGroup, Transaction } from "./transaction.ts";
@@ -47,7 +47,7 @@ export class Assembler<Value extends Bytes> {
     // Made on demand: most places are passed before anyone asks.
     if ("last" in this.#point) {
       const { last, seen, lsn } = this.#point;
-      this.#point = { through: String(last.time), token: tokenOf(last), seen, lsn };
+      this.#point = { through: String(last.time), token: resumeTokenOf(last), seen, lsn };
     }
     return this.#point;
   }

@@ -59,7 +59,7 @@ export function readEvent(bytes: Buffer): ChangeEvent {
   }
   event.op = OPS.get(event.type);
   // A watcher's pipeline may have removed these.
-  event.time ||= timeOfToken(tokenOf(event));
+  event.time ||= timeOfToken(resumeTokenOf(event));
   event.timeMs ||= secondsOf(event.time) * 1000;
   return event;
 }
@@ -105,7 +105,7 @@ export function shardKeyOf({ bytes, keyAt }: ChangeEvent): string | undefined {
   return isIdAlone ? undefined : digestOf(bytes.subarray(keyAt, end)).slice(0, 24);
 }
 
-export function tokenOf({ bytes, tokenAt }: ChangeEvent): string {
+export function resumeTokenOf({ bytes, tokenAt }: ChangeEvent): string {
   return textField(bytes, tokenAt, "_data") as string;
 }
 

@@ -2,7 +2,7 @@ import { isFeedError } from "@kova-feed/protocol";
 import type { MongoClient } from "mongodb";
 import { type ClusterTime, timeOf, timestampOf } from "./cluster-time.ts";
 import type { ResumePoint } from "./resume-point.ts";
-import { run } from "./server/command.ts";
+import { runCommand } from "./server/command.ts";
 import type { Hello } from "./server/hello.ts";
 import { historyLost, unreachable } from "./server/refusals.ts";
 
@@ -17,7 +17,8 @@ export async function oplogEntryFrom(
   const filter = from === undefined ? {} : { ts: { $gte: timestampOf(from) } };
   const find = { find: "oplog.rs", filter, projection: { ts: 1, wall: 1 }, limit: 1, singleBatch: true };
   try {
-    const [entry] = (await run(client.db("local"), find, { action: "read the oplog", signal })).cursor.firstBatch;
+    const [entry] = (await runCommand(client.db("local"), find, { action: "read the oplog", signal })).cursor
+      .firstBatch;
     return entry && { time: String(timeOf(entry.ts)), wallMs: Math.max(0, Number(entry.wall) || 0) };
   } catch (error) {
     if (isFeedError(error) && !error.retriable) return undefined;

@@ -9,7 +9,7 @@ export type { ResumePoint } from "./resume-point.ts";
 export { lsnOf, ResumePointSchema, resumePointForNewFilter, resumePointNow } from "./resume-point.ts";
 export { Selection } from "./selection.ts";
 export { listCollections } from "./server/collections.ts";
-export { run } from "./server/command.ts";
+export { runCommand } from "./server/command.ts";
 export { clientFor, leaseNameFor } from "./server/connect.ts";
 export type { Hello } from "./server/hello.ts";
 export { hello } from "./server/hello.ts";

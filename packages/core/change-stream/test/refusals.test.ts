@@ -1,7 +1,7 @@
 // Answers that no local server gives: a fail point cannot choose its message.
 import { MongoCompatibilityError, MongoMissingDependencyError, MongoNetworkError, MongoServerError } from "mongodb";
 import { expect, test } from "vitest";
-import { run } from "../src/server/command.ts";
+import { runCommand } from "../src/server/command.ts";
 import { errorFor } from "../src/server/refusals.ts";
 
 const answered = (code, message) => errorFor(new MongoServerError({ code, message }), "read the change stream");
@@ -44,7 +44,7 @@ test("a bad certificate on one member does not end a start while another is only
   const servers = new Map(["CERT_HAS_EXPIRED", "ECONNREFUSED"].map((code) => [code, failing(code)]));
   const error = Object.assign(new Error("Server selection timed out"), { reason: { servers } });
   const db = { client: {}, command: () => Promise.reject(error) };
-  await expect(run(db, { ping: 1 }, { action: "answer" })).rejects.toMatchObject({
+  await expect(runCommand(db, { ping: 1 }, { action: "answer" })).rejects.toMatchObject({
     retriable: true,
     reason: expect.stringContaining("EXPIRED"),
   });

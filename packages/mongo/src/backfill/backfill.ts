@@ -5,7 +5,7 @@
  */
 
 import type { ClusterTime, ResumePoint } from "@kova-feed/change-stream";
-import { type Hello, hello, listCollections, lsnOf, run } from "@kova-feed/change-stream";
+import { type Hello, hello, listCollections, lsnOf, runCommand } from "@kova-feed/change-stream";
 import type { BackfillProgress, BackfillRequest } from "@kova-feed/log";
 import { fingerprintOf, isWiped, standaloneNotice } from "@kova-feed/log";
 import { FeedError, isFeedError, type Notice, type Problem } from "@kova-feed/protocol";
@@ -135,7 +135,11 @@ export class Backfill implements SnapshotTask {
       if (!isFeedError(error, "FORBIDDEN")) throw error;
     });
     if (listed && listed[0]?.type !== "collection") throw refuse(`There is no collection ${ns}.`, "Check the name.");
-    const { n } = await run(context.client.db(db), { count: coll }, { action: `read ${ns}`, signal: queue.broken });
+    const { n } = await runCommand(
+      context.client.db(db),
+      { count: coll },
+      { action: `read ${ns}`, signal: queue.broken },
+    );
     const progress = { id, ns, state: "running", published: 0, estimated: Math.max(0, Number(n)) } as const;
     this.#notify(progress, lsnOf(point), "backfill_start", {});
     this.#options.writer.skipUnsaved();

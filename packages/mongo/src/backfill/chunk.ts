@@ -3,7 +3,7 @@ import {
   documentOfElement,
   exactValue,
   RawCursor,
-  run,
+  runCommand,
   serverCodeOf,
   timestampOf,
 } from "@kova-feed/change-stream";
@@ -46,7 +46,7 @@ export async function isShard(client: MongoClient, ns: string, signal: AbortSign
   const { db, coll } = splitNamespace(ns);
   const find = { find: coll, filter: { _id: { $in: [] } }, shardVersion: IGNORED_SHARD_VERSION };
   try {
-    await run(client.db(db), find, { action: `read ${ns}`, signal });
+    await runCommand(client.db(db), find, { action: `read ${ns}`, signal });
     return true;
   } catch (error) {
     if (NOT_A_SHARD.includes(serverCodeOf(error) ?? 0)) return false;

@@ -25,7 +25,7 @@ const OwedSnapshotsSchema = Type.Object({
 });
 export type OwedSnapshots = Static<typeof OwedSnapshotsSchema>;
 
-export const RelayCheckpointSchema = Type.Object({
+const RelayCheckpointSchema = Type.Object({
   v: Version,
   place: ResumePointSchema,
   generation: Count,

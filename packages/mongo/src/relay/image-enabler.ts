@@ -1,4 +1,11 @@
-import { collModFor, listCollections, NAMESPACE_NOT_FOUND, run, serverCodeOf, survey } from "@kova-feed/change-stream";
+import {
+  collModFor,
+  listCollections,
+  NAMESPACE_NOT_FOUND,
+  runCommand,
+  serverCodeOf,
+  survey,
+} from "@kova-feed/change-stream";
 import { isTemporary } from "@kova-feed/codec";
 import type { Logger } from "@kova-feed/protocol";
 import { isFeedError } from "@kova-feed/protocol";
@@ -10,7 +17,7 @@ import type { RelayContext } from "./context.ts";
 async function enableImages(client: MongoClient, ns: string, signal: AbortSignal): Promise<void> {
   const { db, coll } = splitNamespace(ns);
   const command = { collMod: coll, changeStreamPreAndPostImages: { enabled: true }, maxTimeMS: 500 };
-  await run(client.db(db), command, { action: `turn on images for ${ns} (collMod)`, signal }).catch((error) => {
+  await runCommand(client.db(db), command, { action: `turn on images for ${ns} (collMod)`, signal }).catch((error) => {
     if (serverCodeOf(error) !== NAMESPACE_NOT_FOUND) throw error;
   });
 }

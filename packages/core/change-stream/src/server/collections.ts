@@ -1,5 +1,5 @@
 import type { Document, MongoClient } from "mongodb";
-import { run } from "./command.ts";
+import { runCommand } from "./command.ts";
 
 export interface CollectionInfo {
   ns: string;
@@ -18,7 +18,7 @@ export async function listCollections(
   const call = { action: `list the collections of ${db}`, signal, session, promoteLongs: false, bsonRegExp: true };
   const found: CollectionInfo[] = [];
   for (let command: Document = { listCollections: 1, filter }; ; ) {
-    const { cursor } = await run(client.db(db), command, call);
+    const { cursor } = await runCommand(client.db(db), command, call);
     for (const { name, type, options } of cursor.firstBatch ?? cursor.nextBatch) {
       found.push({ ns: `${db}.${name}`, type, images: options?.changeStreamPreAndPostImages?.enabled === true });
     }
@@ -29,6 +29,6 @@ export async function listCollections(
 
 export async function listDatabases(client: MongoClient, signal?: AbortSignal): Promise<string[]> {
   const command = { listDatabases: 1, nameOnly: true, authorizedDatabases: true };
-  const { databases } = await run(client.db("admin"), command, { action: "list databases", signal });
+  const { databases } = await runCommand(client.db("admin"), command, { action: "list databases", signal });
   return databases.map(({ name }: Document) => name).filter((name: string) => !/^(admin|config|local)$/.test(name));
 }

@@ -17,7 +17,7 @@ export const STALLED = "stalled";
 const answered = new WeakSet<MongoClient>();
 
 /** Runs a command within a time limit, also over a connection that stalls without closing. Rejects with a FeedError. */
-export async function run(db: Db, command: Document, call: Call): Promise<Document> {
+export async function runCommand(db: Db, command: Document, call: Call): Promise<Document> {
   const { action, signal, limitMs = 10_000, ...options } = call;
   const scope = new AbortScope(signal);
   const timer = clock.after(limitMs, () => scope.abort(unreachable(`no answer in ${limitMs} ms`, STALLED)));

@@ -1,6 +1,6 @@
 import type { MongoClient } from "mongodb";
 import { type ClusterTime, timeOf } from "../cluster-time.ts";
-import { run } from "./command.ts";
+import { runCommand } from "./command.ts";
 import { standalone, unreachable } from "./refusals.ts";
 
 /** What a server says of itself. Asking needs no privilege. */
@@ -15,7 +15,7 @@ export interface Hello {
 }
 
 export async function hello(client: MongoClient, signal?: AbortSignal, limitMs = 4_000): Promise<Hello> {
-  const reply = await run(client.db("admin"), { hello: 1 }, { action: "answer", signal, limitMs });
+  const reply = await runCommand(client.db("admin"), { hello: 1 }, { action: "answer", signal, limitMs });
   const router = reply.msg === "isdbgrid";
   if (!router && !reply.setName && !reply.isreplicaset) throw standalone();
   const now = router ? reply.operationTime : reply.lastWrite?.opTime.ts;

@@ -1,5 +1,5 @@
 import type { ClientSession, Db, Document, Long, MongoClient } from "mongodb";
-import { type Call, run } from "./command.ts";
+import { type Call, runCommand } from "./command.ts";
 import { CURSOR_NOT_FOUND, serverCodeOf } from "./refusals.ts";
 
 export interface RawBatch {
@@ -30,7 +30,7 @@ export class RawCursor {
   }
 
   async first(command: Document, limits: Omit<Call, "action">): Promise<RawBatch> {
-    const { cursor } = await run(this.#db, command, {
+    const { cursor } = await runCommand(this.#db, command, {
       ...limits,
       ...RAW,
       action: this.#action,
@@ -57,7 +57,7 @@ export class RawCursor {
     const open = this.#open;
     this.#open = undefined;
     const call = { action: this.#action, session: this.#session, limitMs: 1_000 };
-    const killed = open && run(this.#db, { killCursors: open.collection, cursors: [open.id] }, call);
+    const killed = open && runCommand(this.#db, { killCursors: open.collection, cursors: [open.id] }, call);
     Promise.allSettled([killed])
       .then(() => this.#session.endSession())
       .catch(() => {});

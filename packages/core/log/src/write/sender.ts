@@ -174,7 +174,10 @@ export class Sender {
         "Raise its http.max_request_size.",
       );
     }
-    this.#requestLimitBytes = Math.min(this.#requestLimitBytes, Math.max(LEAST_REQUEST_LIMIT_BYTES, refusedBytes >> 1));
+    // Only ever by halves. Two publishers then cut a record alike, or into different numbers of parts that readers do not mix.
+    while (this.#requestLimitBytes >= refusedBytes) {
+      this.#requestLimitBytes = Math.max(LEAST_REQUEST_LIMIT_BYTES, this.#requestLimitBytes >> 1);
+    }
   }
 
   /** Retries a write, and lets it leave only while the guard has nothing against it. */

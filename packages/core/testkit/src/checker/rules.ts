@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FeedRecord, Json } from "@kova-feed/protocol";
 import { type Handling, type History, tokenOf } from "./history.ts";
-import { consequencesOf, inTurn, isDuring, LOSS_RULES, withoutVoided } from "./loss-rules.ts";
+import { consequencesOf, inTurn, isDuring, LOSS_RULES, reaches, withoutVoided } from "./loss-rules.ts";
 
 type Rule = (history: History) => Iterable<string>;
 
@@ -99,11 +99,13 @@ export const RULES = {
     }
   },
 
-  *"a document's changes are handled in order"({ groups }) {
+  *"a document's changes are handled in order"({ groups, losses }) {
+    const rewinds = losses.filter((loss) => consequencesOf(loss).repeats);
     for (const group of groups) {
       const seen = new Set<string>();
       const latest = new Map<string, number>();
-      for (const { token, key, lsn, tenure } of inTurn(group)) {
+      for (const { token, key, lsn, tenure, beganMs } of inTurn(group)) {
+        if (seen.has(token) && rewinds.some((loss) => reaches(loss, group) && isDuring(loss, beganMs))) continue;
         // Within one tenure always; across tenures only a repeat may go back.
         const scopes = seen.has(token) ? [`${tenure} ${key}`] : [`${tenure} ${key}`, key];
         if (scopes.some((scope) => lsn <= (latest.get(scope) ?? -1))) yield `${group.name} ${token}`;
