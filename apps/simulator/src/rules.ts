@@ -54,7 +54,8 @@ function standsFor({ partition, atMs, fromLsn, lsn = 0, reason }: Gap, { token, 
 function* unreportedMisses({ groups, workload, losses }: World, published: Set<string>): Generator<string> {
   for (const { history: group, handled } of groups) {
     for (const operation of workload.operations.filter(({ outcome }) => outcome === "done")) {
-      for (const token of operation.tokens.filter((each) => !handled.has(each) || !published.has(each))) {
+      const hasArrived = (token: string) => handled.has(token) && (group.name === "watch" || published.has(token));
+      for (const token of operation.tokens.filter((each) => !hasArrived(each))) {
         const miss = { token, operation, group };
         const causes = losses.filter((loss) => mayTake(loss, miss));
         const isExcused =

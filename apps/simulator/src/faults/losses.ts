@@ -66,7 +66,10 @@ export const LOSS_FAULTS: Record<string, LossFault> = {
       await world.sleep(dice.between(500, 6_000));
       await restart(world, iggy, () => {
         world.log("Iggy is restored");
+        const snapshots = () => iggy.records.filter(({ snapshot }) => snapshot).length;
+        const before = snapshots();
         iggy.model.restore();
+        if (snapshots() < before) world.lose("restore of Iggy with snapshots");
       });
     },
   },

@@ -42,7 +42,9 @@ export class Operator {
     void this.#run(async (store) => {
       for (; ; await sleep(ASK_EVERY_MS)) {
         this.status = await feedStatus(store);
-        const healthy = this.status.healthy && (world.hook?.healthy ?? true);
+        // After a wipe, `status` lists a relay or a group only once it has written its lease again.
+        const { relays, groups } = this.status;
+        const healthy = this.status.healthy && groups.length > 0 && (world.hook?.healthy ?? relays.length > 0);
         if (healthy !== this.health.at(-1)?.healthy) world.log(`status: ${healthy ? "healthy" : this.codes}`);
         this.health.push({ atMs: world.scheduler.nowMs, healthy });
       }

@@ -136,12 +136,13 @@ export class Attempts<Cursor, Extra> {
   }
 
   async #deadLetter(job: Job<Cursor, Extra>, failure: Failure): Promise<void> {
-    const { context, cutOff, finish } = this.#options;
+    const { context, crashes, cutOff, finish } = this.#options;
     if (!context.lease.held) return;
     await context.deadLetter(job.offer, failure, cutOff);
     const { ns, lsn } = job.offer.record ?? {};
     context.policy.logger.error({ ns, lsn, reason: failure.reason }, `A dead letter: ${messageOf(failure.error)}`);
     context.outcomes.deadLettered(failure.error);
+    crashes.forget(job.offer.id);
     finish([job]);
   }
 }

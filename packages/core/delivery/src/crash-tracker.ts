@@ -63,6 +63,11 @@ export class CrashTracker {
     return this.deathsOf(id) >= Math.max(LEAST_DEATHS, this.#limits.attempts);
   }
 
+  /** The change is a dead letter now. A redrive gives it its attempts anew. */
+  forget(id: MessageId): void {
+    this.#deaths = this.#deaths.filter(([suspect]) => String(suspect) !== String(id));
+  }
+
   /** The member has outlived a call for these changes. The oldest work still under way began at `busySinceMs`. */
   survived(changes: number, call: { beganMs: number; endedMs: number }, busySinceMs: number): void {
     const { concurrency, batchSize } = this.#limits;

@@ -99,6 +99,8 @@ export class Candidate {
       this.#outage = "no";
     }
     if (value && last && value.born !== last.born) this.#begunAnew = true;
+    // The register went back, so its epochs will be given out again, and one of them would pass for the one that was left.
+    if (value && value.epoch < (this.#left?.epoch ?? 0)) this.#left = undefined;
     if (value?.epoch !== last?.epoch) this.#epochSeenAtMs = nowMs;
     this.#cutOffSinceMs = value?.report?.cutOff ? (this.#cutOffSinceMs ?? nowMs) : undefined;
     this.#version = version;

@@ -20,16 +20,20 @@ const CONSEQUENCES = {
   purge: { reasons: ["wiped"], certain: true },
   // A relay publishes again what the restore took.
   "restore of Iggy": { reasons: [], repeats: true },
-  "restore of MongoDB": { reasons: ["history_lost"], watchers: true, certain: true },
+  // Snapshots are read anew, at other positions, so a reader cannot tell that they came again.
+  "restore of Iggy with snapshots": { reasons: ["wiped"], repeats: true },
+  "restore of MongoDB": { reasons: ["history_lost", "broken_parts"], watchers: true, certain: true },
   "restore of Iggy under a hook": { reasons: ["wiped"], repeats: true },
-  "wipe of Iggy": { reasons: ["wiped"], certain: true, repeats: true },
+  // A standby relay goes on from the checkpoint that it last saw, which may be long gone from the oplog.
+  "wipe of Iggy": { reasons: ["wiped", "history_lost"], certain: true, repeats: true },
   "full disk": { reasons: ["wiped", "damaged"] },
   retention: { reasons: ["trimmed"] },
   "purge of dead letters": { reasons: [] },
-  "end of the oplog": { reasons: ["history_lost"], watchers: true },
+  "end of the oplog": { reasons: ["history_lost", "broken_parts"], watchers: true },
   "new filter": { reasons: [], repeats: true },
   "images off": { reasons: [], watchers: true },
-  "unclean stop of the hook": { reasons: ["unclean_stop", "spool_damaged", "broken_parts"] },
+  // `wiped`: Iggy 0.8 served a tail and lost it in a crash, and its hook is not there to send it again.
+  "unclean stop of the hook": { reasons: ["unclean_stop", "spool_damaged", "broken_parts", "wiped"] },
   "full queue": { reasons: ["overflow"] },
   "unknown role": { reasons: ["unknown_role"] },
 } satisfies Record<string, Consequences>;
