@@ -27,7 +27,7 @@ async function firstFrom(log: Log | undefined, from: Parameters<Log["poll"]>[0])
   return (await log?.poll(from, 1))?.[0];
 }
 
-/** The message that a place is known by. */
+/** The message that a cursor is known by. */
 function anchorOf({ next, stamp, nextStamp }: StoredLogCursor): { offset: number; stamp: number } | undefined {
   if (next > 0 && stamp > 0) return { offset: next - 1, stamp };
   return nextStamp === undefined ? undefined : { offset: next, stamp: nextStamp };
@@ -84,7 +84,7 @@ export class Identity {
     return [oldest.partition, oldest.offset, oldest.stamp, untilMs - oldest.stamp];
   }
 
-  /** The places to read from. Refuses a cursor that is surely another feed's, and makes a doubtful one harmless. */
+  /** The cursors to read from. Refuses a cursor that is surely another feed's, and makes a doubtful one harmless. */
   async cursorsOf(cursor: ClientCursor, view: View): Promise<StoredPartitionCursor[]> {
     const partitions = cursor.partitions.slice(0, view.records.length);
     let contradictedUntil = 0;
@@ -134,7 +134,7 @@ export class Identity {
   }
 }
 
-/** The place without marks, and older than all that the log holds: a reader then reports a gap and skips nothing. */
+/** The cursor without marks, and older than all that the log holds: a reader then reports a gap and skips nothing. */
 async function beforeAll(logCursor: StoredLogCursor, log: Log | undefined): Promise<StoredLogCursor> {
   const oldest = logCursor.next > 0 ? await firstFrom(log, { offset: 0 }) : undefined;
   if (!oldest) return { ...logCursor, marks: [] };

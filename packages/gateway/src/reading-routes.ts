@@ -157,7 +157,7 @@ async function pour(
   const { hub } = feed;
   let markedAtMs = -Infinity;
   for (let walk = first; !signal.aborted; ) {
-    // This moves the client's place, before the first event and past what its condition leaves out.
+    // This moves the client's cursor, before the first event and past what its condition leaves out.
     if (performance.now() - markedAtMs >= HEARTBEAT_EVERY_MS) {
       await write(cursorEvent(walk.cursor));
       markedAtMs = performance.now();

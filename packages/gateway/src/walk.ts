@@ -20,7 +20,7 @@ export interface Feed {
   topic: Topic;
 }
 
-/** A client's cursor is checked first. The places of an earlier walk are not. */
+/** A client's cursor is checked first. The cursors of an earlier walk are not. */
 export type Start = From | ClientCursor | StoredPartitionCursor[];
 
 interface Origin {
@@ -84,7 +84,7 @@ export class Walk {
     return this.#lanes.map(({ taken }) => storedCursor(taken));
   }
 
-  /** The place after the last entry taken. */
+  /** The cursor after the last entry taken. */
   get cursor(): string {
     const { name, witness } = this.#origin;
     return cursorText({ partitions: this.cursors, feed: name, seen: witness });
@@ -115,7 +115,7 @@ export class Walk {
       const item = lane.waiting.pop();
       empty = item ? 0 : empty + 1;
       if (!item) continue;
-      // From here on the places may be in another history than the witness.
+      // From here on the cursors may be in another history than the witness.
       if (item.kind === "rewind") this.#origin.witness = undefined;
       lane.taken = lane.waiting.length > 0 ? item.after : lane.reader.cursor;
       const entry = filter.entryOf(item);

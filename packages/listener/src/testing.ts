@@ -17,7 +17,7 @@ export interface TestListener {
   /** A backfilled document. */
   snapshot<Document extends Stored>(ns: string, document: Document): Promise<Outcome>;
   notice(notice: Notice): Promise<void>;
-  /** Delivers the last change again, as happens when a member dies before saving its place. */
+  /** Delivers the last change again, as happens when a member dies before saving its checkpoint. */
   redeliver(): Promise<Outcome>;
   readonly deadLetters: (Failure & { record: FeedRecord })[];
 }

@@ -8,11 +8,11 @@ import { settingsOf } from "@kova-feed/config";
 import type { OpenStore } from "@kova-feed/log";
 import {
   formatHeader,
+  headerPrefix,
   newHookOrigin,
   Outbox,
   type QueuedMessage,
   queuedNotice,
-  sourcePrefix,
   standaloneNotice,
 } from "@kova-feed/log";
 import { type FeedConfig, FeedError, isFeedError, type Logger, type Notice, type Problem } from "@kova-feed/protocol";
@@ -62,7 +62,7 @@ export class HookQueue {
   readonly #closing = new AbortController();
   readonly #link: HookLink;
   #maintenance: Timer | undefined;
-  #source: string | undefined;
+  #headerPrefix: string | undefined;
   #counter = 0;
   #lastLsn = 0;
   #unmarkedFromLsn: number | undefined;
@@ -112,10 +112,10 @@ export class HookQueue {
     };
   }
 
-  /** The node is no longer primary: its next write begins a new source. */
-  endSource(): void {
-    if (this.#source === undefined) return;
-    this.#source = undefined;
+  /** The node is no longer primary: its next write begins a new origin. */
+  endOrigin(): void {
+    if (this.#headerPrefix === undefined) return;
+    this.#headerPrefix = undefined;
     this.#maintainSoon();
   }
 
@@ -240,8 +240,8 @@ export class HookQueue {
   }
 
   #nextHeader(): string {
-    this.#source ??= sourcePrefix(newHookOrigin(), 0);
-    return formatHeader(this.#source, ++this.#counter, 0, clock.wallTime());
+    this.#headerPrefix ??= headerPrefix(newHookOrigin(), 0);
+    return formatHeader(this.#headerPrefix, ++this.#counter, 0, clock.wallTime());
   }
 
   #maintainSoon(): void {
@@ -253,7 +253,7 @@ export class HookQueue {
   #maintain(): void {
     this.#maintenance = undefined;
     if (this.#backlog.length === 0) {
-      this.#atMarker(() => (this.#source ? this.#claim?.mark(this.#lastLsn) : this.#claim?.unmark()));
+      this.#atMarker(() => (this.#headerPrefix ? this.#claim?.mark(this.#lastLsn) : this.#claim?.unmark()));
       this.#publishedAtMaintenance = -1;
       if (this.#markerOutages.problem) this.#maintainSoon();
       return;

@@ -243,7 +243,7 @@ class Hook implements Publisher {
       this.#roleOutages.failed(new FeedError("BAD_OPTION", reason, `It must return ${ROLES.join(", ")}.`));
       return "unknown";
     }
-    this.#queue.endSource();
+    this.#queue.endOrigin();
     return "follows";
   }
 }

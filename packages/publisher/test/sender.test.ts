@@ -84,3 +84,28 @@ test("1,500 writes over 64 partitions stay within Iggy's limit on writes in flig
   expect([lines, warned.mock.calls]).toEqual([[], []]);
   expect(await feed.records()).toHaveLength(1_500);
 });
+
+test("senders whose first refused requests differ in size still cut a record into the same parts", async () => {
+  await using iggy = await startIggy({ standIn: "0.8" });
+  const encoder = new WriteEncoder(new Redaction());
+  const recordOf = (id, length) => ({
+    ...encoder.encode({ op: "insert", ns: "db.c", id, after: { text: "x".repeat(length) } }, endingOf(1)),
+    kind: "record",
+  });
+  const partsAfter = async (firstLength) => {
+    await using feed = await rawFeed(iggy);
+    const parts = [];
+    vi.spyOn(feed.store.records, "send").mockImplementation(async (_, [{ payload }]) => {
+      if (payload.length > 40_000) throw new FeedError("TOO_LARGE", "Too large.", "");
+      if (JSON.parse(payload).id === "shared") parts.push(payload.length);
+      await feed.store.records.append(0, [{ payload }]);
+    });
+    const sender = new Sender(feed.store, new OutageTracker(memoryLogger(), ""));
+    await sender.send([recordOf("first", firstLength)], new AbortController().signal);
+    await sender.send([recordOf("shared", 100_000)], new AbortController().signal);
+    return parts;
+  };
+  const parts = await partsAfter(50_000);
+  expect(parts.length).toBeGreaterThan(1);
+  expect(await partsAfter(51_000)).toEqual(parts);
+});

@@ -44,7 +44,7 @@ export class Assembler<Value extends Bytes> {
 
   /** Always between two cluster times, and every unit before it has been handed on. */
   get point(): ResumePoint {
-    // Made on demand: most places are passed before anyone asks.
+    // Made on demand: most resume points are passed before anyone asks.
     if ("last" in this.#point) {
       const { last, seen, lsn } = this.#point;
       this.#point = { through: String(last.time), token: resumeTokenOf(last), seen, lsn };

@@ -3,7 +3,7 @@ import type { Op } from "@kova-feed/protocol";
 import { digestOf } from "@kova-feed/runtime";
 import { type ClusterTime, secondsOf, timeOfToken } from "./cluster-time.ts";
 
-/** A change event's bytes, and where its fields lie in them. A place of 0 means that the field is absent or null. */
+/** A change event's bytes, and where its fields lie in them. An offset of 0 means that the field is absent or null. */
 export interface ChangeEvent {
   bytes: Buffer;
   type: string;

@@ -31,7 +31,7 @@ export async function oldestInOplog(client: MongoClient, signal?: AbortSignal): 
   return oldest && BigInt(oldest.time);
 }
 
-/** MongoDB accepts a place from another history, such as one from before a restore, and then skips writes in silence. */
+/** MongoDB accepts a resume point from another history, such as one from before a restore, and then skips writes in silence. */
 export async function checkHistory(
   client: MongoClient,
   server: Hello,
@@ -47,7 +47,7 @@ export async function checkHistory(
   }
   const next = await oplogEntryFrom(client, through, signal);
   if (!next) return;
-  // A place is at an entry, or one tick before it.
+  // A resume point is at an entry, or one tick before it.
   const isMissing = BigInt(next.time) > through + 1n && BigInt(next.time) !== (await oldestInOplog(client, signal));
   if (isMissing || (point.entry && (await isReplaced(client, point.entry, signal)))) {
     throw historyLost("this server's oplog has no such entry, as after a restore");

@@ -14,7 +14,7 @@ export interface EventGroup<Value> {
   /** In order. Unless all were asked for, only the first and the last. */
   values: Value[];
   lsn: number;
-  /** The place of its last event among those of the same cluster time. */
+  /** The ordinal of its last event among those of the same cluster time. */
   ordinal: number;
   timeMs: number;
 }

@@ -1,5 +1,6 @@
 import { memoryLogger } from "@kova-feed/testkit";
 import { describe, expect, test, vi } from "vitest";
+import { CrashTracker } from "../src/crash-tracker.ts";
 import { Delivery } from "../src/delivery.ts";
 import { policyOf } from "../src/options.ts";
 import { Outcomes } from "../src/outcomes.ts";
@@ -56,4 +57,26 @@ describe.each(Object.keys(STEPS))("G8: a freeze while %s", (step) => {
     });
     expect({ calls: call.mock.calls.length, unfinished: progress.unfinished }).toEqual(expected);
   });
+});
+
+test("a change that was set aside for killing its members is tried again when it is redriven at once", async () => {
+  const { signal } = new AbortController();
+  const lease = { held: true, lost: signal, leaving: signal, touch() {}, save: async () => {} };
+  const [onChange, deadLetter] = [vi.fn(), vi.fn()];
+  const policy = policyOf({ onChange, attempts: 2, logger: memoryLogger() }, []);
+  const crashes = new CrashTracker(policy, { count: 3, deaths: [[[0, 1], 2]] });
+  const progress = new Progress(0, { finished: [], failures: [] }, () => "before");
+  const delivery = new Delivery({ policy, lease, progress, deadLetter, crashes, outcomes: new Outcomes() });
+  const calls = [];
+  await delivery.run(async () => {
+    for (const cursor of [1, 2]) {
+      delivery.offer({ id: [0, 1], record, timeMs: 0, sizeBytes: 1 }, cursor);
+      await delivery.drain();
+      calls.push({ handler: onChange.mock.calls.length, deadLetter: deadLetter.mock.calls.length });
+    }
+  });
+  expect(calls).toEqual([
+    { handler: 0, deadLetter: 1 },
+    { handler: 1, deadLetter: 1 },
+  ]);
 });

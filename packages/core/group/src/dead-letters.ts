@@ -104,7 +104,7 @@ export async function* readDeadLetters(
       const value = isObject(parsed) && parsed.v === 1 && parsed.part ? join(parsed.part as Part, stamp) : parsed;
       if (!isObject(value) || !("v" in value)) continue;
       const letter = readStored(DeadLetterSchema, value, "dead letter");
-      // A member that died between storing a letter and saving its place stores it again.
+      // A member that died between storing a letter and saving its checkpoint stores it again.
       if (seen.size < seen.add(letter.message.join()).size) yield { letter, next };
     }
   }

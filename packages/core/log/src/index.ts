@@ -33,7 +33,7 @@ export type { OpenStore } from "./store.ts";
 export { Store } from "./store.ts";
 export type { Log } from "./topic.ts";
 export { Topic } from "./topic.ts";
-export { formatHeader, newHookOrigin, sourcePrefix } from "./write/header.ts";
+export { formatHeader, headerPrefix, newHookOrigin } from "./write/header.ts";
 export type { Backlog } from "./write/outbox.ts";
 export { Outbox } from "./write/outbox.ts";
 export type { PublishedEnds } from "./write/published-ends.ts";

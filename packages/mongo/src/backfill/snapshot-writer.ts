@@ -14,7 +14,7 @@ const UNSAVED_ORDINALS = 2 ** 24;
 interface SnapshotWriterOptions {
   context: RelayContext;
   viaRouter: boolean;
-  source: string;
+  prefix: string;
   queue: SendQueue;
   /** The number of the next snapshot record. */
   next: number;
@@ -48,12 +48,12 @@ export class SnapshotWriter {
   }
 
   publish(point: ResumePoint, ns: string, documents: readonly Buffer[]): void {
-    const { context, viaRouter, source, queue } = this.#options;
+    const { context, viaRouter, prefix, queue } = this.#options;
     const [lsn, hidden] = [lsnOf(point), context.redaction.hiddenIn(ns)];
     const ids = viaRouter ? documents.map((document) => idOf(document)) : [];
     for (const [index, document] of documents.entries()) {
       const { payload, beforeAt } = this.#encoder.encodeStored(ns, document, lsn, hidden);
-      const header = formatHeader(source, point.lsn, FIRST_ORDINAL + this.next++, clock.wallTime());
+      const header = formatHeader(prefix, point.lsn, FIRST_ORDINAL + this.next++, clock.wallTime());
       // Two shards' documents of one id lie side by side. The shard key may be redacted, so the place
       // among them stands for it.
       const hasTwin = [ids[index - 1], ids[index + 1]].some((id) => id?.equals(ids[index] as Buffer));

@@ -44,7 +44,7 @@ export interface RelayStatus {
 
 export interface Relay extends AsyncDisposable {
   status(): RelayStatus;
-  /** Saves its place and hands over. Never rejects. */
+  /** Saves its checkpoint and hands over. Never rejects. */
   stop(): Promise<void>;
   /** Resolves after a stop, and rejects with what ended the relay otherwise. That is logged if this is never read. */
   readonly done: Promise<void>;

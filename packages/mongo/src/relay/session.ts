@@ -6,7 +6,7 @@
 import { once } from "node:events";
 import { ChangeStream, type Hello, hello, IDLE_WAIT_MS, lsnOf, secondsOf } from "@kova-feed/change-stream";
 import type { Lease, Report } from "@kova-feed/lease";
-import { sourcePrefix, standaloneNotice } from "@kova-feed/log";
+import { headerPrefix, standaloneNotice } from "@kova-feed/log";
 import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
 import { AbortScope, clock, digestOf, OutageTracker, problemOf, sleep } from "@kova-feed/runtime";
 import { Backfill } from "../backfill/backfill.ts";
@@ -151,9 +151,9 @@ export class RelaySession {
     const { client, selection, logger, name } = context;
     const server = await this.#hello();
     const { checkpoint, save } = checkpointer;
-    const source = sourcePrefix(`r${digestOf(name).slice(0, 12)}`, checkpoint.generation);
-    const translator = this.#translatorFor(source);
-    const writer = new SnapshotWriter({ context, viaRouter: server.router, source, queue, next: checkpoint.snapshots });
+    const prefix = headerPrefix(`r${digestOf(name).slice(0, 12)}`, checkpoint.generation);
+    const translator = this.#translatorFor(prefix);
+    const writer = new SnapshotWriter({ context, viaRouter: server.router, prefix, queue, next: checkpoint.snapshots });
     const backfill = new Backfill({ context, server, writer, queue, checkpoint, save });
     const repair = new ImageRepair({ context, server, writer, queue, owed: this.#owedSnapshots, save });
     this.#backfill = backfill;
@@ -184,12 +184,12 @@ export class RelaySession {
     });
   }
 
-  #translatorFor(source: string): Translator {
+  #translatorFor(prefix: string): Translator {
     const { client, config, selection, redaction, logger } = this.#context;
     const enabler = config.images === "enable" ? new ImageEnabler(client, logger, this.#scope.signal) : undefined;
     const unlisted = new OutageTracker(logger, "");
     return new Translator({
-      source,
+      prefix,
       redaction,
       mayLackImages: (ns) => {
         if (!selection.has(ns)) return;

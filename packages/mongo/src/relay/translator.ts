@@ -23,7 +23,7 @@ export type Translated =
   (Encoded & { imageless?: Imageless; shardKey?: string }) | { payload: Buffer; op?: undefined; notice: Notice };
 
 export interface TranslatorOptions {
-  source: string;
+  prefix: string;
   redaction: Redaction;
   /** Called for a collection that is new, or that turns out to keep no images. */
   mayLackImages(ns: string): void;
@@ -69,7 +69,7 @@ export class Translator {
     { values, lsn, ordinal, timeMs }: EventGroup<Translated>,
     push: (item: QueuedMessage) => void,
   ): Notice | undefined {
-    const header = formatHeader(this.#options.source, lsn, ordinal, timeMs);
+    const header = formatHeader(this.#options.prefix, lsn, ordinal, timeMs);
     const [first, last = first] = values as [Translated, Translated?];
     if (!first.op || !last.op) {
       push({ kind: "notice", payload: first.payload, header });

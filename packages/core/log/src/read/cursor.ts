@@ -35,7 +35,7 @@ export function storedCursor({ records, notices, passed }: PartitionCursor): Sto
 }
 
 export function liveCursor({ records, notices, passed, headerlessAt }: StoredPartitionCursor): PartitionCursor {
-  const live = (place: StoredLogCursor): LogCursor => ({ ...place, marks: HighWaterMarks.from(place.marks) });
+  const live = (stored: StoredLogCursor): LogCursor => ({ ...stored, marks: HighWaterMarks.from(stored.marks) });
   return { records: { ...live(records), headerlessAt }, notices: live(notices), passed };
 }
 
@@ -93,11 +93,11 @@ async function lastGapBefore(
       const isLateWord = notice.reason === "wiped" && (notice.offsets?.[partition] ?? Infinity) <= oldest;
       if (message.offset > lastOffset || (message.stamp > (oldestStamp ?? Infinity) && !isLateWord)) return found;
       if (notice.kind !== "gap") continue;
-      const place = notice.offsets?.[partition] ?? (oldestStamp === undefined ? undefined : 0);
-      if (place === undefined) continue;
-      // A place beyond the end is one in a topic that has since been wiped.
+      const placedAt = notice.offsets?.[partition] ?? (oldestStamp === undefined ? undefined : 0);
+      if (placedAt === undefined) continue;
+      // An offset beyond the end is one in a topic that has since been wiped.
       const recordsAreGone = oldest > 0 || notice.reason === "wiped";
-      if (place > end || (place <= oldest && (stopsAtGaps || recordsAreGone))) found = message;
+      if (placedAt > end || (placedAt <= oldest && (stopsAtGaps || recordsAreGone))) found = message;
     }
     offset = (page.at(-1)?.offset ?? lastOffset) + 1;
   }
@@ -110,7 +110,7 @@ async function logCursorAt(log: Log, from: From): Promise<StoredLogCursor> {
   const [first] = since && last ? await log.poll(since, 1) : [];
   const [previous] = !first ? [last] : first.offset > 0 ? await log.poll({ offset: first.offset - 1 }, 1) : [];
   if (first && previous?.offset !== first.offset - 1) {
-    // What was trimmed may be newer than the time asked for. A place just inside it makes the reader report a gap.
+    // What was trimmed may be newer than the time asked for. A cursor just inside it makes the reader report a gap.
     const missed =
       from !== "start" && first.offset > 0 && (await log.poll({ offset: 0 }, 1))[0]?.offset === first.offset;
     return { ...(missed ? { next: first.offset - 1, stamp: 0 } : offsetBefore(first)), marks: [] };

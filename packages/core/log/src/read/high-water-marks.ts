@@ -5,9 +5,9 @@
 import { comparePositions, type Position } from "@kova-feed/protocol";
 import type { StoredLogCursor } from "./stored-cursor.ts";
 
-/** A hook begins a source with every term, so only the most recently heard are remembered. Relays are few. */
-const MAX_HOOK_SOURCES = 32;
-const MAX_RELAY_SOURCES = 256;
+/** A hook begins a new origin each time it becomes primary, so only the most recently heard are remembered. Relays are few. */
+const MAX_HOOK_ORIGINS = 32;
+const MAX_RELAY_ORIGINS = 256;
 
 const isRelay = ({ origin }: Position) => origin.startsWith("r");
 
@@ -47,8 +47,8 @@ export class HighWaterMarks {
   with(position: Position): HighWaterMarks {
     if (this.#latest?.origin === position.origin) return new HighWaterMarks(this.#others, position);
     const others = this.#all().filter(({ origin }) => origin !== position.origin);
-    const relays = others.filter(isRelay).slice(-MAX_RELAY_SOURCES);
-    const hooks = others.filter((mark) => !isRelay(mark)).slice(-MAX_HOOK_SOURCES);
+    const relays = others.filter(isRelay).slice(-MAX_RELAY_ORIGINS);
+    const hooks = others.filter((mark) => !isRelay(mark)).slice(-MAX_HOOK_ORIGINS);
     return new HighWaterMarks(new Map([...relays, ...hooks].map((mark) => [mark.origin, mark])), position);
   }
 

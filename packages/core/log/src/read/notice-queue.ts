@@ -5,14 +5,14 @@ import type { LogCursor } from "./cursor.ts";
 import { LogWalker, offsetAfter } from "./log-walker.ts";
 
 export interface WaitingNotice {
-  /** Absent where the place moves with nothing to deliver. */
+  /** Absent where the cursor moves with nothing to deliver. */
   notice: Notice | undefined;
   /** It goes before the record at this offset. */
   offset: number;
   after: LogCursor;
 }
 
-/** The notices that have been read but whose place in one partition has not been reached. */
+/** The notices that have been read but whose offset in one partition has not been reached. */
 export class NoticeQueue {
   readonly waiting: WaitingNotice[] = [];
   readonly #log: Log;

@@ -234,7 +234,7 @@ export class PartitionReader {
     items.push({ kind: "notice", notice: { ...notice, partition: this.#partition }, after: this.cursor });
   }
 
-  /** The window is not stored: it is read again from the messages before the place, if any there needed it. */
+  /** The window is not stored: it is read again from the messages before the cursor, if any there needed it. */
   async #recallIdentities(signal: AbortSignal | undefined): Promise<RecentIdentities> {
     const recent = new RecentIdentities();
     const { next, stamp, headerlessAt = -Infinity } = this.#recordCursor;

@@ -1,6 +1,6 @@
 import { randomText } from "@kova-feed/runtime";
-/** The part of a header that all of a source's messages share. */
-export function sourcePrefix(origin: string, generation: number): string {
+/** The part of a header that all of an origin's messages share. */
+export function headerPrefix(origin: string, generation: number): string {
   return `1 ${origin} ${generation}`;
 }
 

@@ -1,6 +1,6 @@
 import type { Notice } from "@kova-feed/protocol";
 import { clock, digestOf } from "@kova-feed/runtime";
-import { formatHeader, newHookOrigin, sourcePrefix } from "./header.ts";
+import { formatHeader, headerPrefix, newHookOrigin } from "./header.ts";
 
 /** One message on its way to Iggy. */
 export type QueuedMessage = QueuedRecord | QueuedNotice;
@@ -30,8 +30,8 @@ export function sizeOf(item: QueuedMessage): number {
   return item.payload.length + 256;
 }
 
-/** A notice that belongs to no publisher's history, with a source of its own. Two of one `name` are repeats. */
+/** A notice that belongs to no publisher's history, with an origin of its own. Two of one `name` are repeats. */
 export function standaloneNotice(notice: Notice, name?: string): QueuedNotice {
   const origin = name === undefined ? newHookOrigin() : `h${digestOf(name).slice(0, 16)}`;
-  return queuedNotice(notice, formatHeader(sourcePrefix(origin, 0), 0, 0, clock.wallTime()));
+  return queuedNotice(notice, formatHeader(headerPrefix(origin, 0), 0, 0, clock.wallTime()));
 }

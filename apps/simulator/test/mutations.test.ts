@@ -1,0 +1,67 @@
+/** Breaks the feed on purpose, one way at a time, to show that the simulator's rules notice. */
+import { expect, test } from "vitest";
+import { Delivery } from "../../../packages/core/delivery/src/delivery.ts";
+import { KeyedQueue } from "../../../packages/core/delivery/src/keyed-queue.ts";
+import { Progress } from "../../../packages/core/delivery/src/progress.ts";
+import { Candidate } from "../../../packages/core/lease/src/candidate.ts";
+import { Lease } from "../../../packages/core/lease/src/lease.ts";
+import { HighWaterMarks } from "../../../packages/core/log/src/read/high-water-marks.ts";
+import { LogWalker } from "../../../packages/core/log/src/read/log-walker.ts";
+import { ConfirmedLog } from "../../../packages/core/log/src/write/confirmed-log.ts";
+import { SendQueue } from "../../../packages/mongo/src/relay/send-queue.ts";
+import { simulate } from "../src/simulate.ts";
+
+const MOST_SEEDS = 40;
+
+/** `mutant` gets the call's arguments, after a function that makes the real call. */
+function replace({ prototype }, method, mutant) {
+  const real = prototype[method];
+  const own = Object.getOwnPropertyDescriptor(prototype, method);
+  prototype[method] = function (...args) {
+    return mutant.call(this, (...others) => real.apply(this, others), ...args);
+  };
+  return { [Symbol.dispose]: () => Object.defineProperty(prototype, method, own) };
+}
+
+function replaceGetter({ prototype }, name, value) {
+  const own = Object.getOwnPropertyDescriptor(prototype, name);
+  Object.defineProperty(prototype, name, { get: () => value, configurable: true });
+  return { [Symbol.dispose]: () => Object.defineProperty(prototype, name, own) };
+}
+
+const withLoss = (lost) => async (real, options) => {
+  const page = await real(options);
+  return page.broke ? { ...page, broke: { readOffset: page.broke.readOffset, lost } } : page;
+};
+
+const MUTATIONS = {
+  "the relay saves its checkpoint before Iggy confirms": () =>
+    replace(SendQueue, "afterConfirmation", (_, step) => step()),
+  "a reader keeps repeats": () => replace(HighWaterMarks, "covers", () => false),
+  "a reader reports no gap of its own": () => replace(LogWalker, "read", withLoss(undefined)),
+  "a reader reports a gap at every break": () => replace(LogWalker, "read", withLoss("wiped")),
+  "a publisher does not look for what Iggy lost": () => replace(ConfirmedLog, "findLosses", async () => new Map()),
+  "a deposed holder goes on working": () => replaceGetter(Lease, "held", true),
+  "a standby takes a lease that is held": () =>
+    replace(Candidate, "look", async (real) => ({ ...(await real()), owner: null })),
+  "a group's checkpoint passes unfinished changes": () =>
+    replace(Progress, "open", (real, id, after) => Object.assign(real(id, after), { before: after })),
+  "a group passes over a gap": () =>
+    replace(Delivery, "notify", (real, notice, after) => notice.kind === "gap" || real(notice, after)),
+  "a document's changes are handled side by side": () =>
+    replace(KeyedQueue, "push", (real, job) => real({ ...job, key: String(job.offer.id) })),
+  "a member hides what holds it up": () => replaceGetter(Delivery, "problem", undefined),
+};
+
+test.for(Object.keys(MUTATIONS))("a rule is broken when %s", async (name) => {
+  using _ = MUTATIONS[name]();
+  let violations = [];
+  let seed = 1;
+  for (; violations.length === 0 && seed <= MOST_SEEDS; seed++) ({ violations } = await simulate(String(seed)));
+  console.log(
+    name,
+    seed - 1,
+    violations.map(({ rule, examples }) => rule + " :: " + examples[0].slice(0, 100)),
+  );
+  expect(violations).not.toEqual([]);
+});

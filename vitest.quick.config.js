@@ -1,0 +1,20 @@
+import { defineConfig } from "vitest/config";
+import whole from "./vitest.config.js";
+
+/** The tests that start no server. */
+export default defineConfig({
+  ...whole,
+  test: {
+    ...whole.test,
+    globalSetup: [],
+    include: [
+      "packages/core/{codec,config,delivery,lease,log}/test/*.test.ts",
+      "packages/core/iggy/test/{tcp-connections,topic-options}.test.ts",
+      "packages/core/testkit/test/rules.test.ts",
+      "packages/listener/test/testing.test.ts",
+      "packages/protocol/test/record.test.ts",
+      "apps/cli/test/exposure.test.ts",
+      "apps/simulator/test/simulate.test.ts",
+    ],
+  },
+});
