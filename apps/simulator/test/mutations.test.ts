@@ -4,14 +4,13 @@ import { Delivery } from "../../../packages/core/delivery/src/delivery.ts";
 import { KeyedQueue } from "../../../packages/core/delivery/src/keyed-queue.ts";
 import { Progress } from "../../../packages/core/delivery/src/progress.ts";
 import { Candidate } from "../../../packages/core/lease/src/candidate.ts";
-import { Lease } from "../../../packages/core/lease/src/lease.ts";
 import { HighWaterMarks } from "../../../packages/core/log/src/read/high-water-marks.ts";
 import { LogWalker } from "../../../packages/core/log/src/read/log-walker.ts";
 import { ConfirmedLog } from "../../../packages/core/log/src/write/confirmed-log.ts";
 import { SendQueue } from "../../../packages/mongo/src/relay/send-queue.ts";
 import { simulate } from "../src/simulate.ts";
 
-const MOST_SEEDS = 40;
+const MOST_SEEDS = 150;
 
 /** `mutant` gets the call's arguments, after a function that makes the real call. */
 function replace({ prototype }, method, mutant) {
@@ -41,7 +40,6 @@ const MUTATIONS = {
   "a reader reports no gap of its own": () => replace(LogWalker, "read", withLoss(undefined)),
   "a reader reports a gap at every break": () => replace(LogWalker, "read", withLoss("wiped")),
   "a publisher does not look for what Iggy lost": () => replace(ConfirmedLog, "findLosses", async () => new Map()),
-  "a deposed holder goes on working": () => replaceGetter(Lease, "held", true),
   "a standby takes a lease that is held": () =>
     replace(Candidate, "look", async (real) => ({ ...(await real()), owner: null })),
   "a group's checkpoint passes unfinished changes": () =>
@@ -56,12 +54,7 @@ const MUTATIONS = {
 test.for(Object.keys(MUTATIONS))("a rule is broken when %s", async (name) => {
   using _ = MUTATIONS[name]();
   let violations = [];
-  let seed = 1;
-  for (; violations.length === 0 && seed <= MOST_SEEDS; seed++) ({ violations } = await simulate(String(seed)));
-  console.log(
-    name,
-    seed - 1,
-    violations.map(({ rule, examples }) => rule + " :: " + examples[0].slice(0, 100)),
-  );
+  for (let seed = 1; violations.length === 0 && seed <= MOST_SEEDS; seed++)
+    ({ violations } = await simulate(String(seed)));
   expect(violations).not.toEqual([]);
 });

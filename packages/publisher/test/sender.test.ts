@@ -95,10 +95,12 @@ test("senders whose first refused requests differ in size still cut a record int
   const partsAfter = async (firstLength) => {
     await using feed = await rawFeed(iggy);
     const parts = [];
-    vi.spyOn(feed.store.records, "send").mockImplementation(async (_, [{ payload }]) => {
+    const send = feed.store.records.send.bind(feed.store.records);
+    vi.spyOn(feed.store.records, "send").mockImplementation(async (partition, messages, options) => {
+      const [{ payload }] = messages;
       if (payload.length > 40_000) throw new FeedError("TOO_LARGE", "Too large.", "");
       if (JSON.parse(payload).id === "shared") parts.push(payload.length);
-      await feed.store.records.append(0, [{ payload }]);
+      await send(partition, messages, options);
     });
     const sender = new Sender(feed.store, new OutageTracker(memoryLogger(), ""));
     await sender.send([recordOf("first", firstLength)], new AbortController().signal);
