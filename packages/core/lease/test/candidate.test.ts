@@ -21,9 +21,9 @@ test("an epoch that a restored register gives out again is not taken for the one
   const backup = structuredClone(cell);
   const first = await take();
   first.track(() => ({ checkpoint: "after the backup" }));
+  cell = backup;
   await candidate.release(first);
 
-  cell = backup;
   losesReplies = true;
   await expect(take()).rejects.toThrow("The reply was lost.");
   losesReplies = false;
