@@ -134,6 +134,7 @@ export function judge(world: World): Violation[] {
     groups: groups.map((group) => group.history),
     partitions: plan.partitions,
     health: operator.health,
+    troublesAtMs: world.troublesAtMs,
     losses,
   };
   const missed = [...unreportedMisses(world, new Set(history.topic.map(({ record }) => tokenOf(record))))];

@@ -69,6 +69,7 @@ class Director {
 
   count(name: string): void {
     this.#world.log(`FAULT ${name}`);
+    if (!(name in REQUEST_FAULTS)) this.#world.troublesAtMs.push(this.#world.scheduler.nowMs);
     this.faults[name] = (this.faults[name] ?? 0) + 1;
   }
 

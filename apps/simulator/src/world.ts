@@ -48,6 +48,7 @@ export class World {
   readonly complaints: { rule: string; example: string }[] = [];
   /** The times at which every write had been handled. */
   readonly settledTimesMs: number[] = [];
+  readonly troublesAtMs: number[] = [];
   readonly #onLine: ((line: string) => void) | undefined;
 
   constructor(seed: string, onLine?: (line: string) => void) {

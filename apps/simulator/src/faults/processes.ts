@@ -214,8 +214,8 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
       // 0.9 skips offsets after a crash. Once the message before them is trimmed, nothing shows that they were empty.
       // 0.8 loses what it has not flushed, and an empty partition then looks wiped.
       const needsLastRead = world.plan.dialect !== "edge";
-      const { messages = [] } = world.iggy.partitionsOf(RECORDS)[partition] ?? {};
-      const lastRead = messages.findLast(({ header }) => header.offset < offset)?.header.offset ?? 0;
+      const { saved = [] } = world.iggy.partitionsOf(RECORDS)[partition] ?? {};
+      const lastRead = saved.findLast(({ header }) => header.offset < offset)?.header.offset ?? 0;
       world.iggy.trim(partition, needsLastRead || world.dice.chance(0.5) ? lastRead : offset);
     },
   },

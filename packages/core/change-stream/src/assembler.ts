@@ -11,8 +11,12 @@ import type { ResumePoint } from "./resume-point.ts";
 import type { RawBatch } from "./server/raw-cursor.ts";
 import { type Bytes, type EventGroup, Transaction } from "./transaction.ts";
 
-/** With the oplog entry that its token names, where that was looked up. */
-export type StreamBatch = RawBatch & Pick<ResumePoint, "entry">;
+export interface StreamBatch extends RawBatch {
+  /** The oplog entry that its token names, if the server shows it. */
+  entry?: ResumePoint["entry"];
+  /** The entry was not looked up. The point then stays behind the token, which another history might accept. */
+  unchecked?: boolean;
+}
 
 export interface AssemblerOptions<Value> {
   viaRouter: boolean;
@@ -57,7 +61,7 @@ export class Assembler<Value extends Bytes> {
     return this.#open !== undefined;
   }
 
-  *accept({ documents, token, last, entry }: StreamBatch): Generator<EventGroup<Value>> {
+  *accept({ documents, token, last, entry, unchecked }: StreamBatch): Generator<EventGroup<Value>> {
     for (const bytes of documents) {
       const event = this.#whole(readEvent(bytes));
       if (!event) continue;
@@ -81,7 +85,7 @@ export class Assembler<Value extends Bytes> {
     this.#settle();
     // The token of a stream that was just opened names its start, one past our time, with nothing scanned.
     if (last) this.#moveTo(scanned > this.#time ? scanned : this.#time, undefined);
-    else if (scanned > this.#time + 1n) this.#moveTo(drained ? scanned : scanned - 1n, token, entry);
+    else if (scanned > this.#time + 1n && !unchecked) this.#moveTo(drained ? scanned : scanned - 1n, token, entry);
   }
 
   close(): void {

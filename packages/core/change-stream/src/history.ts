@@ -6,7 +6,7 @@ import { runCommand } from "./server/command.ts";
 import type { Hello } from "./server/hello.ts";
 import { historyLost, unreachable } from "./server/refusals.ts";
 
-export type OplogEntry = NonNullable<ResumePoint["entry"]>;
+type OplogEntry = NonNullable<ResumePoint["entry"]>;
 
 /** The first oplog entry at or after `from`. Undefined too if the user may not read the oplog. */
 export async function oplogEntryFrom(

@@ -9,7 +9,7 @@ import type { Document, MongoClient } from "mongodb";
 import { Assembler, type AssemblerOptions, type StreamBatch } from "./assembler.ts";
 import { timeOfToken, timestampOf } from "./cluster-time.ts";
 import { readEvent } from "./event.ts";
-import { checkHistory, type OplogEntry, oplogEntryFrom } from "./history.ts";
+import { checkHistory, oplogEntryFrom } from "./history.ts";
 import type { ResumePoint } from "./resume-point.ts";
 import { resumePointNow } from "./resume-point.ts";
 import { STALLED } from "./server/command.ts";
@@ -136,7 +136,7 @@ export class ChangeStream<Value extends Bytes> {
         next.catch(() => {});
         // The request must be on the wire before this batch keeps the thread busy.
         if (batch.documents.length > 50) await clock.nextTurn();
-        yield { ...batch, entry: await this.#entryAt(batch, scope.signal) };
+        yield await this.#withEntry(batch, scope.signal);
         batch = await next;
         if (batch.documents.length === 0) this.#stallLimitMs = FIRST_STALL_LIMIT_MS;
       }
@@ -148,15 +148,16 @@ export class ChangeStream<Value extends Bytes> {
   }
 
   /** An event's token tells its history by itself. A resume point that only names a time needs its oplog entry for that. */
-  async #entryAt({ documents, token }: RawBatch, signal: AbortSignal): Promise<OplogEntry | undefined> {
+  async #withEntry(batch: RawBatch, signal: AbortSignal): Promise<StreamBatch> {
     const { client, viaRouter } = this.#options;
-    const isDue = clock.now() - this.#entryAskedAtMs >= ENTRY_EVERY_MS;
-    if (viaRouter || documents.length > 0 || token === undefined || !isDue) return undefined;
+    const { documents, token } = batch;
+    if (viaRouter || token === undefined) return batch;
     const time = timeOfToken(token);
-    if (time <= BigInt(this.point.through) + 1n) return undefined;
+    const isDue = clock.now() - this.#entryAskedAtMs >= ENTRY_EVERY_MS && time > BigInt(this.point.through) + 1n;
+    if (documents.length > 0 || !isDue) return { ...batch, unchecked: true };
     this.#entryAskedAtMs = clock.now();
     const entry = await oplogEntryFrom(client, time, signal);
-    return entry?.time === String(time) ? entry : undefined;
+    return { ...batch, entry: entry?.time === String(time) ? entry : undefined };
   }
 
   #waitAfter({ documents }: RawBatch): number {

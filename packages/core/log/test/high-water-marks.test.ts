@@ -11,6 +11,7 @@ test.each([
   { heard: ["hb", "ha"], next: at("hb", 6), unflushed: true, explained: true },
   { heard: ["ha"], next: at("hb", 1), unflushed: true, explained: false },
   { heard: ["ra"], next: at("rb", 1), unflushed: false, explained: true },
+  { heard: ["ra"], next: { ...at("ra", 6), generation: 1 }, unflushed: false, explained: true },
   { heard: [], next: at("ra", 1), unflushed: true, explained: false },
 ])("G5: a lost tail of $heard, then $next.origin at $next.major, unflushed $unflushed", ({ heard, next, ...rest }) => {
   const marks = HighWaterMarks.from(heard.map((origin) => [origin, 0, 5, 0]));

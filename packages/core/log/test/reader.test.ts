@@ -133,3 +133,15 @@ test.for(
   const successor = restarts ? new PartitionReader(logs, 0, storedCursor(reader.cursor)) : reader;
   expect(await readToEnd(successor)).toEqual(restarts ? afterRestart : expected);
 });
+
+test.for([
+  { snapshot: undefined, expected: ["broken_parts", "r2"] },
+  { snapshot: true, expected: ["r2"] },
+])("G5: parts that a later record overtakes, with snapshot $snapshot", async ({ snapshot, expected }) => {
+  const logs = { records: new MemoryLog().send("r1", "r2"), notices: new MemoryLog() };
+  const [first] = logs.records.messages;
+  const part = { n: 1, of: 2, digest: "", data: "" };
+  first.payload = Buffer.from(JSON.stringify({ ...JSON.parse(first.payload), snapshot, part }));
+  const start = { next: 0, stamp: 0, marks: [] };
+  expect(await readToEnd(new PartitionReader(logs, 0, { records: start, notices: start }))).toEqual(expected);
+});

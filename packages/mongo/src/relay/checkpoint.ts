@@ -38,6 +38,8 @@ const RelayCheckpointSchema = Type.Object({
   /** A gap that is owed to readers but not yet confirmed by Iggy. */
   owedGap: Type.Optional(Type.Object({ reason: Type.String(), message: Type.String(), fromLsn: Count })),
   backfill: Type.Optional(BackfillProgressSchema),
+  /** How many sessions in a row have begun since one last got anything done. */
+  idleSessions: Type.Optional(Count),
   ends: Type.Optional(PublishedEndsSchema),
   owedSnapshots: Type.Optional(Type.Array(OwedSnapshotsSchema)),
 });

@@ -5,9 +5,19 @@
 
 import type { ResumePoint } from "@kova-feed/change-stream";
 import type { Lease } from "@kova-feed/lease";
+import type { Problem } from "@kova-feed/protocol";
 import type { RelayCheckpoint } from "./checkpoint.ts";
 import { currentAsOfMsIn } from "./checkpoint.ts";
 import type { SendQueue } from "./send-queue.ts";
+
+/** Each holder looks healthy for its first seconds, so only their number shows that none of them gets any further. */
+const TOO_MANY_IDLE_SESSIONS = 3;
+const FLAPPING: Problem = {
+  code: "FLAPPING",
+  reason: "The lease keeps passing from one relay to the next, and none of them has published anything.",
+  fix: "See the relays' logs for why they stop, and check that the set keeps its primary.",
+};
+
 export class Checkpointer {
   /** Everything committed before this time is in Iggy. */
   currentAsOfMs: number;
@@ -20,6 +30,16 @@ export class Checkpointer {
     this.#checkpoint = checkpoint;
     this.#lease = lease;
     this.#queue = queue;
+    this.update({ idleSessions: (checkpoint.idleSessions ?? 0) + 1 });
+  }
+
+  get problem(): Problem | undefined {
+    return (this.#checkpoint.idleSessions ?? 0) >= TOO_MANY_IDLE_SESSIONS ? FLAPPING : undefined;
+  }
+
+  /** Iggy has confirmed a message, or the stream has shown that there is nothing to publish. */
+  progressed(): void {
+    if (this.#checkpoint.idleSessions) this.update({ idleSessions: undefined });
   }
 
   get checkpoint(): RelayCheckpoint {

@@ -31,8 +31,11 @@ export async function publishStream(options: PublishOptions): Promise<void> {
   using reading = new AbortScope(queue.broken);
   leaving.addEventListener("abort", () => stream.unsettled || reading.abort());
 
+  let batches = 0;
   let last = { lsn: -1, timeMs: checkpointer.currentAsOfMs };
   for await (const { groups, empty } of stream.batches(reading.signal)) {
+    // A stream's first batch may be empty whatever waits.
+    if (empty && batches++ > 0 && queue.length === 0) checkpointer.progressed();
     onBatch();
     // At most one chunk of each task for a batch.
     let due = snapshotTasks.filter(({ dueInMs }) => dueInMs <= 0);

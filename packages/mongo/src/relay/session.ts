@@ -69,6 +69,7 @@ export class RelaySession {
       signal: this.#scope.signal,
       onConfirmed: (count) => {
         context.counts.published += count;
+        this.#checkpointer.progressed();
       },
       permitted: () => {
         if (!lease.held) throw lease.lost.reason;
@@ -100,7 +101,8 @@ export class RelaySession {
     const warnings = [imagesOff, this.#repair?.givenUp].filter((each) => each !== undefined);
     const outage = this.#context.primary.problem ?? this.#iggyOutages.problem ?? this.#mongoOutages.problem;
     return {
-      problem: this.#failure ?? outage ?? this.#backfill?.problem ?? this.#repair?.problem,
+      problem:
+        this.#failure ?? outage ?? this.#checkpointer.problem ?? this.#backfill?.problem ?? this.#repair?.problem,
       warnings: warnings.length > 0 ? warnings : undefined,
       lagSeconds: lagSecondsSince(this.currentAsOfMs),
       queued: this.#queue.length,

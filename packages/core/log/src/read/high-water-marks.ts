@@ -39,7 +39,9 @@ export class HighWaterMarks {
    */
   explainLostTail(next: Position, mayBeUnconfirmed: boolean): boolean {
     const [lost, ...others] = this.#all().reverse();
-    if (!lost || lost.origin === next.origin) return this.covers(next);
+    if (!lost) return false;
+    // A new generation reads the stream again from the checkpoint, or begins with a gap of its own.
+    if (lost.origin === next.origin) return this.covers(next) || next.generation > lost.generation;
     if (isRelay(lost)) return isRelay(next);
     return mayBeUnconfirmed && others.some(({ origin }) => origin === next.origin);
   }

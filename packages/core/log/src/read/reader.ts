@@ -34,7 +34,7 @@ interface ReadOptions extends PollOptions {
   most?: number;
 }
 
-type SplitRecord = Pick<FeedRecord, "ns" | "lsn"> & { before: LogCursor };
+type SplitRecord = Pick<FeedRecord, "ns" | "lsn" | "snapshot"> & { before: LogCursor };
 type OpenPage = Page & { noticesBefore: number; hasNotices?: boolean };
 
 const NOTICES_WHEN_IDLE_EVERY_MS = 750;
@@ -182,7 +182,8 @@ export class PartitionReader {
   ): Decoded | undefined {
     const { record } = decoded;
     if (!record?.part) return decoded;
-    const whole = this.#joiner.add(record.part, header, { subject: { ns: record.ns, lsn: record.lsn, before }, stamp });
+    const { ns, lsn, snapshot } = record;
+    const whole = this.#joiner.add(record.part, header, { subject: { ns, lsn, snapshot, before }, stamp });
     if (whole) return decode(whole);
     this.#reportBroken(this.#joiner.overflowing(), items);
     return undefined;
@@ -227,7 +228,10 @@ export class PartitionReader {
 
   #reportBroken(sets: readonly SplitRecord[], items: FeedItem[]): void {
     const message = "A large record was sent in parts, and not all of them arrived.";
-    for (const { ns, lsn } of sets) this.#report({ kind: "gap", ns, lsn, reason: "broken_parts", message }, items);
+    for (const { ns, lsn, snapshot } of sets) {
+      // A relay that is cut off in a snapshot record reads that document again, at another position.
+      if (!snapshot) this.#report({ kind: "gap", ns, lsn, reason: "broken_parts", message }, items);
+    }
   }
 
   #report(notice: Notice, items: FeedItem[]): void {

@@ -73,6 +73,8 @@ export interface History {
   losses: Loss[];
   /** What `status` said, about once a second. */
   health: { atMs: number; healthy: boolean }[];
+  /** When each fault struck that holds work up for seconds. Only for a run in which they overlap. */
+  troublesAtMs?: number[];
 }
 
 /** Every write stores its own number as `n`, and an id is never used again after its delete. */

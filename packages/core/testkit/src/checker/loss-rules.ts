@@ -4,6 +4,8 @@ import { tokenOf } from "./history.ts";
 
 /** The longest that `status` may stay healthy while a write waits and its partition handles nothing. */
 export const STUCK_LIMIT_MS = 15_000;
+/** Each new trouble has its own time to show, but a row of them must show in the end. */
+const STUCK_IN_A_ROW_LIMIT_MS = 35_000;
 
 interface Consequences {
   /** Of the gaps that it may cause. */
@@ -127,11 +129,12 @@ export const LOSS_RULES = {
       const stuckFromMs = Math.max(lastMs.get(lane) ?? 0, committedMs.get(token) ?? beganMs);
       lastMs.set(lane, beganMs);
       if (beganMs - stuckFromMs <= STUCK_LIMIT_MS) continue;
-      const hiddenMs = Math.max(
-        0,
-        ...spans.map((span) => Math.min(span.untilMs, beganMs) - Math.max(span.fromMs, stuckFromMs)),
-      );
-      if (hiddenMs > STUCK_LIMIT_MS) yield `${token} waited ${Math.round(hiddenMs)} ms under a healthy status`;
+      const hiddenSince = (sinceMs: number) =>
+        Math.max(0, ...spans.map((span) => Math.min(span.untilMs, beganMs) - Math.max(span.fromMs, sinceMs)));
+      const troubleMs = Math.max(stuckFromMs, history.troublesAtMs?.findLast((atMs) => atMs < beganMs) ?? 0);
+      const hiddenMs = hiddenSince(stuckFromMs);
+      if (hiddenMs > STUCK_IN_A_ROW_LIMIT_MS || hiddenSince(troubleMs) > STUCK_LIMIT_MS)
+        yield `${token} waited ${Math.round(hiddenMs)} ms under a healthy status`;
     }
   },
 };
