@@ -79,7 +79,7 @@ export class Topic {
       if (!isFeedError(error, "NOT_FOUND")) throw error;
       // 0.8 lists a new topic's partitions a moment before it takes messages for them. That is no deleted topic.
       if (!(await this.info(options))?.partitions[partition]) throw error;
-      throw new FeedError("BUSY", `The topic "${this.name}" takes no messages yet.`, "If that lasts, see Iggy's log.");
+      throw this.#notReady();
     }
   }
 
@@ -90,7 +90,9 @@ export class Topic {
     } catch (error) {
       if (!isFeedError(error, "NOT_FOUND")) throw error;
       await this.ensure(options);
-      await this.send(partition, messages, options);
+      await this.send(partition, messages, options).catch((again) => {
+        throw isFeedError(again, "NOT_FOUND") ? this.#notReady() : again;
+      });
     }
   }
 
@@ -122,6 +124,10 @@ export class Topic {
   async poll(partition: number, from: PollFrom, count: number, options?: PollOptions): Promise<Message[]> {
     const poll = () => this.#broker.poll(this.name, partition, from, count, options);
     return (await unlessMissing(this.#ask(poll, options))) ?? [];
+  }
+
+  #notReady(): FeedError {
+    return new FeedError("BUSY", `The topic "${this.name}" takes no messages yet.`, "If that lasts, see Iggy's log.");
   }
 
   #ask<T>(call: () => Promise<T>, options?: CallOptions): Promise<T> {
