@@ -1,5 +1,15 @@
 export { readConfig } from "@kova-feed/config";
-export type { AsJson, Change, Condition, Context, Listener, ListenerStatus } from "@kova-feed/delivery";
+export type {
+  AsJson,
+  Change,
+  CheckpointWrite,
+  Condition,
+  Context,
+  Listener,
+  ListenerStatus,
+  StoredCheckpoint,
+  Target,
+} from "@kova-feed/delivery";
 export { UnrecoverableError } from "@kova-feed/delivery";
 export type { FeedConfig, Logger, PlacedNotice } from "@kova-feed/protocol";
 export { FeedError, isFeedError } from "@kova-feed/protocol";

@@ -1,29 +1,43 @@
 import { settingsOf } from "@kova-feed/config";
-import type { AsJson } from "@kova-feed/delivery";
-import { type AnyOptions, type Decoding, GroupMember, type Listener, policyOf } from "@kova-feed/delivery";
+import type { AsJson, Target, TxOf } from "@kova-feed/delivery";
+import {
+  type AnyOptions,
+  type Decoding,
+  GroupMember,
+  type Listener,
+  modeOf,
+  policyOf,
+  requireMode,
+} from "@kova-feed/delivery";
 import type { RecordText } from "@kova-feed/group";
-import { checkpointAt, LogSource, partitionsChanged } from "@kova-feed/group";
+import { firstCheckpoint, groupCursorAt, LogSource, partitionsChanged, readCheckpoint } from "@kova-feed/group";
 import { openStore } from "@kova-feed/iggy";
-import { cursorAt, logsOf } from "@kova-feed/log";
-import { FeedError, type JsonObject } from "@kova-feed/protocol";
-import { checkGroupName, dependenciesOf, OutageTracker, sleep } from "@kova-feed/runtime";
+import { type Register, readLease, seedCheckpoint } from "@kova-feed/lease";
+import type { JsonObject } from "@kova-feed/protocol";
+import { checkGroupName, dependenciesOf, OutageTracker, randomText, sleep } from "@kova-feed/runtime";
 import type { GroupOptions, ListenOptions } from "./options.ts";
-import { GROUP_KEYS } from "./options.ts";
+import { GROUP_KEYS, loadedBy, requireLoaded } from "./options.ts";
+
+type OptionsFor<Stored, Tx> = ListenOptions<AsJson<Stored>, Tx> & { exactlyOnce: Target<Tx> };
 
 const RECOUNT_EVERY_MS = 10_000;
 
 /** Joins a group, and resolves once it has, whether or not this member owns a partition. Waits while Iggy is down. */
-export function listen<Image>(options: ListenOptions<Image> & Decoding<Image>): Promise<Listener>;
-export function listen<Stored = JsonObject>(options: ListenOptions<AsJson<Stored>>): Promise<Listener>;
-export async function listen(options: GroupOptions & AnyOptions<RecordText>): Promise<Listener> {
+export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"postgres">>): Promise<Listener>;
+export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"mongo">>): Promise<Listener>;
+export function listen<Image, Tx = undefined>(options: ListenOptions<Image, Tx> & Decoding<Image>): Promise<Listener>;
+export function listen<Stored = JsonObject, Tx = undefined>(
+  options: ListenOptions<AsJson<Stored>, Tx>,
+): Promise<Listener>;
+export async function listen(given: object): Promise<Listener> {
+  const options = given as GroupOptions & AnyOptions<RecordText>;
   const policy = policyOf(options, GROUP_KEYS);
   const { config, group: name, from = "now", snapshots = false, signal } = options;
-  const { logger, leaseMs } = policy;
+  const { logger, leaseMs, maxTransactionBytes } = policy;
   checkGroupName(name);
-  if (from !== "now" && from !== "start" && !(from instanceof Date && !Number.isNaN(from.getTime()))) {
-    throw new FeedError("BAD_OPTION", "from is not valid.", 'It must be "now", "start" or a Date.');
-  }
-  const store = await dependenciesOf(options, { openStore }).openStore(settingsOf(config), logger);
+  const mode = modeOf(policy, loadedBy(options));
+  const settings = settingsOf(config);
+  const store = await dependenciesOf(options, { openStore }).openStore(settings, logger);
   try {
     const outages = new OutageTracker(logger, "Iggy answers again.");
     const { partitions } = await outages.retry(() => store.ensure({ signal }), signal);
@@ -32,18 +46,47 @@ export async function listen(options: GroupOptions & AnyOptions<RecordText>): Pr
       if (count !== partitions) throw partitionsChanged(name);
     };
     checkCount((await outages.retry(() => leases.ensure({ signal }), signal)).partitions.length);
+    const registers = Array.from({ length: partitions }, (_, partition) => store.register(leases, partition, leaseMs));
+    const [firstRegister] = registers as [Register];
+    const firstOf = async (partition: number) => {
+      // The first lease decides the mode and names the load, whichever member seeds the others.
+      const { value } = partition > 0 ? await readLease(firstRegister) : {};
+      const known = value && readCheckpoint(value.checkpoint);
+      if (known?.others) return known;
+      const start = {
+        from: from === "snapshot" ? "now" : from,
+        mode,
+        partition,
+        partitions,
+        stopsAtGaps: !policy.onNotice,
+      } as const;
+      const load = known ? (known.first ?? known).load : mode?.loaded && { id: randomText(12), attempt: 0, chunks: 0 };
+      return firstCheckpoint({ ...(await groupCursorAt(store, start)), load }, known ? known.mode : mode);
+    };
     const member = new GroupMember({
       policy,
-      registers: Array.from({ length: partitions }, (_, partition) => store.register(leases, partition, leaseMs)),
+      registers: mode?.wholeTransactions ? [firstRegister] : registers,
       outages: { leases: outages, source: outages },
       filter: snapshots,
       probe: (partition, timeoutMs) => store.records.log(partition).last({ timeoutMs }),
-      firstCheckpoint: async (partition) =>
-        checkpointAt(await cursorAt(logsOf(store, partition), from, { partition, stopsAtGaps: !policy.onNotice })),
-      sourceOf: (lease, partition) =>
-        new LogSource(lease, { logs: logsOf(store, partition), partition, deadLetters, snapshots }),
+      firstCheckpoint: firstOf,
+      keyOf: (partition) => `${settings.stream}/${settings.topic}/${name}/${partition}`,
+      sourceOf: (lease, partition, committed) =>
+        LogSource.open(lease, committed, {
+          ...{ store, partition, deadLetters, snapshots, maxTransactionBytes, outages },
+          group: name,
+          wantsNotices: policy.onNotice !== undefined,
+        }),
     });
-    await member.join(signal);
+    await member.join(signal, (checkpoint) => {
+      const stored = readCheckpoint(checkpoint).mode;
+      requireMode(name, stored, mode);
+      requireLoaded(name, stored, mode?.loaded);
+    });
+    // The leases that whole transactions leave unused must refuse a member of version 0.1.0 too.
+    for (const register of mode?.wholeTransactions ? registers.slice(1) : []) {
+      await outages.retry(() => seedCheckpoint(register, outages, () => firstOf(1)), signal);
+    }
     const closing = new AbortController();
     // A partition added behind the group's back would go unread in silence.
     const recount = async () => {

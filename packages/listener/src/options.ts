@@ -1,18 +1,47 @@
-import type { DeliveryOptions } from "@kova-feed/delivery";
+import type { AnyOptions, Condition, DeliveryOptions, Mode } from "@kova-feed/delivery";
 import type { RecordText } from "@kova-feed/group";
 import type { From } from "@kova-feed/log";
-import type { FeedConfig, JsonObject } from "@kova-feed/protocol";
+import { type FeedConfig, FeedError, type JsonObject } from "@kova-feed/protocol";
+import { matchesNamespace } from "@kova-feed/runtime";
+
 export interface GroupOptions {
   /** The `[feed]` section. `enabled` is ignored. */
   config: FeedConfig;
   /** Members of one group share the changes. Each group gets all of them. */
   group: string;
-  /** Where a new group starts; default "now". An existing group goes on from its checkpoint. */
-  from?: From;
+  /**
+   * Where a new group starts; default "now". An existing group goes on from its checkpoint. "snapshot" starts
+   * from what the collections in `when.ns` already hold: each document begins with exactly one insert.
+   */
+  from?: From | "snapshot";
   /** Whether backfilled documents are delivered; default false. */
   snapshots?: boolean;
 }
 
-export type ListenOptions<Image = JsonObject> = GroupOptions & DeliveryOptions<Image, RecordText>;
+export type ListenOptions<Image = JsonObject, Tx = undefined> = GroupOptions & DeliveryOptions<Image, RecordText, Tx>;
 
 export const GROUP_KEYS = ["config", "group", "from", "snapshots"];
+
+/** The collections that `from: "snapshot"` loads. Undefined for any other start. Call it once `when` has been checked. */
+export function loadedBy({
+  from = "now",
+  when,
+}: Pick<GroupOptions, "from"> & AnyOptions<RecordText>): string[] | undefined {
+  if (from === "now" || from === "start" || (from instanceof Date && !Number.isNaN(from.getTime()))) return undefined;
+  if (from !== "snapshot") {
+    throw new FeedError("BAD_OPTION", "from is not valid.", 'It must be "now", "start", "snapshot" or a Date.');
+  }
+  const conditions: Condition[] = typeof when === "object" ? [when].flat() : [{}];
+  if (conditions.every(({ ns }) => ns !== undefined))
+    return [...new Set(conditions.flatMap(({ ns = [] }) => ns))].sort();
+  const fix = 'Name them in every condition, as in when: { ns: "shop.orders" }.';
+  throw new FeedError("BAD_OPTION", 'from: "snapshot" needs when.ns, to know which collections to load.', fix);
+}
+
+/** An existing group gets no further load, so its sums would silently lack what a collection already held. */
+export function requireLoaded(group: string, { loaded }: Mode = {}, wanted: readonly string[] = []): void {
+  const missing = wanted.find((ns) => !loaded?.some((pattern) => pattern === ns || matchesNamespace(pattern, ns)));
+  if (missing === undefined) return;
+  const reason = `The group ${JSON.stringify(group)} began without a snapshot of ${missing}, and keeps that.`;
+  throw new FeedError("BAD_OPTION", reason, 'Start a group of another name, or leave from: "snapshot" out.');
+}

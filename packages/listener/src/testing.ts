@@ -1,42 +1,82 @@
-import { endingOf, Redaction, type Write, WriteEncoder } from "@kova-feed/codec";
-import type { AsJson, Failure } from "@kova-feed/delivery";
-import { type AnyOptions, type Decoding, Delivery, Outcomes, Progress, policyOf } from "@kova-feed/delivery";
+import { encodeContext, endingOf, Folding, Redaction, type Write, WriteEncoder, withContext } from "@kova-feed/codec";
+import type { AsJson, Failure, SourceChange } from "@kova-feed/delivery";
+import {
+  type AnyOptions,
+  type Decoding,
+  Delivery,
+  Outcomes,
+  Progress,
+  policyOf,
+  wholeTransactionOf,
+} from "@kova-feed/delivery";
 import type { RecordText } from "@kova-feed/group";
-import type { FeedRecord, JsonObject, Notice } from "@kova-feed/protocol";
-import { GROUP_KEYS, type ListenOptions } from "./options.ts";
+import type { FeedRecord, JsonObject, Notice, TransactionInfo } from "@kova-feed/protocol";
+import { GROUP_KEYS, type GroupOptions, type ListenOptions, loadedBy } from "./options.ts";
 
 export type Outcome = "handled" | "skipped" | "dead-lettered";
 type Stored = { _id: unknown };
 
-/** Each call resolves when the listener is done with the change. Documents are given as the database would hold them. */
-export interface TestListener {
-  insert<Document extends Stored>(ns: string, document: Document): Promise<Outcome>;
+/** Documents are given as the database would hold them. */
+export interface TestWrites<Result> {
+  insert<Document extends Stored>(ns: string, document: Document): Result;
   /** Pass null for an image that the database did not keep. */
-  update<Document extends Stored>(ns: string, before: Document | null, after: Document): Promise<Outcome>;
-  delete<Document extends Stored>(ns: string, document: Document): Promise<Outcome>;
+  update<Document extends Stored>(ns: string, before: Document | null, after: Document): Result;
+  delete<Document extends Stored>(ns: string, document: Document): Result;
+}
+
+/** Each call resolves when the listener is done with the change. */
+export interface TestListener extends TestWrites<Promise<Outcome>> {
+  /** The writes are folded and delivered as one transaction's, with `context` as if from `annotate`. */
+  transaction(write: (writes: TestWrites<void>) => void, context?: object): Promise<Outcome>;
   /** A backfilled document. */
   snapshot<Document extends Stored>(ns: string, document: Document): Promise<Outcome>;
   notice(notice: Notice): Promise<void>;
-  /** Delivers the last change again, as happens when a member dies before saving its checkpoint. */
+  /**
+   * Delivers the last change or transaction again, as happens when a member dies before saving its checkpoint. With
+   * `exactlyOnce` that never happens, so it is skipped.
+   */
   redeliver(): Promise<Outcome>;
-  readonly deadLetters: (Failure & { record: FeedRecord })[];
+  /** With `wholeTransactions`, `records` has all of the transaction's, of which `record` is the first. */
+  readonly deadLetters: (Failure & { record: FeedRecord; records?: FeedRecord[] })[];
 }
 
-type TestOptions<Image> = Partial<ListenOptions<Image>>;
+type TestOptions<Image, Tx> = Partial<ListenOptions<Image, Tx>> & {
+  /** What handlers get as `tx`. The target in `exactlyOnce` is never used, and nothing is rolled back. */
+  tx?: unknown;
+};
+
+interface Published {
+  json: string;
+  transaction?: TransactionInfo;
+}
+
+function writesTo<Result>(write: (write: Write) => Result): TestWrites<Result> {
+  return {
+    insert: (ns, after) => write({ op: "insert", ns, id: after._id, after }),
+    update: (ns, before, after) => write({ op: "update", ns, id: after._id, before, after }),
+    delete: (ns, before) => write({ op: "delete", ns, id: before._id, before }),
+  };
+}
 
 /** With unlimited attempts a handler that always fails would hang the test. It rejects after this many instead. */
 const GIVE_UP_AFTER = 10;
 const quiet = () => {};
 
 /** Runs the options that you give `listen` through the real encoder and delivery loop, with no server and no pauses. */
-export function testListener<Image>(options: TestOptions<Image> & Decoding<Image>): TestListener;
-export function testListener<Document = JsonObject>(options: TestOptions<AsJson<Document>>): TestListener;
-export function testListener(options: AnyOptions<RecordText> & { snapshots?: boolean }): TestListener {
-  const policy = policyOf({ logger: { info: quiet, warn: quiet, error: quiet }, ...options }, GROUP_KEYS);
+export function testListener<Image, Tx = undefined>(options: TestOptions<Image, Tx> & Decoding<Image>): TestListener;
+export function testListener<Document = JsonObject, Tx = undefined>(
+  options: TestOptions<AsJson<Document>, Tx>,
+): TestListener;
+export function testListener(given: object): TestListener {
+  const options = given as AnyOptions<RecordText> & Partial<GroupOptions> & { tx?: unknown };
+  const policy = policyOf({ logger: { info: quiet, warn: quiet, error: quiet }, ...options }, [...GROUP_KEYS, "tx"]);
+  const wantsSnapshots = loadedBy(options) !== undefined || options.snapshots;
+  const isExactlyOnce = policy.exactlyOnce !== undefined || options.tx !== undefined;
   const encoder = new WriteEncoder(new Redaction());
   const deadLetters: TestListener["deadLetters"] = [];
+  const recordOf = ({ extra }: SourceChange<RecordText>): FeedRecord => JSON.parse(extra.json);
   let lsn = 0;
-  let last: { json: string; timeMs: number } | undefined;
+  let last: { records: Published[]; timeMs: number } | undefined;
 
   async function run(feed: (delivery: Delivery<number, RecordText>) => Promise<unknown>): Promise<Outcome> {
     const outcomes = new Outcomes();
@@ -46,7 +86,11 @@ export function testListener(options: AnyOptions<RecordText> & { snapshots?: boo
       outcomes,
       lease: { held: true, lost: never, leaving: never, touch: quiet, save: async () => {} },
       progress: new Progress(0, { finished: [], failures: [] }, () => "before"),
-      deadLetter: async ({ extra }, failure) => void deadLetters.push({ ...failure, record: JSON.parse(extra.json) }),
+      commit: isExactlyOnce ? (_, { work }) => Promise.resolve(work?.(options.tx)).then(() => true) : undefined,
+      deadLetter: async (offer, { failedAtMs, ...failure }) => {
+        const records = offer.members?.map(recordOf);
+        deadLetters.push({ ...failure, record: recordOf(offer), ...(records && { records }) });
+      },
       pauseMs: (failures, error) => {
         if (failures >= GIVE_UP_AFTER && policy.attempts === Infinity) throw error;
         return 0;
@@ -57,29 +101,57 @@ export function testListener(options: AnyOptions<RecordText> & { snapshots?: boo
     return counts.handled > 0 ? "handled" : counts.deadLettered > 0 ? "dead-lettered" : "skipped";
   }
 
-  async function redeliver(): Promise<Outcome> {
-    if (!last) throw new Error("There is nothing to redeliver: make a change first.");
-    const { json, timeMs } = last;
-    const record: FeedRecord = JSON.parse(json);
-    if (record.snapshot && !options.snapshots) return "skipped";
+  async function deliver({ records, timeMs }: NonNullable<typeof last>): Promise<Outcome> {
+    const changes = records.map(({ json, transaction }, index): SourceChange<RecordText> => {
+      return {
+        id: [lsn, index],
+        record: JSON.parse(json),
+        timeMs,
+        transaction,
+        sizeBytes: json.length,
+        extra: { json },
+      };
+    });
+    if (changes.length === 0 || (changes[0]?.record?.snapshot && !wantsSnapshots)) return "skipped";
     return run((delivery) => {
-      delivery.offer({ id: [lsn, 0], record, timeMs, sizeBytes: json.length, extra: { json } }, lsn);
+      for (const offer of policy.wholeTransactions ? [wholeTransactionOf([lsn, 0], changes)] : changes)
+        delivery.offer(offer, lsn);
       return delivery.drain();
     });
   }
 
+  function publish(records: Published[]): Promise<Outcome> {
+    last = { records, timeMs: Date.now() };
+    return deliver(last);
+  }
+
   async function send(write: Write, snapshot = false): Promise<Outcome> {
-    last = { json: String(encoder.encode(write, endingOf(++lsn, snapshot))?.payload), timeMs: Date.now() };
-    return redeliver();
+    return publish([{ json: String(encoder.encode(write, endingOf(++lsn, snapshot))?.payload) }]);
   }
 
   return {
-    insert: (ns, after) => send({ op: "insert", ns, id: after._id, after }),
-    update: (ns, before, after) => send({ op: "update", ns, id: after._id, before, after }),
-    delete: (ns, before) => send({ op: "delete", ns, id: before._id, before }),
+    ...writesTo(send),
+    async transaction(write, context) {
+      const [folding, ending] = [new Folding(), endingOf(++lsn)];
+      const add = (each: Write) => {
+        const record = encoder.encode(each, ending);
+        if (record) folding.add(each, record);
+      };
+      write(writesTo(add));
+      const [records, json] = [[...folding.records()], context && encodeContext(context)];
+      return publish(
+        records.map(({ payload }, index) => ({
+          json: String(json ? withContext(payload, json) : payload),
+          transaction: { id: `test-${lsn}`, index, count: records.length },
+        })),
+      );
+    },
     snapshot: (ns, after) => send({ op: "insert", ns, id: after._id, after }, true),
     notice: async (notice) => void (await run((delivery) => delivery.notify({ ...notice, partition: 0 }, lsn))),
-    redeliver,
+    async redeliver() {
+      if (!last) throw new Error("There is nothing to redeliver: make a change first.");
+      return isExactlyOnce ? "skipped" : deliver(last);
+    },
     deadLetters,
   };
 }

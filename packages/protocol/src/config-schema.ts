@@ -36,6 +36,8 @@ const RelaySchema = section({
   on_history_lost: Optional(
     Type.Union([Type.Literal("stop"), Type.Literal("skip")], { description: '"stop" or "skip"' }),
   ),
+  outbox: Optional(Type.Array(namespace, { description: 'a list such as ["shop.events"]' })),
+  numbers: Optional(Type.Union([Type.Literal("plain"), Type.Literal("exact")], { description: '"plain" or "exact"' })),
   via_router: Optional(flag),
   status_address: Optional(listenAddress),
 });

@@ -22,7 +22,9 @@ export type ErrorCode =
   | "BUSY"
   | "DAMAGED"
   | "GAP"
-  | "DEAD_LETTER";
+  | "DEAD_LETTER"
+  | "NO_RELAY"
+  | "TRANSACTION_ABORTED";
 
 const RETRIABLE: ReadonlySet<ErrorCode> = new Set(["UNREACHABLE", "LEASE_LOST", "BUSY", "DAMAGED"]);
 

@@ -9,5 +9,5 @@ export type { Notice, NoticeKind, PlacedNotice } from "./notice.ts";
 export { NoticeSchema } from "./notice.ts";
 export type { Header, Position } from "./position.ts";
 export { comparePositions, HEADER_KEY, parseHeader } from "./position.ts";
-export type { FeedRecord, Json, JsonObject, Op, Part } from "./record.ts";
+export type { FeedRecord, Json, JsonObject, Op, Part, TransactionInfo } from "./record.ts";
 export { idempotencyKeyInShard, idempotencyKeyOf, RecordSchema } from "./record.ts";

@@ -7,18 +7,30 @@ export const NoticeSchema = Type.Object(
   {
     // Any string passes, so that a reader goes on when a later version adds a kind.
     kind: Type.Unsafe<NoticeKind>(
-      Type.String({ description: "drop, rename, gap, images_off, backfill_start or backfill_end." }),
+      Type.String({ description: "drop, rename, gap, images_off, backfill_start, backfill_resume or backfill_end." }),
     ),
     ns: text("The collection concerned, or the database's name alone when a database was dropped."),
     lsn: WholeNumber,
     to: text("rename: the new namespace."),
     replaced: Type.Optional(Type.Boolean({ description: "rename: a collection of the new name was dropped for it." })),
     reason: text(
-      "gap: history_lost, overflow, unclean_stop, spool_damaged, unencodable, unknown_role, trimmed, wiped, damaged, broken_parts.",
+      "gap: history_lost, overflow, unclean_stop, spool_damaged, unencodable, unknown_role, trimmed, wiped, damaged, broken_parts, broken_transaction, load_failed.",
     ),
     message: text("What happened, for people."),
     fromLsn: Type.Optional(WholeNumber),
     count: Type.Optional(WholeNumber),
+    load: Type.Optional(
+      Type.Object(
+        {
+          id: Type.String(),
+          origin: Type.String(),
+          attempt: WholeNumber,
+          chunks: WholeNumber,
+          last: Type.Optional(Type.Boolean()),
+        },
+        { description: "Set on the backfill notices of a group's first load. `last` marks the end of the whole load." },
+      ),
+    ),
     partition: Type.Optional(
       Type.Integer({
         minimum: 0,
@@ -34,7 +46,8 @@ export const NoticeSchema = Type.Object(
   { title: "Kova Feed notice", additionalProperties: true },
 );
 
-export type NoticeKind = "drop" | "rename" | "gap" | "images_off" | "backfill_start" | "backfill_end";
+export type NoticeKind =
+  "drop" | "rename" | "gap" | "images_off" | "backfill_start" | "backfill_resume" | "backfill_end";
 export type Notice = Static<typeof NoticeSchema>;
 /** A notice as a reader delivers it. */
 export type PlacedNotice = Notice & { partition: number };

@@ -34,6 +34,9 @@ export const RecordSchema = Type.Object(
     ),
     before: image("The document before the write: {} for an insert, null when it is not in this message."),
     after: image("The document after the write: {} for a delete, null when it is not in this message."),
+    context: Type.Optional(
+      Type.Unsafe<JsonObject>(Type.Unknown({ description: "What the application said of the write's transaction." })),
+    ),
     lsn: WholeNumber,
     snapshot: Type.Optional(Type.Boolean({ description: "True on a backfilled document." })),
     part: Type.Optional(PartSchema),
@@ -53,4 +56,14 @@ export function idempotencyKeyOf(record: Identified): string {
 export function idempotencyKeyInShard({ op, lsn, ns, id }: Identified, shardKey: string | undefined): string {
   const text = `${op}:${lsn}:${JSON.stringify(ns)}:${JSON.stringify(id)}${shardKey ? `:${shardKey}` : ""}`;
   return text.length <= 255 ? text : `${op}:${lsn}:${createHash("sha256").update(text).digest("hex")}`;
+}
+
+/** Which transaction a change came from. */
+export interface TransactionInfo {
+  /** Opaque text, the same for all of one transaction's changes. */
+  id: string;
+  /** From 0. */
+  index: number;
+  /** How many records the transaction published on this shard, whatever `when` lets through. */
+  count: number;
 }

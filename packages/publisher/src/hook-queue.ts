@@ -119,9 +119,9 @@ export class HookQueue {
     this.#maintainSoon();
   }
 
-  record({ payload, beforeAt }: Encoded, lsn: number): void {
+  record({ payload, beforeAt }: Encoded, lsn: number, meta?: string): void {
     if (this.#admit(payload.length, lsn))
-      this.#outbox.push({ kind: "record", payload, beforeAt, header: this.#nextHeader() });
+      this.#outbox.push({ kind: "record", payload, beforeAt, meta, header: this.#nextHeader() });
   }
 
   notice(notice: Notice): void {

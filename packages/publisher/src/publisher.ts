@@ -1,9 +1,27 @@
 import * as fs from "node:fs";
-import { type Encoded, endingOf, Folding, Redaction, type Write, WriteEncoder } from "@kova-feed/codec";
+import {
+  type Encoded,
+  encodeContext,
+  endingOf,
+  Folding,
+  Redaction,
+  type Write,
+  WriteEncoder,
+  withContext,
+} from "@kova-feed/codec";
 import { checkConfig, settingsOf } from "@kova-feed/config";
 import { openStore, parseAddress } from "@kova-feed/iggy";
+import { formatMeta } from "@kova-feed/log";
 import { type FeedConfig, FeedError, isNotice, type Logger, type Notice } from "@kova-feed/protocol";
-import { dependenciesOf, messageOf, OutageTracker, stderrLogger } from "@kova-feed/runtime";
+import {
+  CONTEXT_COLLECTION,
+  dependenciesOf,
+  messageOf,
+  OutageTracker,
+  randomText,
+  splitNamespace,
+  stderrLogger,
+} from "@kova-feed/runtime";
 import { HookQueue, type QueueStatus } from "./hook-queue.ts";
 
 export type Role = "primary" | "standalone" | "follower" | "router";
@@ -19,8 +37,16 @@ export interface PublisherOptions {
 export interface Transaction {
   /** Copies the write. Nothing is published before `commit`. */
   write(write: Write): void;
-  commit(lsn: number): void;
+  /** `context`, of at most 4 KB, goes into each record. */
+  commit(lsn: number, context?: object): void;
   abort(): void;
+}
+
+export interface Commit {
+  lsn: number;
+  writes: readonly Write[];
+  /** Such as who made the change. It goes into each record, and may be 4 KB at most. */
+  context?: object | undefined;
 }
 
 export interface PublisherStatus extends QueueStatus {
@@ -34,7 +60,7 @@ export interface Publisher {
   /** Whether the feed wants a write now. Check it to skip gathering images. */
   readonly active: boolean;
   /** Call once the commit can no longer roll back. Several writes to one document are folded. */
-  committed(commit: { lsn: number; writes: readonly Write[] }): void;
+  committed(commit: Commit): void;
   begin(): Transaction;
   notice(notice: Notice): void;
   status(): PublisherStatus;
@@ -80,7 +106,7 @@ export function createPublisher(options: PublisherOptions): Publisher {
   }
   return new Hook(
     new HookQueue(config, logger, dependenciesOf(options, { openStore, disk: fs })),
-    new WriteEncoder(new Redaction(config.redact)),
+    new Redaction(config.redact),
     role,
     logger,
   );
@@ -94,9 +120,19 @@ interface Fault {
   why: string;
 }
 
+interface OpenTransaction {
+  folding: Folding;
+  faults: Fault[];
+  /** Those that it wrote to. Their rules redact its context. */
+  databases: Set<string>;
+}
+
 class Hook implements Publisher {
   readonly #queue: HookQueue;
+  readonly #redaction: Redaction;
   readonly #encoder: WriteEncoder;
+  readonly #idPrefix = randomText(9);
+  #transactions = 0;
   readonly #role: () => Role;
   readonly #logger: Logger;
   readonly #roleOutages: OutageTracker;
@@ -104,9 +140,10 @@ class Hook implements Publisher {
   #lastLsn = 0;
   #unencodable = 0;
 
-  constructor(queue: HookQueue, encoder: WriteEncoder, role: () => Role, logger: Logger) {
+  constructor(queue: HookQueue, redaction: Redaction, role: () => Role, logger: Logger) {
     this.#queue = queue;
-    this.#encoder = encoder;
+    this.#redaction = redaction;
+    this.#encoder = new WriteEncoder(redaction);
     this.#role = role;
     this.#roleOutages = new OutageTracker(logger, "role() answers again.");
     this.#logger = logger;
@@ -117,18 +154,19 @@ class Hook implements Publisher {
     return this.#queue.open && this.#askRole() !== "follows";
   }
 
-  committed(commit: { lsn: number; writes: readonly Write[] }): void {
-    const { lsn, writes } = commit ?? {};
+  committed(commit: Commit): void {
+    const { lsn, writes, context } = commit ?? {};
     if (!this.#accepts(lsn)) return;
     if (!Array.isArray(writes)) this.#gap({ ns: undefined, why: "the commit has no list of writes" }, lsn);
-    else if (writes.length === 1 && isLsn(lsn)) {
+    else if (writes.length === 1 && isLsn(lsn) && context === undefined) {
       const faults: Fault[] = [];
       const record = this.#encode(writes[0], endingOf(lsn), faults);
-      this.#publish(record ? [record] : [], faults, lsn);
+      this.#reportFaults(faults, lsn);
+      if (record) this.#queue.record(record, lsn);
     } else {
       const transaction = this.#transaction(isLsn(lsn) ? endingOf(lsn) : "");
       for (const write of writes) transaction.write(write);
-      transaction.commit(lsn);
+      transaction.commit(lsn, context);
     }
   }
 
@@ -165,17 +203,19 @@ class Hook implements Publisher {
 
   /** Without `ending`, it is added to each record at the commit, when the lsn is known. */
   #transaction(ending: string): Transaction {
-    let open: { folding: Folding; faults: Fault[] } | undefined = { folding: new Folding(), faults: [] };
+    let open: OpenTransaction | undefined = { folding: new Folding(), faults: [], databases: new Set() };
     return {
       write: (write) => {
         if (!open) this.#logger.error({}, "A write was added to a transaction that had ended. It is not published.");
         else if (!this.active) open.faults[0] ??= { ns: undefined, why: "the node was not primary when it was made" };
         else {
           const record = this.#encode(write, ending, open.faults);
-          if (record) open.folding.add(write, record);
+          if (!record) return;
+          open.folding.add(write, record);
+          open.databases.add(splitNamespace(write.ns).db);
         }
       },
-      commit: (lsn) => {
+      commit: (lsn, context) => {
         const ended = open;
         open = undefined;
         if (!ended || !this.#accepts(lsn)) return;
@@ -185,7 +225,10 @@ class Hook implements Publisher {
           const tail = Buffer.from(endingOf(lsn));
           for (const record of records) record.payload = Buffer.concat([record.payload, tail]);
         }
-        this.#publish(records, ended.faults, lsn);
+        const json = context === undefined ? undefined : this.#encodeContext(context, ended.databases, lsn);
+        if (json) for (const record of records) record.payload = withContext(record.payload, json);
+        this.#reportFaults(ended.faults, lsn);
+        this.#publishTransaction(records, lsn, ended.faults.length > 0);
       },
       abort: () => {
         open = undefined;
@@ -204,10 +247,27 @@ class Hook implements Publisher {
     }
   }
 
-  #publish(records: readonly Encoded[], faults: readonly Fault[], lsn: number): void {
+  /** A context that cannot go is no reason to hold the writes back. */
+  #encodeContext(context: object, databases: Set<string>, lsn: number): Buffer | undefined {
+    const hidden = [...databases].flatMap((db) => this.#redaction.hiddenIn(`${db}.${CONTEXT_COLLECTION}`) ?? []);
+    try {
+      return encodeContext(context, hidden.length > 0 ? hidden : undefined);
+    } catch (error) {
+      this.#logger.error({ lsn }, `A commit is published without its context. ${(error as FeedError).message}`);
+      return undefined;
+    }
+  }
+
+  #publishTransaction(records: readonly Encoded[], lsn: number, cut: boolean): void {
+    const id = `${this.#idPrefix}.${(this.#transactions++).toString(36)}`;
+    for (const [index, record] of records.entries()) {
+      this.#queue.record(record, lsn, formatMeta({ transaction: { id, index, count: records.length }, cut }));
+    }
+  }
+
+  #reportFaults(faults: readonly Fault[], lsn: number): void {
     this.#lastLsn = lsn;
     for (const fault of faults) this.#gap(fault, lsn);
-    for (const record of records) this.#queue.record(record, lsn);
   }
 
   #gap({ ns, why }: Fault, given: unknown): void {

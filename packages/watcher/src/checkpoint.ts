@@ -1,10 +1,14 @@
 import { ResumePointSchema } from "@kova-feed/change-stream";
-import { SavedStateSchema } from "@kova-feed/delivery";
-import { Count, readStored, Version } from "@kova-feed/runtime";
+import { ModeSchema, SavedStateSchema } from "@kova-feed/delivery";
+import { Count, readStored, VersionUpTo2 } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 
 const WatchCheckpointSchema = Type.Object({
-  v: Version,
+  /** 2 for a group that has a mode. */
+  v: VersionUpTo2,
+  mode: Type.Optional(ModeSchema),
+  /** With `exactlyOnce`: where the group began, for a target that has no row. */
+  first: Type.Optional(ResumePointSchema),
   place: ResumePointSchema,
   filter: Type.String(),
   partitions: Count,

@@ -7,7 +7,7 @@ import {
   runCommand,
   shardKeyOf,
 } from "@kova-feed/change-stream";
-import { type Encoded, findField, fold } from "@kova-feed/codec";
+import { type Encoded, findField, fold, withContext } from "@kova-feed/codec";
 import type { Change, Failure, SourceChange } from "@kova-feed/delivery";
 import { FeedError } from "@kova-feed/protocol";
 import { BSON, type ChangeStreamDocument, type Document, type MongoClient } from "mongodb";
@@ -21,9 +21,11 @@ export interface RawEvents {
   events: RawEvent[];
 }
 
-export interface DeadLetter extends Failure, RawEvents {
+export interface DeadLetter extends Omit<Failure, "failedAtMs">, RawEvents {
   /** Its images are not decoded. */
   change: Change;
+  /** With `wholeTransactions`: all of the transaction's changes, of which `change` is the first. */
+  changes?: Change[];
 }
 
 /** The driver's defaults throw on some documents that the server stores. */
@@ -57,7 +59,7 @@ export class ChangeMaker {
   /** Undefined for a document that a transaction both inserted and deleted. */
   changeOf(
     writes: readonly ChangeEvent[],
-    { lsn, ordinal, timeMs }: EventGroup<unknown>,
+    { lsn, ordinal, timeMs, transaction, context }: EventGroup<unknown>,
   ): SourceChange<RawEvents> | undefined {
     const first = this.#encode(writes[0], lsn);
     const folded = fold(first, writes.length > 1 ? this.#encode(writes.at(-1), lsn) : first);
@@ -76,7 +78,12 @@ export class ChangeMaker {
     };
     const sizeBytes = copies.reduce((sum, { length }) => sum + length, 0);
     const shardKey = shardKeyOf(writes[0] as ChangeEvent);
-    return { id: [lsn, ordinal], record: JSON.parse(folded.payload.toString()), timeMs, shardKey, sizeBytes, extra };
+    const record = JSON.parse((context ? withContext(folded.payload, context) : folded.payload).toString());
+    return { id: [lsn, ordinal], record, timeMs, shardKey, transaction, sizeBytes, extra };
+  }
+
+  contextOf(event: ChangeEvent): Buffer | undefined {
+    return this.#encoder.encodeContext(event);
   }
 
   #encode(event: ChangeEvent | undefined, lsn: number): Encoded {

@@ -1,4 +1,4 @@
-export type { AsJson, Change, Condition, Context } from "@kova-feed/delivery";
+export type { AsJson, Change, Condition, Context, Target } from "@kova-feed/delivery";
 export { UnrecoverableError } from "@kova-feed/delivery";
 export type { PlacedNotice } from "@kova-feed/protocol";
 export { FeedError, isFeedError } from "@kova-feed/protocol";

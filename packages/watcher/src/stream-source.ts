@@ -13,17 +13,19 @@ import {
 } from "@kova-feed/change-stream";
 import type { Locate, ReadContext, Run, SavedState, Source, SourceItem } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
-import { type FeedError, isFeedError } from "@kova-feed/protocol";
-import type { MessageId } from "@kova-feed/runtime";
+import { FeedError, isFeedError } from "@kova-feed/protocol";
+import { CHECKPOINTS_NAME, isCollection, type MessageId } from "@kova-feed/runtime";
 import { readWatchCheckpoint, type WatchCheckpoint } from "./checkpoint.ts";
 import { ChangeMaker, checkKept, type RawEvents } from "./events.ts";
 import { partitionTarget, type Subject } from "./subject.ts";
+import { TransactionGatherer } from "./transaction-gatherer.ts";
 
 export interface StreamSourceOptions extends Subject {
   /** A digest of what decides which events the stream holds. */
   filter: string;
   partition: number;
   partitions: number;
+  maxTransactionBytes: number;
   deadLetter: Source<unknown, RawEvents>["deadLetter"];
 }
 
@@ -44,7 +46,7 @@ const locate: Locate = (id, [from, through]) =>
 export class StreamSource implements Source<WatchCursor, RawEvents> {
   readonly storeName = "Redis";
   readonly locate = locate;
-  readonly saved: SavedState;
+  readonly saved: WatchCheckpoint;
   readonly start: WatchCursor;
   readonly missedWipe: boolean;
   readonly deadLetter: StreamSourceOptions["deadLetter"];
@@ -55,13 +57,23 @@ export class StreamSource implements Source<WatchCursor, RawEvents> {
   /** After the last item given. */
   #cursor: WatchCursor;
 
-  constructor(lease: Lease, options: StreamSourceOptions) {
-    const stored = readWatchCheckpoint(lease.takeover.rewoundFrom ?? lease.checkpoint);
+  /** `committed` is the checkpoint in the target of `exactlyOnce`, if it has one. */
+  constructor(lease: Lease, committed: unknown, options: StreamSourceOptions) {
+    const leased = readWatchCheckpoint(lease.takeover.rewoundFrom ?? lease.checkpoint);
+    const known = committed === undefined ? undefined : readWatchCheckpoint(committed);
+    if (known && known.partitions !== leased.partitions) {
+      const reason =
+        "The target of exactlyOnce holds the checkpoints of an earlier group of this name, with other partitions.";
+      throw new FeedError("BAD_OPTION", reason, `Delete its rows from ${CHECKPOINTS_NAME}, or use another name.`);
+    }
+    const { place, filter, finished } =
+      known ?? (leased.first ? { ...leased, place: leased.first, finished: [] } : leased);
+    const stored = { ...leased, place, filter, finished };
     // Another pipeline numbers the events of one time differently.
     const isSameFilter = stored.filter === options.filter;
     this.saved = isSameFilter ? stored : { ...stored, finished: [], failures: [] };
     this.start = { stream: isSameFilter ? stored.place : resumePointForNewFilter(stored.place), lastId: undefined };
-    this.missedWipe = lease.takeover.begunAnew;
+    this.missedWipe = lease.takeover.begunAnew && !known;
     this.deadLetter = options.deadLetter;
     this.#options = options;
     this.#changes = new ChangeMaker(options.target.fullDocument === "updateLookup");
@@ -72,7 +84,8 @@ export class StreamSource implements Source<WatchCursor, RawEvents> {
   checkpoint({ stream, lastId }: WatchCursor, state: SavedState): WatchCheckpoint {
     const { filter, partitions } = this.#options;
     const finished: Run[] = lastId ? [[[0, 0], lastId], ...state.finished] : state.finished;
-    return { v: 1, place: stream, filter, partitions, ...state, finished };
+    const { v, mode, first } = this.saved;
+    return { v, mode, first, place: stream, filter, partitions, ...state, finished };
   }
 
   async *read(context: ReadContext): AsyncGenerator<Item[]> {
@@ -87,7 +100,7 @@ export class StreamSource implements Source<WatchCursor, RawEvents> {
   }
 
   async *#follow(context: ReadContext): AsyncGenerator<Item[]> {
-    const { client, target, partition, partitions } = this.#options;
+    const { client, target, partition, partitions, maxTransactionBytes } = this.#options;
     const stream = new ChangeStream(this.#cursor.stream, {
       client,
       outages: context.outages,
@@ -96,9 +109,12 @@ export class StreamSource implements Source<WatchCursor, RawEvents> {
       keepsAll: true,
       valueOf: (event) => {
         checkKept(event);
-        return { payload: event.bytes };
+        return event.op && isCollection(event.ns, CHECKPOINTS_NAME) ? undefined : { payload: event.bytes };
       },
+      contextOf: (event) => this.#changes.contextOf(event),
     });
+    const gatherer =
+      this.saved.mode?.wholeTransactions && new TransactionGatherer<WatchCursor, RawEvents>(maxTransactionBytes);
     // A router's first batch is empty whatever waits.
     let isFirst = true;
     for await (const { groups, empty } of stream.batches(context.signal)) {
@@ -106,7 +122,7 @@ export class StreamSource implements Source<WatchCursor, RawEvents> {
       let sizeBytes = 0;
       for (const group of groups) {
         const item = this.#itemOf(group, stream.point);
-        items.push(item);
+        items.push(...(gatherer ? gatherer.add(item) : [item]));
         sizeBytes += item.kind === "change" ? item.change.sizeBytes : 0;
         if (sizeBytes < BATCH_BYTES) continue;
         sizeBytes = 0;

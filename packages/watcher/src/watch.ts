@@ -1,16 +1,17 @@
 import { hello, resumePointNow, tryStream } from "@kova-feed/change-stream";
-import type { AsJson, Change, Listener } from "@kova-feed/delivery";
+import type { AsJson, Change, Listener, SourceChange, Target, TxOf } from "@kova-feed/delivery";
 import {
   type AnyOptions,
   changeOf,
   type Decoding,
   type DeliveryOptions,
   GroupMember,
+  modeOf,
   type Policy,
   policyOf,
+  requireMode,
   wholeNumber,
 } from "@kova-feed/delivery";
-import { readLease } from "@kova-feed/lease";
 import { FeedError, type FeedRecord, type JsonObject, type Logger } from "@kova-feed/protocol";
 import { checkGroupName, digestOf, messageOf, OutageTracker } from "@kova-feed/runtime";
 import { BSON } from "mongodb";
@@ -33,7 +34,8 @@ interface OwnOptions extends SubjectOptions {
   onDeadLetter?(letter: DeadLetter): unknown;
 }
 
-export type WatchOptions<Image = JsonObject> = OwnOptions & DeliveryOptions<Image, RawEvents>;
+export type WatchOptions<Image = JsonObject, Tx = undefined> = OwnOptions & DeliveryOptions<Image, RawEvents, Tx>;
+type OptionsFor<Stored, Tx> = WatchOptions<AsJson<Stored>, Tx> & { exactlyOnce: Target<Tx> };
 export type Watcher = Listener;
 
 const OWN_KEYS = [
@@ -49,14 +51,20 @@ const OWN_KEYS = [
 ];
 
 /** Joins a group, and resolves once later writes are sure to be seen. Waits while MongoDB or Redis is down. */
-export function watch<Image>(options: WatchOptions<Image> & Decoding<Image>): Promise<Watcher>;
-export function watch<Stored = JsonObject>(options: WatchOptions<AsJson<Stored>>): Promise<Watcher>;
-export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promise<Watcher> {
+export function watch<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"postgres">>): Promise<Watcher>;
+export function watch<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"mongo">>): Promise<Watcher>;
+export function watch<Image, Tx = undefined>(options: WatchOptions<Image, Tx> & Decoding<Image>): Promise<Watcher>;
+export function watch<Stored = JsonObject, Tx = undefined>(options: WatchOptions<AsJson<Stored>, Tx>): Promise<Watcher>;
+export async function watch(given: object): Promise<Watcher> {
+  const options = given as OwnOptions & AnyOptions<RawEvents>;
   const policy = policyOf(options, OWN_KEYS);
   const { group, lookup = false, onDeadLetter, signal } = options;
-  const { logger, leaseMs } = policy;
+  const { logger, leaseMs, maxTransactionBytes } = policy;
+  const mode = modeOf(policy);
   checkGroupName(group);
-  const partitions = wholeNumber("partitions", options.partitions ?? 1, 1, 64);
+  const asked = wholeNumber("partitions", options.partitions ?? 1, 1, 64);
+  // A transaction is whole only in a stream that has all of the documents.
+  const partitions = policy.wholeTransactions ? 1 : asked;
   if (onDeadLetter === undefined ? policy.attempts < Infinity : typeof onDeadLetter !== "function") {
     const fix = "Pass a function that stores a change whose attempts have run out, or leave attempts unlimited.";
     throw new FeedError("BAD_OPTION", "onDeadLetter is missing or not a function.", fix);
@@ -77,7 +85,9 @@ export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promis
     const filter = digestOf(BSON.serialize(target, { ignoreUndefined: true })).slice(0, 16);
     const deadLetter = deadLetteringWith(onDeadLetter, logger);
     const first: WatchCheckpoint = {
-      v: 1,
+      v: mode ? 2 : 1,
+      mode,
+      first: mode?.exactlyOnce ? resumePointNow(server) : undefined,
       place: resumePointNow(server),
       filter,
       partitions,
@@ -85,9 +95,6 @@ export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promis
       failures: [],
     };
     const registerOf = (partition: number) => redis.register(`kova-feed:${group}:${partition}`);
-    // Before joining too, which would leave checkpoints behind for a number that is then refused.
-    const { value: known } = await redisOutages.retry(() => readLease(registerOf(0)), signal);
-    if (known) checkCount(group, readWatchCheckpoint(known.checkpoint), partitions);
     const member = new GroupMember({
       policy: { ...policy, prepare: lookup && !target.fullDocument ? lookingUp(subject, outages) : undefined },
       registers: Array.from({ length: partitions }, (_, partition) => registerOf(partition)),
@@ -95,13 +102,25 @@ export async function watch(options: OwnOptions & AnyOptions<RawEvents>): Promis
       filter,
       probe: (_, timeoutMs) => hello(client, undefined, timeoutMs),
       firstCheckpoint: async () => first,
-      sourceOf: (lease, partition) => {
+      keyOf: (partition) => `watch/${group}/${partition}`,
+      sourceOf: (lease, partition, committed) => {
         if (lease.takeover.restored)
           logger.warn({}, "Redis lost the checkpoint. It is restored from memory, with nothing skipped.");
-        return new StreamSource(lease, { ...subject, filter, partition, partitions, deadLetter });
+        return new StreamSource(lease, committed, {
+          ...subject,
+          filter,
+          partition,
+          partitions,
+          maxTransactionBytes,
+          deadLetter,
+        });
       },
     });
-    for (const checkpoint of await member.join(signal)) checkCount(group, readWatchCheckpoint(checkpoint), partitions);
+    await member.join(signal, (stored) => {
+      const checkpoint = readWatchCheckpoint(stored);
+      requireMode(group, checkpoint.mode, mode);
+      checkCount(group, checkpoint, partitions);
+    });
     return member.start(signal, async () => redis.close());
   } catch (error) {
     redis.close();
@@ -127,15 +146,17 @@ function deadLetteringWith(
   logger: Logger,
 ): StreamSourceOptions["deadLetter"] {
   const outages = new OutageTracker(logger, "onDeadLetter works again.");
-  return async ({ record, extra, ...facts }, failure, { signal }) => {
-    const change = changeOf(record as FeedRecord, facts) as Change;
+  const changeIn = (offer: SourceChange<RawEvents>) => changeOf(offer.record as FeedRecord, offer) as Change;
+  return async (offer, { failedAtMs, ...failure }, { signal }) => {
+    const changes = offer.members?.map(changeIn);
+    const [change, { extra }] = [changes?.[0] ?? changeIn(offer), offer];
     if (!onDeadLetter) {
       const reason = `A change to ${change.ns} cannot be handled: ${messageOf(failure.error)}`;
       throw new FeedError("DEAD_LETTER", reason, "Pass onDeadLetter to set such changes aside and go on.");
     }
     await outages.retry(async () => {
       try {
-        await onDeadLetter({ ...failure, ...extra, change });
+        await onDeadLetter({ ...failure, ...extra, change, ...(changes && { changes }) });
       } catch (error) {
         throw new FeedError("BUSY", `onDeadLetter failed (${messageOf(error)}).`, "It is retried until it succeeds.");
       }

@@ -1,8 +1,14 @@
 import type { GroupCheckpoint, StoredDeadLetter } from "@kova-feed/group";
-import { checkpointAt, fitRedrive, readCheckpoint, readDeadLetters } from "@kova-feed/group";
+import {
+  checkpointAfterSeek,
+  fitRedrive,
+  groupCursorAt,
+  readCheckpoint,
+  readDeadLetters,
+  withdrawLoads,
+} from "@kova-feed/group";
 import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
-import type { Store, Topic } from "@kova-feed/log";
-import { cursorAt, type From, logsOf } from "@kova-feed/log";
+import type { From, Store, Topic } from "@kova-feed/log";
 import { FeedError, type Logger } from "@kova-feed/protocol";
 import { clock, OutageTracker } from "@kova-feed/runtime";
 import { liveHolder } from "./health.ts";
@@ -43,9 +49,16 @@ export class GroupAdmin {
   }
 
   seek(to: From): Promise<void> {
-    return this.#amend(async ({ redrive }, partition) =>
-      checkpointAt(await cursorAt(logsOf(this.#store, partition), to, { partition, stopsAtGaps: true }), redrive),
-    );
+    return this.#amend(async (checkpoint, partition) => {
+      const start = {
+        from: to,
+        mode: checkpoint.mode,
+        partition,
+        partitions: this.#registers.length,
+        stopsAtGaps: true,
+      };
+      return checkpointAfterSeek(checkpoint, await groupCursorAt(this.#store, start), clock.wallTime());
+    });
   }
 
   /** Has the group's members handle its present dead letters again, before any newer change. */
@@ -68,6 +81,7 @@ export class GroupAdmin {
           "Stop its members first.",
         );
     }
+    await withdrawLoads(this.#store, this.#name);
     await this.#topics.deadLetters.delete();
     await this.#topics.leases.delete();
   }
@@ -78,21 +92,32 @@ export class GroupAdmin {
       const { value } = await readLease(register);
       if (!value) continue;
       const log = this.#topics.deadLetters.log(partition);
-      const { from, until } = await fitRedrive(log, readCheckpoint(value.checkpoint).redrive);
+      const { redrive, others } = readCheckpoint(value.checkpoint);
+      const { from, until } = await fitRedrive(log, redrive);
       for await (const { letter, next } of readDeadLetters(log, from, Infinity)) {
         const { message, reason, error, attempts, failedAtMs, payload, encoding } = letter;
-        const place = { group: this.#name, partition, offset: message[0] };
+        // A group that reads all partitions as one numbers their messages in turn.
+        const turns = (others?.length ?? 0) + 1;
+        const where = {
+          group: this.#name,
+          partition: partition + (message[0] % turns),
+          offset: Math.floor(message[0] / turns),
+        };
         const failedAt = new Date(failedAtMs).toISOString();
-        yield { ...place, reason, error, attempts, failedAt, redriving: next <= until, payload, encoding };
+        yield { ...where, reason, error, attempts, failedAt, redriving: next <= until, payload, encoding };
       }
     }
   }
 
   async #amend(change: (checkpoint: GroupCheckpoint, partition: number) => Promise<GroupCheckpoint>): Promise<void> {
+    const { value } = await readLease(this.#registers[0] as Register);
+    const usesOneLease = value && readCheckpoint(value.checkpoint).mode?.wholeTransactions;
     await Promise.all(
-      this.#registers.map((register, partition) =>
-        amendCheckpoint(register, this.#outages, (checkpoint) => change(readCheckpoint(checkpoint), partition)),
-      ),
+      this.#registers
+        .slice(0, usesOneLease ? 1 : undefined)
+        .map((register, partition) =>
+          amendCheckpoint(register, this.#outages, (checkpoint) => change(readCheckpoint(checkpoint), partition)),
+        ),
     );
   }
 }

@@ -1,4 +1,4 @@
-import { countDeadLetters, partitionsChanged, readCheckpoint } from "@kova-feed/group";
+import { countDeadLetters, type LoadStatus, loadStatus, partitionsChanged, readCheckpoint } from "@kova-feed/group";
 import { readLease } from "@kova-feed/lease";
 import type { BackfillProgress, Log, PartitionInfo, Store, StoredLogCursor } from "@kova-feed/log";
 import { backfillIn } from "@kova-feed/log";
@@ -28,6 +28,8 @@ export interface GroupReport extends Health {
   lagSeconds: number;
   /** Dead letters that have not been handled again. */
   deadLetters: number;
+  /** Set until a group that began with `from: "snapshot"` is through its first load. */
+  load?: LoadStatus | undefined;
   warnings: Problem[];
 }
 
@@ -96,14 +98,14 @@ async function groupReport(store: Store, name: string): Promise<GroupReport> {
   const [own = [], records = [], letters = []] = await Promise.all(
     [leases, store.records, deadLetters].map(async (topic) => (await topic.info())?.partitions),
   );
-  const partitions = await Promise.all(
+  const all = await Promise.all(
     own.map(async (_, partition) => {
       const reading = await readLease(store.register(leases, partition));
       const nowMs = clock.wallTime();
       const checkpoint = reading.value && readCheckpoint(reading.value.checkpoint);
       const counts = letters[partition];
       return {
-        cursor: checkpoint?.cursor.records,
+        checkpoint,
         health: healthOf(reading, nowMs, NO_MEMBER),
         member: liveHolder(reading, nowMs),
         warnings: warningsOf(reading, nowMs),
@@ -112,9 +114,15 @@ async function groupReport(store: Store, name: string): Promise<GroupReport> {
       };
     }),
   );
+  const first = all[0]?.checkpoint;
+  // With whole transactions, the first lease stands for every partition.
+  const partitions = first?.others ? all.slice(0, 1) : all;
+  const cursors = first?.others ? [first.cursor, ...first.others] : all.map(({ checkpoint }) => checkpoint?.cursor);
+  const loading = partitions.find(({ checkpoint }) => checkpoint?.load)?.checkpoint?.load;
+  const { obstacle, ...load } = loading ? await loadStatus(store, loading.id) : {};
   // A partition that was added behind the group's back has no checkpoint, and is all lag.
   const lags = await Promise.all(
-    records.map((counts, partition) => lagIn(store.records.log(partition), counts, partitions[partition]?.cursor)),
+    records.map((counts, partition) => lagIn(store.records.log(partition), counts, cursors[partition]?.records)),
   );
   const outgrown = records.length > own.length && own.length > 0;
   const health: Health =
@@ -129,6 +137,7 @@ async function groupReport(store: Store, name: string): Promise<GroupReport> {
     lagRecords: lags.reduce((sum, { records }) => sum + records, 0),
     lagSeconds: Math.max(0, ...lags.map(({ seconds }) => seconds)),
     deadLetters: partitions.reduce((sum, { deadLetters }) => sum + deadLetters, 0),
+    ...(loading && { load: load as LoadStatus }),
     warnings: [...new Map(partitions.flatMap(({ warnings }) => warnings).map((each) => [each.code, each])).values()],
   };
 }

@@ -5,8 +5,9 @@
  */
 
 import { findField, int32At, valueAt, valueEnd } from "@kova-feed/codec";
+import { CONTEXT_COLLECTION, isCollection } from "@kova-feed/runtime";
 import { type ClusterTime, nextLsn, timeOfToken } from "./cluster-time.ts";
-import { type ChangeEvent, isLastFragment, joinFragments, readEvent, resumeTokenOf } from "./event.ts";
+import { type ChangeEvent, isLastFragment, joinFragments, readEvent, resumeTokenOf, transactionIdOf } from "./event.ts";
 import type { ResumePoint } from "./resume-point.ts";
 import type { RawBatch } from "./server/raw-cursor.ts";
 import { type Bytes, type EventGroup, Transaction } from "./transaction.ts";
@@ -20,10 +21,17 @@ export interface StreamBatch extends RawBatch {
 
 export interface AssemblerOptions<Value> {
   viaRouter: boolean;
-  /** Whether a unit has every event of its document, not just the first and the last. */
+  /** Whether a group has every event of its document, not just the first and the last. */
   keepsAll: boolean;
   /** Undefined for an event that is of no interest. */
   valueOf(event: ChangeEvent, lsn: number): Value | undefined;
+  /** The JSON of what `annotate` inserted. */
+  contextOf(event: ChangeEvent): Buffer | undefined;
+  /**
+   * Whether that collection's events are in the stream only for their context. They then get no ordinal and never become
+   * the resume point, so that positions and tokens stay those of a stream without them.
+   */
+  readsOnlyContextOf?(ns: string): boolean;
 }
 
 export class Assembler<Value extends Bytes> {
@@ -36,6 +44,7 @@ export class Assembler<Value extends Bytes> {
   /** The last event, while more of its time may follow. */
   #open: ChangeEvent | undefined;
   #transaction: Transaction<Value> | undefined;
+  #transactionId: string | undefined;
   #fragments: Buffer[] = [];
 
   constructor(point: ResumePoint, options: AssemblerOptions<Value>) {
@@ -46,7 +55,7 @@ export class Assembler<Value extends Bytes> {
     this.#seen = point.seen;
   }
 
-  /** Always between two cluster times, and every unit before it has been handed on. */
+  /** Always between two cluster times, and every group before it has been handed on. */
   get point(): ResumePoint {
     // Made on demand: most resume points are passed before anyone asks.
     if ("last" in this.#point) {
@@ -70,6 +79,10 @@ export class Assembler<Value extends Bytes> {
         this.#settle();
         this.#time = event.time;
         this.#seen = 0;
+      }
+      if (isCollection(event.ns, CONTEXT_COLLECTION)) {
+        this.#noteContext(event);
+        if (event.op && this.#options.readsOnlyContextOf?.(event.ns)) continue;
       }
       if (this.#seen === 0) this.#lsn = nextLsn(event.time, this.#lsn);
       this.#open = event;
@@ -103,11 +116,27 @@ export class Assembler<Value extends Bytes> {
     const value = this.#options.valueOf(event, this.#lsn);
     if (!value) return undefined;
     const group = { values: [value], lsn: this.#lsn, ordinal, timeMs: event.timeMs };
-    if (!event.inTransaction && !this.#transaction) return group;
+    if (!event.txnNumberAt && !this.#transaction) return group;
     // Other events of the same time wait too, so that positions stay in order.
     this.#transaction ??= new Transaction(this.#options.keepsAll);
-    this.#transaction.add(event.op && this.#documentOf(event), group);
+    const { op } = event;
+    this.#transaction.add({ op, document: op && this.#documentOf(event), transactionId: this.#idOf(event) }, group);
     return undefined;
+  }
+
+  #noteContext(event: ChangeEvent): void {
+    const id = event.op === "insert" && this.#idOf(event);
+    const context = id && this.#options.contextOf(event);
+    if (!context) return;
+    this.#transaction ??= new Transaction(this.#options.keepsAll);
+    this.#transaction.annotate(id, context);
+  }
+
+  #idOf(event: ChangeEvent): string | undefined {
+    if (!event.txnNumberAt) return undefined;
+    // A mongod has one transaction at each cluster time.
+    if (this.#options.viaRouter || !this.#transactionId) this.#transactionId = transactionIdOf(event);
+    return this.#transactionId;
   }
 
   /** Through a router the shard key counts too: a document that moves is a delete and an insert, in either order. */
@@ -121,6 +150,7 @@ export class Assembler<Value extends Bytes> {
     if (this.#open) this.#point = { last: this.#open, seen: this.#seen, lsn: this.#lsn };
     this.#transaction?.close();
     this.#transaction = undefined;
+    this.#transactionId = undefined;
     this.#open = undefined;
   }
 

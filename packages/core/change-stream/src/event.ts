@@ -13,7 +13,9 @@ export interface ChangeEvent {
   ns: string;
   time: ClusterTime;
   timeMs: number;
-  inTransaction: boolean;
+  sessionAt: number;
+  /** Set in a transaction. */
+  txnNumberAt: number;
   tokenAt: number;
   keyAt: number;
   beforeAt: number;
@@ -29,7 +31,8 @@ export function readEvent(bytes: Buffer): ChangeEvent {
     ns: "",
     time: 0n,
     timeMs: 0,
-    inTransaction: false,
+    sessionAt: 0,
+    txnNumberAt: 0,
     tokenAt: 0,
     keyAt: 0,
     beforeAt: 0,
@@ -48,13 +51,14 @@ export function readEvent(bytes: Buffer): ChangeEvent {
       else if (nameIs(bytes, name, end, "fullDocument")) event.afterAt = at;
       else if (nameIs(bytes, name, end, "fullDocumentBeforeChange")) event.beforeAt = at;
       else if (nameIs(bytes, name, end, "splitEvent")) event.splitAt = at;
+      else if (nameIs(bytes, name, end, "lsid")) event.sessionAt = at;
     } else if (type === BSON_TYPE.string && nameIs(bytes, name, end, "operationType")) {
       event.type = typeAt(bytes, at);
     } else if (type === BSON_TYPE.timestamp && nameIs(bytes, name, end, "clusterTime")) {
       event.time = bytes.readBigUInt64LE(at);
     } else if (type === BSON_TYPE.date && nameIs(bytes, name, end, "wallTime")) {
       event.timeMs = int32At(bytes, at + 4) * 2 ** 32 + (int32At(bytes, at) >>> 0);
-    } else if (nameIs(bytes, name, end, "txnNumber")) event.inTransaction = true;
+    } else if (nameIs(bytes, name, end, "txnNumber")) event.txnNumberAt = at;
     element = valueEnd(bytes, type, at);
   }
   event.op = OPS.get(event.type);
@@ -103,6 +107,12 @@ export function shardKeyOf({ bytes, keyAt }: ChangeEvent): string | undefined {
   const [first, end] = [keyAt + 4, keyAt + int32At(bytes, keyAt)];
   const isIdAlone = !bytes[first] || valueEnd(bytes, bytes[first] as number, valueAt(bytes, first)) === end - 1;
   return isIdAlone ? undefined : digestOf(bytes.subarray(keyAt, end)).slice(0, 24);
+}
+
+/** The same on every shard. A watcher's pipeline may have removed the session, and the time then stands for it. */
+export function transactionIdOf({ bytes, sessionAt, txnNumberAt, time }: ChangeEvent): string {
+  const session = sessionAt ? bytes.toString("latin1", sessionAt, sessionAt + int32At(bytes, sessionAt)) : time;
+  return digestOf(`${session}${int32At(bytes, txnNumberAt)} ${int32At(bytes, txnNumberAt + 4)}`).slice(0, 20);
 }
 
 export function resumeTokenOf({ bytes, tokenAt }: ChangeEvent): string {

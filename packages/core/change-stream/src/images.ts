@@ -2,7 +2,7 @@ import { isTemporary } from "@kova-feed/codec";
 import { FeedError, isFeedError, type RelayConfig } from "@kova-feed/protocol";
 import { splitNamespace } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
-import { isInternal, type Selection } from "./selection.ts";
+import { isInternal, isOwn, type Selection } from "./selection.ts";
 import { type CollectionInfo, listCollections, listDatabases } from "./server/collections.ts";
 
 const SHOWN_AT_MOST = 10;
@@ -39,7 +39,7 @@ export async function survey(client: MongoClient, selection: Selection, signal?:
   const series = collections.filter(({ type }) => type === "timeseries");
   return {
     withoutImages: collections.flatMap(({ ns, type, images }) =>
-      type === "collection" && !images && !isTemporary(ns) ? [ns] : [],
+      type === "collection" && !images && !isTemporary(ns) && !isOwn(ns) && !selection.isOutbox(ns) ? [ns] : [],
     ),
     warnings: [
       ...absent.map((ns) => `${ns} does not exist yet. Create it with changeStreamPreAndPostImages enabled.`),

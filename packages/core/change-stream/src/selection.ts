@@ -1,5 +1,12 @@
 import type { RelayConfig } from "@kova-feed/protocol";
-import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/runtime";
+import {
+  CHECKPOINTS_NAME,
+  CONTEXT_COLLECTION,
+  digestOf,
+  isCollection,
+  matchesNamespace,
+  splitNamespace,
+} from "@kova-feed/runtime";
 import type { Document } from "mongodb";
 import type { StreamTarget } from "./stream.ts";
 
@@ -10,8 +17,10 @@ export class Selection {
   /** Empty for everything. */
   readonly include: readonly string[];
   readonly #exclude: readonly string[];
+  readonly #outbox: readonly string[];
 
-  constructor({ include = [], exclude = [] }: RelayConfig) {
+  constructor({ include = [], exclude = [], outbox = [] }: RelayConfig) {
+    this.#outbox = [...new Set(outbox)].sort();
     this.include = [...new Set(include)].sort();
     this.#exclude = [...new Set(exclude)].sort();
   }
@@ -27,7 +36,8 @@ export class Selection {
   }
 
   get digest(): string {
-    return digestOf(JSON.stringify([this.include, this.#exclude])).slice(0, 16);
+    const outbox = this.#outbox.length > 0 ? [this.#outbox] : [];
+    return digestOf(JSON.stringify([this.include, this.#exclude, ...outbox])).slice(0, 16);
   }
 
   /** As narrow a stream as will do, so that a role for one database is enough. */
@@ -37,7 +47,8 @@ export class Selection {
       operationType: "dropDatabase",
       ...(databases.length > 0 && { "ns.db": { $in: databases } }),
     };
-    const $or = [this.#matching("ns"), { operationType: "rename", ...this.#matching("to") }, dropsDatabase];
+    const annotates = { operationType: "insert", "ns.coll": CONTEXT_COLLECTION };
+    const $or = [this.#matching("ns"), { operationType: "rename", ...this.#matching("to") }, dropsDatabase, annotates];
     const selects = this.include.length + this.#exclude.length > 0;
     return { db: databases.length === 1 ? databases[0] : undefined, stages: selects ? [{ $match: { $or } }] : [] };
   }
@@ -45,6 +56,11 @@ export class Selection {
   has(ns: string): boolean {
     const matches = (pattern: string) => matchesNamespace(pattern, ns);
     return !isInternal(ns) && (this.include.length === 0 || this.include.some(matches)) && !this.#exclude.some(matches);
+  }
+
+  /** Its inserts are published whatever follows them, and its deletes never. */
+  isOutbox(ns: string): boolean {
+    return this.#outbox.length > 0 && this.#outbox.some((pattern) => matchesNamespace(pattern, ns));
   }
 
   #matching(field: string): Document {
@@ -62,4 +78,9 @@ export class Selection {
 /** MongoDB puts no write to these on a change stream. */
 export function isInternal(ns: string): boolean {
   return INTERNAL.test(ns);
+}
+
+/** Kova Feed's own collections, which hold nothing for readers. */
+export function isOwn(ns: string): boolean {
+  return isCollection(ns, CHECKPOINTS_NAME) || isCollection(ns, CONTEXT_COLLECTION);
 }

@@ -170,6 +170,6 @@ export class ChangeStream<Value extends Bytes> {
 }
 
 function mayBeInTransaction(bytes: Buffer): boolean {
-  const { inTransaction, splitAt } = readEvent(bytes);
-  return inTransaction || splitAt > 0;
+  const { txnNumberAt, splitAt } = readEvent(bytes);
+  return txnNumberAt > 0 || splitAt > 0;
 }

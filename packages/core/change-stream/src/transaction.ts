@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { FeedError } from "@kova-feed/protocol";
+import { foldedOp } from "@kova-feed/codec";
+import { FeedError, type Op, type TransactionInfo } from "@kova-feed/protocol";
 import { messageOf } from "@kova-feed/runtime";
 
 export interface Bytes {
@@ -17,6 +18,25 @@ export interface EventGroup<Value> {
   /** The ordinal of its last event among those of the same cluster time. */
   ordinal: number;
   timeMs: number;
+  /** Set on each document that a transaction leaves changed. */
+  transaction?: TransactionInfo | undefined;
+  /** What `annotate` said of that transaction, as JSON. */
+  context?: Buffer | undefined;
+}
+
+/** What an event is, as far as folding and counting go. */
+export interface Membership {
+  /** Undefined for an event that is no write. */
+  document: string | undefined;
+  op: Op | undefined;
+  /** Through a router, one cluster time can hold several transactions, and writes that are in none. */
+  transactionId: string | undefined;
+}
+
+interface Gathered<Value> extends EventGroup<Kept<Value>> {
+  firstOp: Op | undefined;
+  /** Unset while the document would give no record. */
+  countsFor: string | undefined;
 }
 
 type Kept<Value> = { value: Value; spilled?: { at: number; length: number } };
@@ -26,7 +46,8 @@ const NO_BYTES = Buffer.alloc(0);
 
 /** The events of one cluster time, gathered by document until the transaction is known to have ended. */
 export class Transaction<Value extends Bytes> {
-  readonly #groups = new Map<string | number, EventGroup<Kept<Value>>>();
+  readonly #groups = new Map<string | number, Gathered<Value>>();
+  readonly #contexts = new Map<string, Buffer>();
   readonly #keepsAll: boolean;
   #memoryBytes = 0;
   #file: number | undefined;
@@ -36,19 +57,34 @@ export class Transaction<Value extends Bytes> {
     this.#keepsAll = keepsAll;
   }
 
-  /** `document` is undefined for an event that is no write. */
-  add(document: string | undefined, { values: [value], lsn, ordinal, timeMs }: EventGroup<Value>): void {
+  add({ document, op, transactionId }: Membership, { values: [value], lsn, ordinal, timeMs }: EventGroup<Value>): void {
     const key = document ?? ordinal;
-    const values = this.#groups.get(key)?.values ?? [];
+    const known = this.#groups.get(key);
+    const [values, firstOp] = [known?.values ?? [], known?.firstOp ?? op];
     values[this.#keepsAll ? values.length : Math.min(1, values.length)] = this.#keep(value as Value);
+    const countsFor = firstOp && op && foldedOp(firstOp, op) && transactionId;
     // Set anew, so that the map stays in the order of each document's last event.
-    this.#groups.delete(key);
-    this.#groups.set(key, { values, lsn, ordinal, timeMs });
+    if (known) this.#groups.delete(key);
+    this.#groups.set(key, { values, lsn, ordinal, timeMs, firstOp, countsFor });
+  }
+
+  annotate(transactionId: string, context: Buffer): void {
+    this.#contexts.set(transactionId, context);
   }
 
   *groups(): Generator<EventGroup<Value>> {
-    for (const group of this.#groups.values())
-      yield { ...group, values: group.values.map((kept) => this.#fetch(kept)) };
+    const tallies = new Map<string, { next: number; count: number }>();
+    for (const { countsFor: id } of this.#groups.values()) {
+      const tally = id && tallies.get(id);
+      if (tally) tally.count++;
+      else if (id) tallies.set(id, { next: 0, count: 1 });
+    }
+    for (const { values, lsn, ordinal, timeMs, countsFor: id = "" } of this.#groups.values()) {
+      const tally = tallies.get(id);
+      const transaction = tally && { id, index: tally.next++, count: tally.count };
+      const context = this.#contexts.get(id);
+      yield { values: values.map((kept) => this.#fetch(kept)), lsn, ordinal, timeMs, transaction, context };
+    }
   }
 
   close(): void {

@@ -1,10 +1,12 @@
 import {
+  BSON_TYPE,
   type Encoded,
   encodeRecord,
   endingOf,
   findField,
   type Hidden,
   JsonWriter,
+  MAX_CONTEXT_BYTES,
   type RecordParts,
   valueAt,
   writeBsonDocument,
@@ -19,16 +21,24 @@ export type RawWrite = Pick<ChangeEvent, "bytes" | "ns" | "keyAt" | "beforeAt" |
 /** Writes records straight from BSON bytes. */
 export class RawEncoder {
   readonly #out = new JsonWriter();
+  readonly #exactNumbers: boolean;
   #hidden: Hidden;
   readonly #parts: RecordParts<RawWrite> = {
     id: (out, { bytes, keyAt }) => {
       const element = findField(bytes, keyAt, "_id");
+      // An id's spelling decides its partition, so it never changes.
+      out.exactNumbers = false;
       if (element) writeBsonId(out, bytes, element);
       else out.ascii("null");
+      out.exactNumbers = this.#exactNumbers;
     },
     before: (_, { bytes, beforeAt }) => this.#image(bytes, beforeAt),
     after: (_, { bytes, afterAt }) => this.#image(bytes, afterAt),
   };
+
+  constructor(exactNumbers = false) {
+    this.#exactNumbers = exactNumbers;
+  }
 
   encode(write: RawWrite, lsn: number, hidden?: Hidden): Encoded {
     this.#hidden = hidden;
@@ -40,6 +50,18 @@ export class RawEncoder {
     const parts = { ...this.#parts, after: (out: JsonWriter) => writeBsonDocument(out, bytes, 0, hidden) };
     const write = { op: "insert", ns, bytes, keyAt: 0, beforeAt: 0, afterAt: 0 } as const;
     return encodeRecord(this.#out, parts, write, endingOf(lsn, true));
+  }
+
+  /** From the insert that `annotate` made. Undefined for any other document, and for one past the limit. */
+  encodeContext({ bytes, afterAt }: ChangeEvent, hidden?: Hidden): Buffer | undefined {
+    const element = afterAt && findField(bytes, afterAt, "context");
+    if (!element || bytes[element] !== BSON_TYPE.document) return undefined;
+    this.#out.discard();
+    this.#out.exactNumbers = false;
+    writeBsonDocument(this.#out, bytes, valueAt(bytes, element), hidden);
+    const json = this.#out.take();
+    // The caller's driver may spell a value a little longer than `annotate` measured it.
+    return json.length <= 2 * MAX_CONTEXT_BYTES ? json : undefined;
   }
 
   #image(bytes: Buffer, at: number): void {

@@ -10,6 +10,7 @@ import {
   writeObjectId,
   writeRegex,
   writeTimestamp,
+  writeWholeDouble,
 } from "./spelling.ts";
 
 const COMMA = 0x2c;
@@ -65,9 +66,12 @@ function writeValue(out: JsonWriter, bytes: Buffer, type: number, at: number, hi
     case BSON_TYPE.int32:
       out.int32(int32At(bytes, at));
       break;
-    case BSON_TYPE.double:
-      writeDouble(out, bytes.readDoubleLE(at));
+    case BSON_TYPE.double: {
+      const value = bytes.readDoubleLE(at);
+      if (out.exactNumbers && Number.isInteger(value)) writeWholeDouble(out, value);
+      else writeDouble(out, value);
       break;
+    }
     case BSON_TYPE.document:
       writeBsonDocument(out, bytes, at, hidden);
       break;
@@ -88,7 +92,8 @@ function writeValue(out: JsonWriter, bytes: Buffer, type: number, at: number, hi
       break;
     case BSON_TYPE.int64: {
       const value = int64At(bytes, at);
-      if (typeof value === "number") writeDouble(out, value);
+      if (out.exactNumbers) out.ascii(`{"$numberLong":"${value}"}`);
+      else if (typeof value === "number") writeDouble(out, value);
       else writeInt64(out, value);
       break;
     }

@@ -14,6 +14,7 @@ export interface Encoded {
 
 /** Every op has six letters, so `"ns"` always starts here. */
 const NS_AT = '{"op":"update",'.length;
+const CONTEXT_KEY = Buffer.from(',"context":');
 const OPENINGS = { insert: '{"op":"insert","ns":', update: '{"op":"update","ns":', delete: '{"op":"delete","ns":' };
 
 /** How one kind of input writes a record's three values. */
@@ -53,7 +54,7 @@ export function endingOf(lsn: number, snapshot = false): string {
 }
 
 /** What a transaction's first and last write to one document come to. Undefined if it never existed outside. */
-function foldedOp(first: Op, last: Op): Op | undefined {
+export function foldedOp(first: Op, last: Op): Op | undefined {
   if (first === "insert") return last === "delete" ? undefined : "insert";
   return last === "delete" ? "delete" : "update";
 }
@@ -66,6 +67,14 @@ export function fold(first: Encoded, last: Encoded): Encoded | undefined {
   const payload = Buffer.concat([first.payload.subarray(0, first.afterAt), last.payload.subarray(last.afterAt)]);
   payload.write(OPENINGS[op]);
   return { op, payload, beforeAt: first.beforeAt, afterAt: first.afterAt };
+}
+
+export const MAX_CONTEXT_BYTES = 4_096;
+
+/** The record with `context`, which is JSON, before its `lsn`. There it moves neither partitions nor parts. */
+export function withContext(payload: Buffer, context: Buffer): Buffer {
+  const lsnAt = payload.lastIndexOf(',"lsn":');
+  return Buffer.concat([payload.subarray(0, lsnAt), CONTEXT_KEY, context, payload.subarray(lsnAt)]);
 }
 
 /** The text `"ns":…,"id":…`, which names the document. */

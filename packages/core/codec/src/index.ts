@@ -1,10 +1,10 @@
 export { BSON_TYPE, findField, int32At, nameEnd, nameIs, stringAt, valueAt, valueEnd } from "./bson.ts";
 export { writeBsonDocument, writeBsonId } from "./bson-to-json.ts";
 export type { Encoded, RecordParts } from "./encoded.ts";
-export { encodeRecord, endingOf, fold, partitionOf } from "./encoded.ts";
+export { encodeRecord, endingOf, fold, foldedOp, MAX_CONTEXT_BYTES, partitionOf, withContext } from "./encoded.ts";
 export { JsonWriter } from "./json-writer.ts";
 export type { Hidden } from "./redaction.ts";
 export { isTemporary, Redaction } from "./redaction.ts";
 export { spell } from "./value-to-json.ts";
 export type { Write } from "./write.ts";
-export { Folding, WriteEncoder } from "./write.ts";
+export { encodeContext, Folding, WriteEncoder } from "./write.ts";

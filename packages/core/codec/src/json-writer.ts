@@ -17,6 +17,8 @@ const HEX = Buffer.from("0123456789abcdef");
 
 /** Appends JSON text to shared chunks, and hands out each finished piece as a view that is never written again. */
 export class JsonWriter {
+  /** Whether a whole double and a small int64 from BSON keep their type. */
+  exactNumbers = false;
   #chunk = Buffer.alloc(0);
   #start = 0;
   #at = 0;

@@ -26,6 +26,11 @@ function writeHundredths(out: JsonWriter, hundredths: number): void {
   else writeTwoDigits(out, size % 100);
 }
 
+export function writeWholeDouble(out: JsonWriter, value: number): void {
+  const text = Object.is(value, -0) ? "-0.0" : Math.abs(value) > 2 ** 53 ? value.toExponential() : `${value}.0`;
+  out.ascii(`{"$numberDouble":"${text}"}`);
+}
+
 export function writeInt64(out: JsonWriter, value: bigint): void {
   out.ascii(value < MAX_EXACT && value > -MAX_EXACT ? `${value}` : `{"$numberLong":"${value}"}`);
 }

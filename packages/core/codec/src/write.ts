@@ -1,5 +1,5 @@
-import type { Op } from "@kova-feed/protocol";
-import { documentBytes, type Encoded, encodeRecord, fold, type RecordParts } from "./encoded.ts";
+import { FeedError, type Op } from "@kova-feed/protocol";
+import { documentBytes, type Encoded, encodeRecord, fold, MAX_CONTEXT_BYTES, type RecordParts } from "./encoded.ts";
 import { JsonWriter } from "./json-writer.ts";
 import type { Hidden, Redaction } from "./redaction.ts";
 import { writeId, writeValue } from "./value-to-json.ts";
@@ -29,6 +29,25 @@ const PARTS: RecordParts<Checked> = {
   before: (out, { before, hidden }) => writeImage(out, before, hidden),
   after: (out, { after, hidden }) => writeImage(out, after, hidden),
 };
+
+const contextWriter = new JsonWriter();
+
+/** A transaction's context as JSON. Throws BAD_OPTION for one that no record may carry. */
+export function encodeContext(context: unknown, hidden?: Hidden): Buffer {
+  contextWriter.discard();
+  if (typeof context !== "object" || !context || ![Object.prototype, null].includes(Object.getPrototypeOf(context))) {
+    throw new FeedError("BAD_OPTION", "The context is not a plain object.", 'Pass one like { actor: "ada" }.');
+  }
+  try {
+    writeValue(contextWriter, context, hidden);
+  } catch (cause) {
+    throw new FeedError("BAD_OPTION", "The context cannot be encoded.", "Use values that BSON can hold.", { cause });
+  }
+  const json = contextWriter.take();
+  if (json.length <= MAX_CONTEXT_BYTES) return json;
+  const reason = `The context is ${json.length} bytes as JSON, and may be at most ${MAX_CONTEXT_BYTES}.`;
+  throw new FeedError("BAD_OPTION", reason, "Keep ids in it, and the details elsewhere.");
+}
 
 export class WriteEncoder {
   readonly #out = new JsonWriter();

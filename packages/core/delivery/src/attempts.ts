@@ -4,26 +4,17 @@
  */
 
 import type { PlacedNotice, Problem } from "@kova-feed/protocol";
-import { messageOf, sleep } from "@kova-feed/runtime";
-import type { Caller } from "./caller.ts";
-import type { Change } from "./change.ts";
+import { clock, messageOf, sleep } from "@kova-feed/runtime";
+import type { Caller, Culprit } from "./caller.ts";
 import type { CrashTracker } from "./crash-tracker.ts";
 import type { DeliveryContext } from "./delivery.ts";
-import type { Failure, SourceChange } from "./evaluate.ts";
-import type { Pending } from "./progress.ts";
+import type { Failure, Wanted } from "./evaluate.ts";
+import { changesIn, type Job } from "./job.ts";
 import { afterFailure, pauseMsAfter } from "./retry-policy.ts";
-
-export interface Job<Cursor, Extra> {
-  offer: SourceChange<Extra>;
-  pending: Pending<Cursor>;
-  /** Jobs of one key never overlap. */
-  key: string;
-  outcome: Change<unknown> | Failure;
-}
 
 export interface AttemptsOptions<Cursor, Extra> {
   context: DeliveryContext<Cursor, Extra>;
-  caller: Caller<Extra>;
+  caller: Caller<Cursor, Extra>;
   crashes: CrashTracker;
   stopping: AbortSignal;
   /** The handlers' signal. */
@@ -54,13 +45,14 @@ export class Attempts<Cursor, Extra> {
     return this.#retrying.values().next().value;
   }
 
-  /** Returns with every job finished, unless the work is stopping. */
-  async settle(jobs: readonly Job<Cursor, Extra>[]): Promise<void> {
-    const { context, caller, crashes, finish } = this.#options;
+  /** Returns with every job finished, unless the work is stopping. `failed` is a first attempt that was made already. */
+  async settle(jobs: readonly Job<Cursor, Extra>[], failed?: { error: unknown }): Promise<void> {
+    const { context, caller, crashes } = this.#options;
     const [first] = jobs as [Job<Cursor, Extra>];
-    const doomed = jobs.findIndex(({ outcome }) => !("op" in outcome));
-    if (doomed === 0 && jobs.length === 1) return this.#deadLetter(first, first.outcome as Failure);
+    const doomed = jobs.findIndex(({ failure }) => failure);
+    if (first.failure && jobs.length === 1) return this.#deadLetter(first, first.failure);
     if (doomed >= 0) return this.#split(jobs, doomed || 1);
+    if (context.commit && jobs.length > 1) return this.#settleInOneTransaction(jobs);
     if (crashes.isolating && crashes.isDeadly(first.offer.id)) {
       const attempts = crashes.deathsOf(first.offer.id);
       const error = new Error(`The process died ${attempts} times while it handled this change and no other.`);
@@ -69,7 +61,7 @@ export class Attempts<Cursor, Extra> {
     let next: ReturnType<typeof afterFailure> | undefined;
     const result = await this.#repeat({
       tally: first.pending,
-      call: (attempt) => caller.changes(jobs, attempt),
+      call: () => (failed && !next ? Promise.reject(failed.error) : caller.changes(jobs)),
       failed: (error, attempt) => {
         for (const { pending } of jobs) pending.failures++;
         context.lease.touch();
@@ -77,40 +69,58 @@ export class Attempts<Cursor, Extra> {
         return next === "retry";
       },
       subject: () => {
-        const { ns, key } = first.outcome as Change;
-        return `${jobs.length > 1 ? "A batch from " : ""}${ns} ${key.slice(0, 100)}`;
+        const { ns, key } = (first.wanted[0] as Wanted<Extra>).change;
+        return `${changesIn(jobs) > 1 ? "A batch from " : ""}${ns} ${key.slice(0, 100)}`;
       },
     });
     if (result === "stopping") return;
-    if (result === "done") {
-      context.outcomes.handled(jobs.length);
-      return finish(jobs);
-    }
+    if (result === "done") return this.#handled(jobs);
     if (next === "split") return this.#split(jobs, jobs.length >> 1);
     return this.#deadLetter(first, { reason: "handler", error: result.error, attempts: first.pending.failures });
   }
 
   /** A notice is never given up on. False if the work is stopping. */
-  async notice(notice: PlacedNotice): Promise<boolean> {
+  async notice(notice: PlacedNotice, after: Cursor): Promise<boolean> {
     const tally = { failures: 0 };
     const result = await this.#repeat({
       tally,
-      call: (attempt) => this.#options.caller.notice(notice, attempt),
+      call: (attempt) => this.#options.caller.notice(notice, attempt, after),
       failed: () => ++tally.failures > 0,
       subject: () => `The ${notice.kind} notice`,
     });
     return result === "done";
   }
 
+  /** A failure rolls all of them back. It counts only against the job at fault, so the others are tried without it. */
+  async #settleInOneTransaction(jobs: readonly Job<Cursor, Extra>[]): Promise<void> {
+    const { caller, mayCall } = this.#options;
+    const culprit: Culprit = {};
+    try {
+      if (await caller.changes(jobs, culprit)) this.#handled(jobs);
+    } catch (error) {
+      const { index } = culprit;
+      if (!mayCall()) return;
+      if (index === undefined) return this.#split(jobs, jobs.length >> 1);
+      if (index > 0) await this.settle(jobs.slice(0, index));
+      if (mayCall()) await this.settle(jobs.slice(index, index + 1), { error });
+      if (mayCall() && index + 1 < jobs.length) await this.settle(jobs.slice(index + 1));
+    }
+  }
+
+  #handled(jobs: readonly Job<Cursor, Extra>[]): void {
+    this.#options.context.outcomes.handled(changesIn(jobs));
+    this.#options.finish(jobs);
+  }
+
   async #repeat(call: Call): Promise<"done" | "stopping" | { error: unknown }> {
-    const { mayCall, cutOff } = this.#options;
+    const { context, mayCall, cutOff } = this.#options;
     try {
       while (mayCall()) {
         const attempt = call.tally.failures + 1;
         try {
           return (await call.call(attempt)) ? "done" : "stopping";
         } catch (error) {
-          if (cutOff.aborted) break;
+          if (cutOff.aborted || !context.lease.held) break;
           if (!call.failed(error, attempt)) return { error };
           await this.#pause(call, attempt, error);
         }
@@ -137,8 +147,15 @@ export class Attempts<Cursor, Extra> {
 
   async #deadLetter(job: Job<Cursor, Extra>, failure: Failure): Promise<void> {
     const { context, crashes, cutOff, finish } = this.#options;
+    const { commit, progress } = context;
     if (!context.lease.held) return;
-    await context.deadLetter(job.offer, failure, cutOff);
+    if (commit) {
+      const { reason, error, attempts, failedAtMs = Math.floor(clock.wallTime()) } = failure;
+      const givenUp = { id: job.offer.id, reason, error: messageOf(error).slice(0, 4_096), attempts, failedAtMs };
+      if (!(await commit(() => progress.reachedAfter(0), { givenUp }))) return;
+      await context.deadLetter(job.offer, { ...failure, failedAtMs }, cutOff);
+      if (!(await commit(() => progress.reachedAfter(1), {}))) return;
+    } else await context.deadLetter(job.offer, failure, cutOff);
     const { ns, lsn } = job.offer.record ?? {};
     context.policy.logger.error({ ns, lsn, reason: failure.reason }, `A dead letter: ${messageOf(failure.error)}`);
     context.outcomes.deadLettered(failure.error);

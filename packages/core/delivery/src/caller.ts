@@ -1,19 +1,15 @@
-import type { Lease } from "@kova-feed/lease";
 import type { PlacedNotice } from "@kova-feed/protocol";
-import type { MessageId } from "@kova-feed/runtime";
-import { clock } from "@kova-feed/runtime";
-import type { Change } from "./change.ts";
+import { clock, type MessageId, unlessAborted } from "@kova-feed/runtime";
 import type { CrashTracker } from "./crash-tracker.ts";
-import type { Failure, SourceChange } from "./evaluate.ts";
-import type { Policy } from "./options.ts";
-import type { Slots } from "./slots.ts";
+import type { DeliveryContext } from "./delivery.ts";
+import { changesIn, type Job } from "./job.ts";
+import type { Context } from "./options.ts";
+import type { Reached } from "./progress.ts";
 import { callWithin } from "./timeout.ts";
 import { oldestWorker, type Worker } from "./workers.ts";
 
-interface CallerOptions<Extra> {
-  policy: Policy<Extra>;
-  lease: Pick<Lease, "save">;
-  slots: Slots | undefined;
+interface CallerOptions<Cursor, Extra> {
+  context: DeliveryContext<Cursor, Extra>;
   crashes: CrashTracker;
   workers: Iterable<Worker>;
   /** The handlers' signal. */
@@ -21,79 +17,113 @@ interface CallerOptions<Extra> {
   mayCall(): boolean;
 }
 
-type Evaluated<Extra> = { offer: SourceChange<Extra>; outcome: Change<unknown> | Failure };
+/** Says, after a failure, which of the jobs `onChange` threw on. */
+export interface Culprit {
+  index?: number | undefined;
+}
+
+type Fields = { tx?: unknown };
 
 /**
- * Makes one call of the user's code: in its slot, within its time, and only while the lease is held. Each method rejects
- * with what the handler threw, and is false if the work began to stop before the handler could be called.
+ * Calls the user's code: in its slot, within its time, in a transaction if there is a target, and only while the lease is
+ * held. Each method rejects with what the handler threw, and is false if the work began to stop before it was done.
  */
-export class Caller<Extra> {
-  readonly #options: CallerOptions<Extra>;
+export class Caller<Cursor, Extra> {
+  readonly #options: CallerOptions<Cursor, Extra>;
 
-  constructor(options: CallerOptions<Extra>) {
+  constructor(options: CallerOptions<Cursor, Extra>) {
     this.#options = options;
   }
 
-  changes(jobs: readonly Evaluated<Extra>[], attempt: number): Promise<boolean> {
-    const call = () => this.#callHandler(jobs, attempt);
+  changes(jobs: readonly Job<Cursor, Extra>[], culprit: Culprit = {}): Promise<boolean> {
+    const call = () => this.#handle(jobs, culprit);
     return this.#options.crashes.isolating
-      ? this.#isolated((jobs[0] as Evaluated<Extra>).offer.id, call)
+      ? this.#isolated((jobs[0] as Job<Cursor, Extra>).offer.id, call)
       : this.#inSlot(call);
   }
 
-  notice(notice: PlacedNotice, attempt: number): Promise<boolean> {
-    const { policy, mayCall } = this.#options;
-    const { onNotice } = policy;
-    return this.#inSlot(async () => {
-      if (!mayCall()) return false;
-      await this.#timed((signal) => onNotice?.(notice, { signal, attempt }));
-      return true;
-    });
+  notice(notice: PlacedNotice, attempt: number, after: Cursor): Promise<boolean> {
+    const { context, mayCall } = this.#options;
+    const { onNotice } = context.policy;
+    const call = async (fields: Fields) => {
+      await this.#timed((signal) => onNotice?.(notice, { signal, attempt, ...fields }));
+    };
+    const reached = () => ({ ...context.progress.reachedAfter(0), cursor: after });
+    return this.#inSlot(async () => mayCall() && this.#transacted(reached, call));
   }
 
-  async #callHandler(jobs: readonly Evaluated<Extra>[], attempt: number): Promise<boolean> {
-    const { policy, crashes, workers, signal, mayCall } = this.#options;
-    const { onChange, onBatch, prepare } = policy;
-    const [first] = jobs as [Evaluated<Extra>];
-    if (prepare && mayCall()) await prepare(extrasOf(jobs), signal);
-    const context = onChange && { ...first.offer.extra, signal, attempt };
-    const batch = onBatch && { changes: jobs.map(({ outcome }) => outcome as Change), each: extrasOf(jobs) };
-    // Last of all: a lookup or a watcher's decoding takes long enough for a freeze to fall within it.
+  async #handle(jobs: readonly Job<Cursor, Extra>[], culprit: Culprit): Promise<boolean> {
+    const { context, crashes, workers, signal, mayCall } = this.#options;
+    const { prepare, onBatch } = context.policy;
+    if (prepare && mayCall())
+      await prepare(
+        jobs.flatMap(({ wanted }) => wanted.map(({ extra }) => extra)),
+        signal,
+      );
     if (!mayCall()) return false;
     const beganMs = crashes.alert ? clock.now() : undefined;
-    if (context) await this.#timed((signal) => onChange(first.outcome as Change, Object.assign(context, { signal })));
-    if (batch) await this.#timed((signal) => onBatch(batch.changes, { signal, attempt, each: batch.each }));
+    const call = (fields: Fields) => (onBatch ? this.#callBatch(jobs, fields) : this.#callEach(jobs, fields, culprit));
+    if (!(await this.#transacted(() => context.progress.reachedAfter(jobs.length), call))) return false;
     if (beganMs !== undefined) {
-      crashes.survived(jobs.length, { beganMs, endedMs: clock.now() }, oldestWorker(workers)?.sinceMs ?? beganMs);
+      crashes.survived(changesIn(jobs), { beganMs, endedMs: clock.now() }, oldestWorker(workers)?.sinceMs ?? beganMs);
     }
     return true;
   }
 
+  async #callBatch(jobs: readonly Job<Cursor, Extra>[], fields: Fields): Promise<void> {
+    const { onBatch } = this.#options.context.policy;
+    const wanted = jobs.flatMap((job) => job.wanted);
+    const [changes, each] = [wanted.map(({ change }) => change), wanted.map(({ extra }) => extra)];
+    const attempt = (jobs[0] as Job<Cursor, Extra>).pending.failures + 1;
+    await this.#timed((signal) => onBatch?.(changes, { signal, attempt, each, ...fields }));
+  }
+
+  async #callEach(jobs: readonly Job<Cursor, Extra>[], fields: Fields, culprit: Culprit): Promise<void> {
+    const { context, signal } = this.#options;
+    const { onChange } = context.policy;
+    for (const [index, { wanted, pending }] of jobs.entries()) {
+      culprit.index = index;
+      for (const { change, extra } of wanted) {
+        const given: Context & Extra = { ...extra, signal, attempt: pending.failures + 1, ...fields };
+        await this.#timed((signal) => onChange?.(change, Object.assign(given, { signal })));
+      }
+    }
+    culprit.index = undefined;
+  }
+
+  async #transacted(reached: () => Reached<Cursor>, call: (fields: Fields) => Promise<void>): Promise<boolean> {
+    const { context, signal } = this.#options;
+    // A handler that is cut off must not keep the transaction open.
+    if (context.commit) return context.commit(reached, { work: (tx) => unlessAborted(call({ tx }), signal) });
+    await call({});
+    return true;
+  }
+
   #inSlot<T>(call: () => Promise<T>): Promise<T> {
-    return this.#options.slots ? this.#options.slots.one(call) : call();
+    const { slots } = this.#options.context;
+    return slots ? slots.one(call) : call();
   }
 
   /** While no other handler of this member runs, and with the change named in the stored checkpoint meanwhile. */
   #isolated<T>(id: MessageId, call: () => Promise<T>): Promise<T> {
-    const { crashes, lease, slots } = this.#options;
+    const { crashes, context } = this.#options;
     const name = (running: MessageId | undefined) => {
       crashes.running = running;
       // It fails only with the lease, and then nothing is called.
-      return lease.save().catch(() => {});
+      return context.lease.save().catch(() => {});
     };
     const named = () =>
       name(id)
         .then(call)
         .finally(() => name(undefined));
-    return slots ? slots.all(named) : named();
+    return context.slots ? context.slots.all(named) : named();
   }
 
   #timed(call: (signal: AbortSignal) => unknown): unknown {
-    const { policy, signal } = this.#options;
-    return policy.timeoutMs === undefined ? call(signal) : callWithin(policy.timeoutMs, signal, call);
+    const { context, signal } = this.#options;
+    const { timeoutMs } = context.policy;
+    // Last of all: a lookup or a watcher's decoding takes long enough for a freeze to fall within it.
+    if (!context.lease.held || signal.aborted) throw signal.reason;
+    return timeoutMs === undefined ? call(signal) : callWithin(timeoutMs, signal, call);
   }
-}
-
-function extrasOf<Extra>(jobs: readonly Evaluated<Extra>[]): Extra[] {
-  return jobs.map(({ offer }) => offer.extra);
 }

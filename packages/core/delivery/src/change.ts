@@ -1,4 +1,4 @@
-import type { FeedRecord, Json, JsonObject } from "@kova-feed/protocol";
+import type { FeedRecord, Json, JsonObject, TransactionInfo } from "@kova-feed/protocol";
 import { idempotencyKeyInShard } from "@kova-feed/protocol";
 
 type Long = number | { $numberLong: string };
@@ -33,6 +33,10 @@ export type Change<Image = JsonObject> = {
   lsn: number;
   /** True on a backfilled document. */
   snapshot?: boolean;
+  /** Set if the write was part of a transaction. */
+  transaction?: TransactionInfo;
+  /** What the application said of that transaction, with `annotate` or to the hook. It is a claim, not proof. */
+  context?: JsonObject;
   /** The id as a string. */
   key: string;
   /** When the write was committed; for another publisher's record, when Iggy took it. */
@@ -45,9 +49,17 @@ export type Change<Image = JsonObject> = {
   | { op: "delete"; before: Image | null; after: Nothing }
 );
 
+/** What a source knows of a record, beyond the record itself. */
+export interface RecordFacts {
+  timeMs: number;
+  /** Tells the document from others of its `_id`, in a sharded collection. */
+  shardKey?: string | undefined;
+  transaction?: TransactionInfo | undefined;
+}
+
 export function changeOf(
   record: FeedRecord,
-  { timeMs, shardKey }: { timeMs: number; shardKey?: string | undefined },
+  { timeMs, shardKey, transaction }: RecordFacts,
   decode?: (image: JsonObject) => unknown,
 ): Change<unknown> {
   // Copied only where decoding would replace the images, which a dead letter keeps as they were.
@@ -55,6 +67,7 @@ export function changeOf(
   change.key = keyOf(record.id);
   change.time = new Date(timeMs);
   change.idempotencyKey = idempotencyKeyInShard(record, shardKey);
+  if (transaction) change.transaction = transaction;
   if (decode && change.op !== "insert" && record.before) change.before = decode(record.before);
   if (decode && change.op !== "delete" && record.after) change.after = decode(record.after);
   return change;

@@ -7,15 +7,16 @@ import type { Lease } from "@kova-feed/lease";
 import type { PlacedNotice } from "@kova-feed/protocol";
 import { FeedError, type Problem } from "@kova-feed/protocol";
 import { AbortScope, clock, type OutageTracker, problemOf, settlesWithin, WaitList } from "@kova-feed/runtime";
-import type { Job } from "./attempts.ts";
 import { Attempts } from "./attempts.ts";
 import { Caller } from "./caller.ts";
+import type { Row, Work } from "./committer.ts";
 import { CrashTracker } from "./crash-tracker.ts";
 import { evaluate, type Failure, type SourceChange } from "./evaluate.ts";
+import type { Job } from "./job.ts";
 import { KeyedQueue } from "./keyed-queue.ts";
 import type { Policy } from "./options.ts";
 import type { Outcomes } from "./outcomes.ts";
-import type { Progress } from "./progress.ts";
+import type { Progress, Reached } from "./progress.ts";
 import type { Slots } from "./slots.ts";
 import { slowHandlerAmong, type Worker } from "./workers.ts";
 
@@ -37,13 +38,22 @@ export interface DeliveryContext<Cursor, Extra> {
   crashes?: CrashTracker;
   /** What goes wrong between this partition and its servers. */
   outages?: Pick<OutageTracker, "problem">;
+  /** Set with `exactlyOnce`. It commits the work together with what `reached` gives, as `Committer.commit` does. */
+  commit?:
+    | ((reached: () => Reached<Cursor>, along: { work?: Work; givenUp?: Row["givenUp"] }) => Promise<boolean>)
+    | undefined;
+  /** What the last member had decided for one change, and may have begun to carry out. */
+  givenUp?(): Row["givenUp"];
   pauseMs?(failures: number, error: unknown): number;
   outcomes: Outcomes;
 }
 
+const sizeOf = ({ wanted }: Job<unknown, unknown>) => wanted.length || 1;
+
 export class Delivery<Cursor, Extra> {
   readonly #context: DeliveryContext<Cursor, Extra>;
   readonly #policy: Policy<Extra>;
+  readonly #concurrency: number;
   readonly #queue = new KeyedQueue<Job<Cursor, Extra>>((job) => job.key);
   readonly #changed = new WaitList();
   readonly #stopping: AbortScope;
@@ -58,18 +68,18 @@ export class Delivery<Cursor, Extra> {
   constructor(context: DeliveryContext<Cursor, Extra>) {
     this.#context = context;
     this.#policy = context.policy;
+    // The checkpoint in a target is one cursor, so a partition's changes are committed in order.
+    this.#concurrency = context.commit ? 1 : context.policy.concurrency;
     this.#crashes = context.crashes ?? new CrashTracker(context.policy);
     this.#stopping = new AbortScope(context.lease.leaving);
     this.#cutOff = new AbortScope(context.lease.lost);
     const mayCall = () => this.#mayCall();
     const caller = new Caller({
-      policy: context.policy,
-      lease: context.lease,
-      slots: context.slots,
+      context,
+      mayCall,
       crashes: this.#crashes,
       workers: this.#workers,
       signal: this.#cutOff.signal,
-      mayCall,
     });
     this.#attempts = new Attempts({
       ...{ context, caller, mayCall },
@@ -88,6 +98,11 @@ export class Delivery<Cursor, Extra> {
   /** How many changes to offer at once. */
   get readSize(): number {
     return Math.max(LEAST_READ_SIZE, this.#policy.batchSize);
+  }
+
+  /** Whether no change or notice is unfinished. */
+  get idle(): boolean {
+    return this.#workers.size === 0 && this.#context.progress.unfinished === 0;
   }
 
   /** What holds the partition up, if anything does. */
@@ -124,15 +139,18 @@ export class Delivery<Cursor, Extra> {
 
   offer(offer: SourceChange<Extra>, after: Cursor): void {
     const { progress, lease } = this.#context;
-    const outcome = progress.wasFinished(offer.id) ? undefined : evaluate(offer, this.#policy);
-    if (!outcome) {
+    const outcome = progress.wasFinished(offer.id)
+      ? []
+      : (this.#earlierFailureOf(offer) ?? evaluate(offer, this.#policy));
+    const [wanted, failure] = Array.isArray(outcome) ? [outcome, undefined] : [[], outcome];
+    if (wanted.length === 0 && !failure) {
       progress.pass(after, offer.id);
       lease.touch();
       return;
     }
-    const ordered = this.#policy.concurrency > 1 && offer.record;
+    const ordered = this.#concurrency > 1 && offer.record;
     const key = ordered ? `${ordered.ns}\0${JSON.stringify(ordered.id)}` : "";
-    this.#queue.push({ offer, pending: progress.open(offer.id, after), key, outcome });
+    this.#queue.push({ offer, pending: progress.open(offer.id, after), key, wanted, failure });
     this.#unfinishedBytes += offer.sizeBytes;
   }
 
@@ -170,24 +188,31 @@ export class Delivery<Cursor, Extra> {
     }
     let delivered = false;
     this.#work(async () => {
-      delivered = await this.#attempts.notice(notice);
+      delivered = await this.#attempts.notice(notice, after);
       if (delivered) this.#context.progress.pass(after);
       this.#context.lease.touch();
     });
     return (await this.#changed.until(() => delivered, this.stopping)) && !this.stopping.aborted;
   }
 
+  #earlierFailureOf({ id }: SourceChange<Extra>): Failure | undefined {
+    const givenUp = this.#context.givenUp?.();
+    if (!givenUp || String(givenUp.id) !== String(id)) return undefined;
+    const { reason, error, attempts, failedAtMs } = givenUp;
+    return { reason: reason as Failure["reason"], error: new Error(error), attempts, failedAtMs };
+  }
+
   /** Far ahead is only read to find work for a free worker, past documents that are held up. */
   #hasRoom(): boolean {
-    const { concurrency, batchSize } = this.#policy;
+    const [concurrency, { batchSize }] = [this.#concurrency, this.#policy];
     if (this.#workers.size >= concurrency && this.#queue.waiting >= this.readSize) return false;
     const most = Math.max(MAX_UNFINISHED, batchSize * 2);
     return this.#context.progress.unfinished < most && this.#unfinishedBytes < MAX_UNFINISHED_BYTES;
   }
 
   #startWorkers(): void {
-    const { concurrency, batchSize } = this.#policy;
-    const take = () => (this.#mayCall() ? this.#queue.take(this.#crashes.isolating ? 1 : batchSize) : []);
+    const [concurrency, { batchSize }] = [this.#concurrency, this.#policy];
+    const take = () => (this.#mayCall() ? this.#queue.take(this.#crashes.isolating ? 1 : batchSize, sizeOf) : []);
     while (this.#workers.size < (this.#crashes.isolating ? 1 : concurrency)) {
       let jobs = take();
       if (jobs.length === 0) return;

@@ -1,16 +1,20 @@
 import type { FeedRecord } from "@kova-feed/protocol";
-import type { MessageId } from "@kova-feed/runtime";
-import { type Change, changeOf } from "./change.ts";
+import { CHECKPOINTS_NAME, isCollection, type MessageId } from "@kova-feed/runtime";
+import { type Change, changeOf, type RecordFacts } from "./change.ts";
 import type { Policy } from "./options.ts";
 
 /** A message to deliver. Without `record`, it is no record at all. */
-export interface SourceChange<Extra> {
+export interface SourceChange<Extra> extends RecordFacts {
   id: MessageId;
   record: FeedRecord | undefined;
-  timeMs: number;
-  /** Tells the document from others of its `_id`, in a sharded collection. */
-  shardKey?: string | undefined;
   sizeBytes: number;
+  extra: Extra;
+  /** Set on a whole transaction, which is never split. The fields above are then its first member's, but for id and size. */
+  members?: SourceChange<Extra>[] | undefined;
+}
+
+export interface Wanted<Extra> {
+  change: Change<unknown>;
   extra: Extra;
 }
 
@@ -18,13 +22,36 @@ export interface Failure {
   reason: "handler" | "undecidable" | "when" | "decode" | "not_a_record";
   error: unknown;
   attempts: number;
+  /** Set where a dead letter may be stored twice, and must be the same letter both times. */
+  failedAtMs?: number;
 }
 
-/** The change for a handler, or why the message must be a dead letter. Undefined if it is not wanted. */
-export function evaluate<Extra>(
-  { record, timeMs, shardKey }: SourceChange<Extra>,
+export function wholeTransactionOf<Extra>(id: MessageId, members: SourceChange<Extra>[]): SourceChange<Extra> {
+  const { record, timeMs, extra } = members[0] as SourceChange<Extra>;
+  return { id, record, timeMs, extra, members, sizeBytes: members.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0) };
+}
+
+/** A write of an `exactlyOnce` checkpoint, which a relay of version 0.1.0 publishes like any other. */
+export function isCheckpointWrite({ record }: SourceChange<unknown>): boolean {
+  return record !== undefined && isCollection(record.ns, CHECKPOINTS_NAME);
+}
+
+/** The changes for a handler, which may be none, or why the whole offer must be a dead letter. */
+export function evaluate<Extra>(offer: SourceChange<Extra>, policy: Policy<Extra>): Wanted<Extra>[] | Failure {
+  const wanted: Wanted<Extra>[] = [];
+  for (const member of offer.members ?? [offer]) {
+    const outcome = policy.exactlyOnce && isCheckpointWrite(member) ? undefined : evaluateOne(member, policy);
+    if (outcome && !("op" in outcome)) return outcome;
+    if (outcome) wanted.push({ change: outcome, extra: member.extra });
+  }
+  return wanted;
+}
+
+function evaluateOne<Extra>(
+  offer: SourceChange<Extra>,
   { test, decode, accepts }: Policy<Extra>,
 ): Change<unknown> | Failure | undefined {
+  const { record } = offer;
   const failure = (reason: Failure["reason"], error: unknown) => ({ reason, error, attempts: 0 });
   if (!record) return failure("not_a_record", new Error("The message is not a record."));
   let step: Failure["reason"] = "when";
@@ -34,7 +61,7 @@ export function evaluate<Extra>(
     if (verdict === undefined)
       return failure("undecidable", new Error("The condition needs an image that the database did not keep."));
     step = "decode";
-    const change = changeOf(record, { timeMs, shardKey }, decode);
+    const change = changeOf(record, offer, decode);
     step = "when";
     const accepted: unknown = accepts ? accepts(change) : true;
     if (!(accepted instanceof Promise)) return accepted ? change : undefined;

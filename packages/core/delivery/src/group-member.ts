@@ -1,10 +1,11 @@
 import { type Lease, LeaseManager, type LeaseManagerOptions } from "@kova-feed/lease";
-import type { Problem } from "@kova-feed/protocol";
-import { AbortScope, handleOf, type OutageTracker, problemOf } from "@kova-feed/runtime";
+import { isFeedError, type Problem } from "@kova-feed/protocol";
+import { AbortScope, handleOf, OutageTracker, problemOf, settlesWithin } from "@kova-feed/runtime";
+import { Committer, readRow } from "./committer.ts";
 import type { Policy } from "./options.ts";
 import { filterDigest } from "./options.ts";
 import { Outcomes } from "./outcomes.ts";
-import { PartitionLoop } from "./partition-loop.ts";
+import { PartitionLoop, type PartitionLoopOptions } from "./partition-loop.ts";
 import { Slots } from "./slots.ts";
 import type { Source } from "./source.ts";
 
@@ -36,10 +37,14 @@ export interface GroupMemberOptions<Cursor, Extra> extends Pick<LeaseManagerOpti
   outages: { leases: OutageTracker; source: OutageTracker };
   /** Tries a read of the partition. */
   probe(partition: number, timeoutMs: number): Promise<unknown>;
-  sourceOf(lease: Lease, partition: number): Source<Cursor, Extra>;
+  /** With `exactlyOnce`, `committed` is the checkpoint in the target, if it has one. */
+  sourceOf(lease: Lease, partition: number, committed: unknown): Source<Cursor, Extra> | Promise<Source<Cursor, Extra>>;
+  /** Names a partition's row in the target of `exactlyOnce`. */
+  keyOf(partition: number): string;
 }
 
 const PROBE_TIMEOUT_MS = 1_000;
+const TRY_TARGET_FOR_MS = 3_000;
 
 /** One process in a group: it runs a partition loop for each lease that it holds. */
 export class GroupMember<Cursor, Extra> {
@@ -47,13 +52,15 @@ export class GroupMember<Cursor, Extra> {
   readonly #leases: LeaseManager;
   readonly #outcomes = new Outcomes();
   readonly #slots: Slots | undefined;
-  readonly #loops = new Set<PartitionLoop<Cursor, Extra>>();
+  readonly #loops = new Set<{ problem: Problem | undefined }>();
+  readonly #targetOutages: OutageTracker;
   #ended: { problem?: Problem } | undefined;
 
   constructor(options: GroupMemberOptions<Cursor, Extra>) {
     const { policy, registers, firstCheckpoint, filter, outages, probe } = options;
     const { leaseMs, switchAfterMs, logger, concurrency } = policy;
     this.#options = options;
+    this.#targetOutages = new OutageTracker(logger, "The target of exactlyOnce answers again.");
     this.#slots = registers.length > 1 ? new Slots(concurrency) : undefined;
     this.#leases = new LeaseManager({
       ...{ registers, firstCheckpoint, leaseMs, switchAfterMs, logger },
@@ -64,9 +71,10 @@ export class GroupMember<Cursor, Extra> {
     });
   }
 
-  /** Resolves, to the checkpoints, once every partition has one. */
-  join(signal: AbortSignal | undefined): Promise<unknown[]> {
-    return this.#leases.join(signal);
+  /** Resolves once every partition has a checkpoint. `check` throws for one that this member cannot go on from. */
+  async join(signal: AbortSignal | undefined, check: (checkpoint: unknown) => void): Promise<void> {
+    await this.#tryTarget(signal);
+    await this.#leases.join(signal, check);
   }
 
   /** Call after `join`. `close` runs once the work has ended. */
@@ -111,11 +119,48 @@ export class GroupMember<Cursor, Extra> {
     };
   }
 
+  /** A target that refuses fails the start. One that is down is waited for later, where `status` can show it. */
+  async #tryTarget(signal: AbortSignal | undefined): Promise<void> {
+    const { policy, keyOf } = this.#options;
+    if (!policy.exactlyOnce) return;
+    using scope = new AbortScope(signal);
+    const reading = readRow(policy.exactlyOnce, keyOf(0), scope.signal).catch((error) => {
+      if (isFeedError(error) && !error.retriable) throw error;
+    });
+    if (await settlesWithin(reading, TRY_TARGET_FOR_MS)) await reading;
+  }
+
   async #work(lease: Lease, partition: number): Promise<void> {
-    const { policy, outages, sourceOf } = this.#options;
+    const { policy, sourceOf, keyOf } = this.#options;
+    const target = policy.exactlyOnce;
+    if (!target) return this.#runLoop(lease, partition, { source: await sourceOf(lease, partition, undefined) });
+    const committer = new Committer({ target, lease, key: keyOf(partition), outages: this.#targetOutages.sibling() });
+    // Until the row is claimed, the lease keeps the checkpoint that it had, with any seek in it.
+    lease.track(() => ({ checkpoint: lease.checkpoint, report: { problem: committer.problem } }));
+    this.#loops.add(committer);
+    try {
+      const { source: committed, givenUp } = (await committer.open()) ?? {};
+      const source = lease.leaving.aborted ? undefined : await sourceOf(lease, partition, committed);
+      const claim = source?.checkpoint(source.start, { finished: source.saved.finished, failures: [] }, undefined);
+      if (source && (await committer.commit(() => ({ v: 1, source: claim, givenUp })))) {
+        await this.#runLoop(lease, partition, { source, committer, givenUp });
+      }
+    } catch (error) {
+      if (!lease.leaving.aborted || error !== lease.leaving.reason) throw error;
+    } finally {
+      this.#loops.delete(committer);
+    }
+    if (committer.fatal) throw committer.fatal;
+  }
+
+  async #runLoop(
+    lease: Lease,
+    partition: number,
+    own: Pick<PartitionLoopOptions<Cursor, Extra>, "source" | "committer" | "givenUp">,
+  ): Promise<void> {
+    const { policy, outages } = this.#options;
     const loop = new PartitionLoop({
-      ...{ policy, lease, partition },
-      source: sourceOf(lease, partition),
+      ...{ policy, lease, partition, ...own },
       outages: outages.source.sibling(),
       slots: this.#slots,
       outcomes: this.#outcomes,

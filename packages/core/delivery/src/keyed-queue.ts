@@ -16,14 +16,16 @@ export class KeyedQueue<Job> {
     this.#waiting.push(job);
   }
 
-  /** The oldest jobs whose keys are free. Their keys are busy until `release`. */
-  take(most: number): Job[] {
+  /** The oldest jobs whose keys are free, until their sizes reach `enough`. Their keys are busy until `release`. */
+  take(enough: number, sizeOf: (job: Job) => number = () => 1): Job[] {
     const taken: Job[] = [];
-    for (let index = 0; index < this.#waiting.length && taken.length < most; ) {
+    for (let [index, size] = [0, 0]; index < this.#waiting.length && size < enough; ) {
       const job = this.#waiting[index] as Job;
       if (this.#busy.size > 0 && this.#busy.has(this.#keyOf(job))) index++;
-      else if (index === 0) taken.push(this.#waiting.shift() as Job);
-      else taken.push(...this.#waiting.splice(index, 1));
+      else {
+        taken.push(index === 0 ? (this.#waiting.shift() as Job) : (this.#waiting.splice(index, 1)[0] as Job));
+        size += sizeOf(job);
+      }
     }
     for (const job of taken) this.#busy.add(this.#keyOf(job));
     return taken;

@@ -3,6 +3,7 @@ import { FeedError, type JsonObject, type Logger } from "@kova-feed/protocol";
 import { digestOf, isObject, refuseUnknownKeys, stderrLogger } from "@kova-feed/runtime";
 import type { Change } from "./change.ts";
 import { type Condition, compileCondition, type Test } from "./condition/condition.ts";
+import type { Target } from "./target.ts";
 
 export interface Context {
   /** Aborts when the lease is lost, a stop times out or `timeoutMs` passes. The change may then be handled again. */
@@ -11,15 +12,24 @@ export interface Context {
   attempt: number;
 }
 
+/** With `exactlyOnce`: the open transaction. Write through it, and leave its commit to Kova Feed. */
+type WithTx<Tx> = [Tx] extends [undefined] ? unknown : { tx: Tx };
+
 /** The options that `listen` and `watch` share. `Extra` is what each adds to a change's context. */
-export interface DeliveryOptions<Image, Extra> {
+export interface DeliveryOptions<Image, Extra, Tx = undefined> {
   /** A condition, a list of them (any may hold), or a function. Default: everything. */
   when?: Condition | readonly Condition[] | ((change: Change<Image>) => boolean);
-  onChange?(change: Change<Image>, context: Context & Extra): unknown;
+  onChange?(change: Change<Image>, context: Context & Extra & WithTx<Tx>): unknown;
   /** As many changes as are at hand, in order. `each` has what `onChange` would get beside each of them. */
-  onBatch?(changes: Change<Image>[], context: Context & { each: Extra[] }): unknown;
-  /** Default 100. */
+  onBatch?(changes: Change<Image>[], context: Context & { each: Extra[] } & WithTx<Tx>): unknown;
+  /** Default 100. With `exactlyOnce`, also how many calls of `onChange` may share one transaction. */
   batchSize?: number;
+  /** A batch never holds only part of a transaction's wanted changes. One member at a time does all the work. */
+  wholeTransactions?: boolean;
+  /** With `wholeTransactions`: a larger transaction stops the work. Default 256 MB. */
+  maxTransactionBytes?: number;
+  /** Commits what a handler writes through `tx` once for each change, together with the group's checkpoint. */
+  exactlyOnce?: Target<Tx>;
   /** Handlers at once; default 1. One document's changes never overlap. */
   concurrency?: number;
   /** Calls in all before a dead letter. Default Infinity: nothing is skipped, but the document waits until it succeeds. */
@@ -27,7 +37,7 @@ export interface DeliveryOptions<Image, Extra> {
   /** A call that takes longer has its `signal` aborted and counts as a failed attempt. Default: no limit. */
   timeoutMs?: number;
   /** Called in its place among a partition's changes, and retried until it succeeds. Without it a gap stops the work. */
-  onNotice?(notice: PlacedNotice, context: Context): unknown;
+  onNotice?(notice: PlacedNotice, context: Context & WithTx<Tx>): unknown;
   /** Hand over to a waiting member this often. Default never. */
   switchAfterMs?: number;
   /** How long a dead member holds on; default 5,000. A pause longer than this also costs a live one its lease. */
@@ -44,11 +54,16 @@ export interface Decoding<Image> {
   decode(image: JsonObject): Image;
 }
 
-export type AnyOptions<Extra> = DeliveryOptions<unknown, Extra> & Partial<Decoding<unknown>>;
+export type AnyOptions<Extra> = Omit<DeliveryOptions<unknown, Extra>, "exactlyOnce"> & {
+  exactlyOnce?: Target<unknown>;
+} & Partial<Decoding<unknown>>;
 
 /** The options, checked and with their defaults. */
 export interface Policy<Extra>
-  extends Pick<AnyOptions<Extra>, "onChange" | "onBatch" | "onNotice" | "decode" | "switchAfterMs" | "timeoutMs"> {
+  extends Pick<
+    AnyOptions<Extra>,
+    "onChange" | "onBatch" | "onNotice" | "decode" | "switchAfterMs" | "timeoutMs" | "exactlyOnce"
+  > {
   test: Test;
   /** `when` as text, by which members that differ in it are noticed. */
   whenText: string;
@@ -56,6 +71,8 @@ export interface Policy<Extra>
   /** Fetches what a handler's context lacks, before each call. */
   prepare?: ((each: readonly Extra[], signal: AbortSignal) => Promise<void>) | undefined;
   batchSize: number;
+  wholeTransactions: boolean;
+  maxTransactionBytes: number;
   concurrency: number;
   attempts: number;
   leaseMs: number;
@@ -68,6 +85,9 @@ const KEYS = [
   ...FUNCTIONS,
   "when",
   "batchSize",
+  "wholeTransactions",
+  "maxTransactionBytes",
+  "exactlyOnce",
   "concurrency",
   "attempts",
   "timeoutMs",
@@ -77,6 +97,8 @@ const KEYS = [
   "signal",
   "logger",
 ];
+/** A dead letter holds a whole transaction, and must fit in one string. */
+const MOST_TRANSACTION_BYTES = 400 * 2 ** 20;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The order of keys is no difference. JSON alone would drop `undefined` and a RegExp, and throw on a bigint. */
@@ -98,6 +120,23 @@ export function wholeNumber(name: string, value: number, least: number, most: nu
   throw new FeedError("BAD_OPTION", `${name} is not valid.`, `It must be a whole number from ${least} to ${most}.`);
 }
 
+function checkModes<Extra>({ wholeTransactions = false, exactlyOnce, concurrency = 1 }: AnyOptions<Extra>): void {
+  if (typeof wholeTransactions !== "boolean") {
+    throw new FeedError("BAD_OPTION", "wholeTransactions is not valid.", "It must be true or false.");
+  }
+  if (wholeTransactions && concurrency > 1) {
+    const fix = "Leave concurrency out, and raise batchSize instead.";
+    throw new FeedError("BAD_OPTION", "wholeTransactions handles one batch at a time, in order.", fix);
+  }
+  if (
+    exactlyOnce !== undefined &&
+    (typeof exactlyOnce?.read !== "function" || typeof exactlyOnce.commit !== "function")
+  ) {
+    const fix = "Pass inPostgres(pool), inMongo(db), or an object of your own with read and commit.";
+    throw new FeedError("BAD_OPTION", "exactlyOnce is not a target.", fix);
+  }
+}
+
 export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly string[]): Policy<Extra> {
   refuseUnknownKeys(options, [...KEYS, ...ownKeys], "the options", "BAD_OPTION");
   const { when, onChange, onBatch, onNotice, decode, switchAfterMs = Infinity, timeoutMs = Infinity } = options;
@@ -105,7 +144,12 @@ export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly st
   if (wrong) throw new FeedError("BAD_OPTION", `${wrong} is not a function.`, "Pass one, or leave it out.");
   if (!onChange === !onBatch)
     throw new FeedError("BAD_OPTION", "There must be exactly one handler.", "Give onChange or onBatch.");
+  const { wholeTransactions = false, maxTransactionBytes = 256 * 2 ** 20, exactlyOnce } = options;
+  checkModes(options);
   return {
+    wholeTransactions,
+    maxTransactionBytes: wholeNumber("maxTransactionBytes", maxTransactionBytes, 1, MOST_TRANSACTION_BYTES),
+    exactlyOnce,
     onChange,
     onBatch,
     onNotice,
@@ -113,7 +157,7 @@ export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly st
     test: compileCondition(typeof when === "function" ? undefined : when),
     whenText: typeof when === "function" ? String(when) : textOf(when),
     accepts: typeof when === "function" ? when : undefined,
-    batchSize: onBatch ? wholeNumber("batchSize", options.batchSize ?? 100, 1, 10_000) : 1,
+    batchSize: onBatch || exactlyOnce ? wholeNumber("batchSize", options.batchSize ?? 100, 1, 10_000) : 1,
     concurrency: wholeNumber("concurrency", options.concurrency ?? 1, 1, 1_000),
     attempts: wholeNumber("attempts", options.attempts ?? Infinity, 1, Infinity),
     switchAfterMs: switchAfterMs === Infinity ? undefined : wholeNumber("switchAfterMs", switchAfterMs, 1, 2 ** 50),

@@ -1,15 +1,19 @@
 /**
  * The one loop from a source to the handlers, for one partition while its lease is held. It alone owns the partition's
- * progress, an owed gap and the status report, and gives all three to the lease with each renewal.
+ * progress, an owed gap and the status report, and gives all three to the lease with each renewal. With `exactlyOnce`
+ * the row in the target is the truth, and the lease's cursor only shows `status` how far the work has got.
  */
 
 import type { Lease, Report } from "@kova-feed/lease";
 import type { PlacedNotice, Problem } from "@kova-feed/protocol";
-import { clock, type OutageTracker } from "@kova-feed/runtime";
+import { AbortScope, clock, type OutageTracker, settlesWithin } from "@kova-feed/runtime";
+import type { Committer, Row } from "./committer.ts";
 import { CrashTracker } from "./crash-tracker.ts";
 import type { DeliveryContext } from "./delivery.ts";
 import { Delivery } from "./delivery.ts";
-import { Progress } from "./progress.ts";
+import { isCheckpointWrite } from "./evaluate.ts";
+import { commitWhileIdle } from "./idle-commits.ts";
+import { Progress, type Reached } from "./progress.ts";
 import type { Reader, Source } from "./source.ts";
 
 export interface PartitionLoopOptions<Cursor, Extra>
@@ -18,7 +22,12 @@ export interface PartitionLoopOptions<Cursor, Extra>
   lease: Lease;
   partition: number;
   outages: OutageTracker;
+  /** Set with `exactlyOnce`. */
+  committer?: Committer | undefined;
+  givenUp?: Row["givenUp"];
 }
+
+const LAST_COMMIT_WITHIN_MS = 2_000;
 
 export class PartitionLoop<Cursor, Extra> {
   readonly #options: PartitionLoopOptions<Cursor, Extra>;
@@ -26,12 +35,15 @@ export class PartitionLoop<Cursor, Extra> {
   readonly #progress: Progress<Cursor>;
   /** Dead letters are not in the log's order, so they have a progress of their own. */
   #redriven: Progress<number> | undefined;
-  #delivery: { problem: Problem | undefined } | undefined;
+  #delivery: { problem: Problem | undefined; idle: boolean } | undefined;
+  #hasPassedChanges = false;
+  #givenUp: Row["givenUp"];
   #owesGap: true | undefined;
 
   constructor(options: PartitionLoopOptions<Cursor, Extra>) {
     const { source, lease, policy } = options;
     this.#options = options;
+    this.#givenUp = options.givenUp;
     this.#crashes = new CrashTracker(policy, source.saved.crashes, lease.takeover.afterCrash);
     this.#progress = new Progress(source.start, source.saved, source.locate);
     this.#owesGap = source.saved.owesGap || source.missedWipe || undefined;
@@ -40,7 +52,7 @@ export class PartitionLoop<Cursor, Extra> {
 
   /** What holds the partition up, if anything does. */
   get problem(): Problem | undefined {
-    return this.#delivery?.problem;
+    return this.#options.committer?.problem ?? this.#delivery?.problem;
   }
 
   get #checkpoint(): unknown {
@@ -56,16 +68,39 @@ export class PartitionLoop<Cursor, Extra> {
 
   /** Returns soon after `lease.leaving` aborts. */
   async run(): Promise<void> {
+    const { committer } = this.#options;
+    if (!committer) return this.#deliver();
+    using running = new AbortScope();
+    const rowNow = () => (this.#delivery?.idle ? this.#row() : undefined);
+    const committing = commitWhileIdle(
+      committer,
+      { rowNow, hasPassedChanges: () => this.#hasPassedChanges },
+      running.signal,
+    );
+    await this.#deliver().finally(() => running.abort());
+    await settlesWithin(committing, LAST_COMMIT_WITHIN_MS);
+  }
+
+  #row(reached = this.#progress.reachedAfter(0), redriven = this.#redriven?.reachedAfter(0).cursor): Row {
+    const { cursor, finished } = reached;
+    return {
+      v: 1,
+      source: this.#options.source.checkpoint(cursor, { finished, failures: [] }, redriven),
+      givenUp: this.#givenUp,
+    };
+  }
+
+  async #deliver(): Promise<void> {
     const { source, lease, partition } = this.#options;
     if (source.redrive) {
       const { redrive } = source;
       const progress = new Progress(redrive.start, { finished: [], failures: [] }, redrive.locate);
       this.#redriven = progress;
-      const delivery = this.#deliveryOf(progress);
+      const delivery = this.#deliveryOf(progress, ({ cursor }) => this.#row(undefined, cursor));
       await delivery.run(() => this.#pull(redrive, progress, delivery));
       lease.touch();
     }
-    const delivery = this.#deliveryOf(this.#progress);
+    const delivery = this.#deliveryOf(this.#progress, (reached) => this.#row(reached));
     await delivery.run(async () => {
       if (this.#owesGap && !(await delivery.notify(wipeNotice(source.storeName, partition), source.start))) return;
       this.#owesGap = undefined;
@@ -73,10 +108,23 @@ export class PartitionLoop<Cursor, Extra> {
     });
   }
 
-  #deliveryOf<Own>(progress: Progress<Own>): Delivery<Own, Extra> {
-    const { source, lease, policy, slots, outcomes, outages } = this.#options;
+  #deliveryOf<Own>(progress: Progress<Own>, rowAt: (reached: Reached<Own>) => Row): Delivery<Own, Extra> {
+    const { source, lease, policy, slots, outcomes, outages, committer } = this.#options;
+    const redriven = (progress as unknown) === this.#redriven;
+    const givenUp = () => (!this.#givenUp?.redriven === !redriven ? this.#givenUp : undefined);
+    const commit: DeliveryContext<Own, Extra>["commit"] =
+      committer &&
+      ((reached, along) => {
+        const rowNow = () => {
+          this.#hasPassedChanges = false;
+          // It names the next change, so any other commit is past it.
+          if (along.givenUp || givenUp()) this.#givenUp = along.givenUp && { ...along.givenUp, redriven };
+          return rowAt(reached());
+        };
+        return committer.commit(rowNow, along.work);
+      });
     const delivery = new Delivery<Own, Extra>({
-      ...{ policy, lease, slots, outcomes, outages, progress },
+      ...{ policy, lease, slots, outcomes, outages, progress, commit, givenUp },
       crashes: this.#crashes,
       deadLetter: (change, failure, signal) => source.deadLetter(change, failure, { signal, outages }),
     });
@@ -88,8 +136,10 @@ export class PartitionLoop<Cursor, Extra> {
     const { lease, outages } = this.#options;
     for await (const items of reader.read({ signal: delivery.stopping, outages, readSize: delivery.readSize })) {
       for (const item of items) {
-        if (item.kind === "change") delivery.offer(item.change, item.after);
-        else if (item.kind === "caught up") delivery.caughtUp();
+        if (item.kind === "change") {
+          this.#hasPassedChanges ||= !isCheckpointWrite(item.change);
+          delivery.offer(item.change, item.after);
+        } else if (item.kind === "caught up") delivery.caughtUp();
         else if (item.kind === "barrier") {
           if (!(await delivery.drain())) return;
         } else if (item.kind === "checkpoint" || (item.id && progress.wasFinished(item.id))) {

@@ -17,6 +17,9 @@ export interface Pending<Cursor> {
   previous: MessageId | undefined;
 }
 
+/** How far the work has got, where changes finish in order. */
+export type Reached<Cursor> = Pick<SavedProgress, "finished"> & { cursor: Cursor };
+
 export class Progress<Cursor> {
   readonly #open = new Set<Pending<Cursor>>();
   readonly #locate: Locate;
@@ -66,6 +69,13 @@ export class Progress<Cursor> {
   /** Everything that there is has been read, so a count that no change has claimed never will be. */
   caughtUp(): void {
     this.#inheritedFailures.clear();
+  }
+
+  /** As it will be once the oldest `count` unfinished changes are finished. */
+  reachedAfter(count: number): Reached<Cursor> {
+    let passed = 0;
+    for (const { before } of this.#open) if (passed++ === count) return { cursor: before, finished: this.#inherited };
+    return { cursor: this.#cursor, finished: this.#inherited };
   }
 
   saved(): SavedProgress & { cursor: Cursor } {

@@ -5,10 +5,11 @@ export async function callWithin(
   timeoutMs: number,
   signal: AbortSignal,
   call: (signal: AbortSignal) => unknown,
+  complaint = `It took longer than timeoutMs (${timeoutMs}).`,
 ): Promise<void> {
   const overdue = new AbortController();
   const scope = new AbortScope(signal, overdue.signal);
-  const timer = clock.after(timeoutMs, () => overdue.abort(new Error(`It took longer than timeoutMs (${timeoutMs}).`)));
+  const timer = clock.after(timeoutMs, () => overdue.abort(new Error(complaint)));
   try {
     await unlessAborted(Promise.resolve(call(scope.signal)), overdue.signal);
   } finally {

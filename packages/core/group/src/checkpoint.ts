@@ -1,14 +1,42 @@
-import type { Locate } from "@kova-feed/delivery";
-import { SavedStateSchema } from "@kova-feed/delivery";
-import type { StoredPartitionCursor } from "@kova-feed/log";
-import { StoredPartitionCursorSchema } from "@kova-feed/log";
+import type { Locate, Mode } from "@kova-feed/delivery";
+import { ModeSchema, SavedStateSchema } from "@kova-feed/delivery";
+import {
+  CutsSchema,
+  cursorAt,
+  type From,
+  logsOf,
+  type Store,
+  StoredPartitionCursorSchema,
+  topicCursorAt,
+} from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import { Count, readStored, Version } from "@kova-feed/runtime";
+import { Count, readStored, VersionUpTo2 } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 
-export const GroupCheckpointSchema = Type.Object({
-  v: Version,
+/** How far a group's first load has been read. It has not begun while there is no `origin`. */
+const LoadStateSchema = Type.Object({
+  id: Type.String(),
+  origin: Type.Optional(Type.String()),
+  attempt: Count,
+  chunks: Count,
+});
+export type LoadState = Static<typeof LoadStateSchema>;
+
+const StoredGroupCursorSchema = Type.Object({
   cursor: StoredPartitionCursorSchema,
+  /** With `wholeTransactions`: the cursors of the partitions after the first. */
+  others: Type.Optional(Type.Array(StoredPartitionCursorSchema)),
+  cuts: Type.Optional(CutsSchema),
+  /** Absent once the first load is over. */
+  load: Type.Optional(LoadStateSchema),
+});
+export type StoredGroupCursor = Static<typeof StoredGroupCursorSchema>;
+
+export const GroupCheckpointSchema = Type.Object({
+  /** 2 for a group that has a mode. */
+  v: VersionUpTo2,
+  mode: Type.Optional(ModeSchema),
+  ...StoredGroupCursorSchema.properties,
   ...SavedStateSchema.properties,
   /**
    * Dead letters before `from` have been redriven; those from there up to `until` are to be. `stamp` is the timestamp
@@ -17,14 +45,44 @@ export const GroupCheckpointSchema = Type.Object({
   redrive: Type.Object({ from: Count, until: Count, stamp: Type.Optional(Count) }),
   /** When the last dead letter was stored, by its member's clock. */
   lastLetterAtMs: Type.Optional(Count),
+  // The rest is for `exactlyOnce`.
+  /** Where the group began, for a target that has no row. */
+  first: Type.Optional(StoredGroupCursorSchema),
+  /** The number of the last seek. One that is higher in the lease than in the target has yet to be applied. */
+  seek: Type.Optional(Type.Object({ number: Count, pending: Type.Boolean() })),
+  /** The offset from which dead letters may be of changes beyond the cursor. */
+  lettersFrom: Type.Optional(Count),
 });
 export type GroupCheckpoint = Static<typeof GroupCheckpointSchema>;
 
-export function checkpointAt(
-  cursor: StoredPartitionCursor,
-  redrive: GroupCheckpoint["redrive"] = { from: 0, until: 0 },
-): GroupCheckpoint {
-  return { v: 1, cursor, finished: [], failures: [], redrive };
+export function firstCheckpoint(cursor: StoredGroupCursor, mode: Mode | undefined): GroupCheckpoint {
+  const first = mode?.exactlyOnce ? cursor : undefined;
+  return { v: mode ? 2 : 1, mode, ...cursor, finished: [], failures: [], redrive: { from: 0, until: 0 }, first };
+}
+
+/** It keeps the dead letters, and ends a first load that is under way. */
+export function checkpointAfterSeek(known: GroupCheckpoint, cursor: StoredGroupCursor, nowMs: number): GroupCheckpoint {
+  const { mode, redrive, first } = known;
+  // By the clock, so that it also passes the seeks of an earlier group of this name.
+  const number = Math.max((known.seek?.number ?? 0) + 1, Math.floor(nowMs));
+  return { ...firstCheckpoint(cursor, mode), redrive, first, seek: first && { number, pending: true } };
+}
+
+interface Start {
+  from: From;
+  mode: Mode | undefined;
+  partition: number;
+  partitions: number;
+  stopsAtGaps: boolean;
+}
+
+export async function groupCursorAt(store: Store, start: Start): Promise<StoredGroupCursor> {
+  const { from, mode, partition, stopsAtGaps } = start;
+  if (!mode?.wholeTransactions) return { cursor: await cursorAt(logsOf(store, partition), from, start) };
+  const logs = Array.from({ length: start.partitions }, (_, each) => logsOf(store, each));
+  const { partitions, cuts } = await topicCursorAt(logs, from, stopsAtGaps);
+  const [cursor, ...others] = partitions as [StoredGroupCursor["cursor"]];
+  return { cursor, others, cuts };
 }
 
 export function readCheckpoint(value: unknown): GroupCheckpoint {

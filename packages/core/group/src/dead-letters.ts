@@ -1,21 +1,29 @@
 import type { Log, PartitionInfo, Topic } from "@kova-feed/log";
 import { cutIntoParts, offsetAfter, PartJoiner } from "@kova-feed/log";
 import { isFeedError, type Part } from "@kova-feed/protocol";
-import { Count, isObject, MessageIdSchema, parseJson, readStored, Version } from "@kova-feed/runtime";
+import { Count, isObject, MessageIdSchema, parseJson, readStored, VersionUpTo2 } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 import type { GroupCheckpoint } from "./checkpoint.ts";
 
+const FactsSchema = Type.Object({
+  committedAtMs: Count,
+  /** These two are from the message's second header. */
+  shardKey: Type.Optional(Type.String()),
+  transaction: Type.Optional(Type.Object({ id: Type.String(), index: Count, count: Count })),
+});
+
 export const DeadLetterSchema = Type.Object({
-  v: Version,
+  /** 2 for a letter that has `members`. */
+  v: VersionUpTo2,
   /** The message in the topic. Two letters with the same one are the same letter. */
   message: MessageIdSchema,
   reason: Type.String(),
   error: Type.String(),
   attempts: Count,
   failedAtMs: Count,
-  committedAtMs: Count,
-  /** From the message's second header. */
-  shardKey: Type.Optional(Type.String()),
+  ...FactsSchema.properties,
+  /** For a whole transaction. The payload is then the JSON array of its records, whose texts have these lengths. */
+  members: Type.Optional(Type.Array(Type.Object({ ...FactsSchema.properties, length: Count }))),
   /** The record's JSON text, exactly; or, for a message that is no record, its bytes in base64. */
   payload: Type.String(),
   encoding: Type.Union([Type.Literal("json"), Type.Literal("base64")]),
@@ -88,6 +96,7 @@ export async function* readDeadLetters(
   log: Pick<Log, "poll">,
   from: number,
   until: number,
+  identityOf = (letter: StoredDeadLetter) => letter.message.join(),
 ): AsyncGenerator<{ letter: StoredDeadLetter; next: number }> {
   const seen = new Set<string>();
   const joiner = new PartJoiner<undefined>();
@@ -105,7 +114,7 @@ export async function* readDeadLetters(
       if (!isObject(value) || !("v" in value)) continue;
       const letter = readStored(DeadLetterSchema, value, "dead letter");
       // A member that died between storing a letter and saving its checkpoint stores it again.
-      if (seen.size < seen.add(letter.message.join()).size) yield { letter, next };
+      if (seen.size < seen.add(identityOf(letter)).size) yield { letter, next };
     }
   }
 }

@@ -1,6 +1,14 @@
 export type { GroupCheckpoint } from "./checkpoint.ts";
-export { checkpointAt, partitionsChanged, readCheckpoint } from "./checkpoint.ts";
+export {
+  checkpointAfterSeek,
+  firstCheckpoint,
+  groupCursorAt,
+  partitionsChanged,
+  readCheckpoint,
+} from "./checkpoint.ts";
 export type { StoredDeadLetter } from "./dead-letters.ts";
 export { countDeadLetters, fitRedrive, readDeadLetters } from "./dead-letters.ts";
-export type { RecordText } from "./log-source.ts";
+export type { RecordText } from "./letter-contents.ts";
+export type { LoadStatus } from "./load-status.ts";
+export { loadStatus, withdrawLoads } from "./load-status.ts";
 export { LogSource } from "./log-source.ts";

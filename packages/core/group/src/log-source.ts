@@ -1,171 +1,189 @@
-// One partition of the log as a source for the delivery loop, with its dead letters and their redrive.
-import type { Failure, ReadContext, Reader, SavedState, Source, SourceChange, SourceItem } from "@kova-feed/delivery";
+// What one lease of a group reads, as a source for the delivery loop: the log, its first load, and its dead letters.
+
+import type {
+  Failure,
+  Locate,
+  ReadContext,
+  Reader,
+  SavedState,
+  Source,
+  SourceChange,
+  SourceItem,
+} from "@kova-feed/delivery";
+import { wholeTransactionOf } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
-import {
-  ABSENCE_CONFIRMED_AFTER_MS,
-  type FeedItem,
-  isForSnapshots,
-  type Log,
-  liveCursor,
-  type PartitionCursor,
-  type PartitionLogs,
-  PartitionReader,
-  storedCursor,
-  type Topic,
-} from "@kova-feed/log";
-import { FeedError, isRecord } from "@kova-feed/protocol";
-import { clock, messageOf, parseJson, sleep } from "@kova-feed/runtime";
-import type { GroupCheckpoint } from "./checkpoint.ts";
-import { locateInLog, readCheckpoint } from "./checkpoint.ts";
-import type { StoredDeadLetter } from "./dead-letters.ts";
-import { fitRedrive, readDeadLetters, storeDeadLetter } from "./dead-letters.ts";
+import type { RecordItem, Store, Topic } from "@kova-feed/log";
+import { AbortScope, type OutageTracker, sleep } from "@kova-feed/runtime";
+import { type GroupCheckpoint, type LoadState, locateInLog, readCheckpoint } from "./checkpoint.ts";
+import { LetterBox } from "./letter-box.ts";
+import type { RecordText } from "./letter-contents.ts";
+import { type GatedEntry, LoadGate } from "./load-gate.ts";
+import { loadStatus, requestLoad } from "./load-status.ts";
+import { type LogReader, partitionReader, transactionReader } from "./log-readers.ts";
+import { checkpointOf, withCommitted } from "./starting-point.ts";
 
-export interface RecordText {
-  /** The record's JSON text, exactly as published. */
-  json: string;
-}
-
-interface LogSourceOptions {
-  logs: PartitionLogs;
+export interface LogSourceOptions {
+  store: Store;
+  group: string;
   partition: number;
   deadLetters: Topic;
-  /** Whether backfilled documents are wanted. */
+  /** Whether the documents of other backfills than the group's first load are wanted. */
   snapshots: boolean;
+  /** Without `onNotice`, the notices that frame the first load are not even logged. */
+  wantsNotices: boolean;
+  maxTransactionBytes: number;
+  outages: OutageTracker;
 }
 
-type Item<Cursor> = SourceItem<Cursor, RecordText>;
-
-/**
- * A restore of Iggy takes back the letters stored since the backup. Their changes must then be handled again, so the
- * restored checkpoint counts. Otherwise the member's own is further on, and repeats nothing.
- */
-function checkpointOf({ checkpoint, takeover: { rewoundFrom } }: Lease): GroupCheckpoint {
-  const [restored, own] = [readCheckpoint(checkpoint), readCheckpoint(rewoundFrom ?? checkpoint)];
-  return restored.lastLetterAtMs === own.lastLetterAtMs ? own : restored;
+/** `at` is the reader's own cursor. */
+interface GroupCursor {
+  at: unknown;
+  load: LoadState | undefined;
 }
 
-export class LogSource implements Source<PartitionCursor, RecordText> {
+type Item = SourceItem<GroupCursor, RecordText>;
+
+const ASK_FOR_LOAD_EVERY_MS = 1_000;
+
+/** Whole transactions are finished in order, so the cursor alone says what is done. */
+const NEVER_WITHIN: Locate = () => "beyond";
+
+export class LogSource implements Source<GroupCursor, RecordText> {
   readonly storeName = "Iggy";
-  readonly locate = locateInLog;
+  readonly locate: Locate;
   readonly saved: GroupCheckpoint;
-  readonly start: PartitionCursor;
-  readonly missedWipe: boolean;
-  readonly redrive: Reader<number, RecordText> | undefined;
+  readonly start: GroupCursor;
+  missedWipe: boolean;
   readonly #options: LogSourceOptions;
-  #range: GroupCheckpoint["redrive"];
-  #lastLetterAtMs: number | undefined;
+  readonly #reader: LogReader<unknown>;
+  readonly #letters: LetterBox;
 
-  constructor(lease: Lease, options: LogSourceOptions) {
-    const { restored, begunAnew } = lease.takeover;
+  /** `committed` is the checkpoint in the target of `exactlyOnce`, if it has one. */
+  static async open(lease: Lease, committed: unknown, options: LogSourceOptions): Promise<LogSource> {
+    const leased = checkpointOf(lease);
+    if (!leased.mode?.exactlyOnce) return new LogSource(lease, leased, options);
+    const known = committed === undefined ? undefined : readCheckpoint(committed);
+    const source = new LogSource(lease, withCommitted(leased, known), options);
+    const recall = () => source.#letters.recall(known, source.saved.lettersFrom);
+    source.missedWipe ||= !(await options.outages.retry(recall, lease.leaving));
+    return source;
+  }
+
+  private constructor({ takeover: { restored, begunAnew } }: Lease, saved: GroupCheckpoint, options: LogSourceOptions) {
+    const { store, partition, deadLetters, maxTransactionBytes } = options;
+    const isWhole = saved.mode?.wholeTransactions;
     this.#options = options;
-    this.saved = checkpointOf(lease);
-    this.start = liveCursor(this.saved.cursor);
+    this.#reader = isWhole
+      ? transactionReader(store, maxTransactionBytes, saved)
+      : partitionReader(store, partition, saved);
+    this.#letters = new LetterBox(
+      deadLetters,
+      partition,
+      restored ? { ...saved, redrive: { from: 0, until: 0 } } : saved,
+    );
+    this.locate = isWhole ? NEVER_WITHIN : locateInLog;
+    this.saved = saved;
+    this.start = { at: this.#reader.start, load: saved.load };
     // With a message to compare, the reader finds a wipe by itself.
-    this.missedWipe = begunAnew || (restored && this.saved.cursor.records.stamp === 0);
-    this.#lastLetterAtMs = this.saved.lastLetterAtMs;
-    this.#range = restored ? { from: 0, until: 0 } : this.saved.redrive;
-    const { from, until } = this.#range;
-    if (from < until)
-      this.redrive = { start: from, locate: locateInLog, read: (context) => this.#readLetters(context) };
+    this.missedWipe = begunAnew || (restored && saved.cursor.records.stamp === 0);
   }
 
-  checkpoint(cursor: PartitionCursor, state: SavedState, redriven = this.#range.from): GroupCheckpoint {
-    const redrive = { ...this.#range, from: Math.min(redriven, this.#range.until) };
-    return { v: 1, cursor: storedCursor(cursor), ...state, redrive, lastLetterAtMs: this.#lastLetterAtMs };
+  get redrive(): Reader<number, RecordText> | undefined {
+    const { from, until } = this.#letters.range;
+    return from < until
+      ? { start: from, locate: locateInLog, read: (context) => this.#letters.redrive(context) }
+      : undefined;
   }
 
-  async deadLetter(
-    change: SourceChange<RecordText>,
-    failure: Failure,
-    { signal, outages }: Omit<ReadContext, "readSize">,
-  ): Promise<void> {
-    const { deadLetters, partition } = this.#options;
-    await outages.retry(() => storeDeadLetter(deadLetters, partition, letterOf(change, failure), signal), signal);
-    this.#lastLetterAtMs = clock.wallTime();
+  checkpoint({ at, load }: GroupCursor, state: SavedState, redriven: number | undefined): GroupCheckpoint {
+    const { v, mode, first, seek } = this.saved;
+    const { range, lastLetterAtMs, lettersFrom } = this.#letters;
+    const redrive = { ...range, from: Math.min(redriven ?? range.from, range.until) };
+    const finished = mode?.wholeTransactions ? [] : state.finished;
+    return {
+      v,
+      mode,
+      ...this.#reader.stored(at),
+      load,
+      ...state,
+      finished,
+      redrive,
+      lastLetterAtMs,
+      first,
+      seek,
+      lettersFrom,
+    };
   }
 
-  async *read({ signal, outages, readSize }: ReadContext): AsyncGenerator<Item<PartitionCursor>[]> {
-    const reader = new PartitionReader(this.#options.logs, this.#options.partition, this.saved.cursor);
-    let last: PartitionCursor | undefined;
-    for await (const read of reader.follow(outages, signal, readSize)) {
-      const [items, after] = [read.map((item) => this.#itemOf(item)), reader.cursor];
-      const hasMoved = !reader.atEnd || after.records !== last?.records || after.notices !== last.notices;
-      if (hasMoved) items.push({ kind: "checkpoint", after });
-      if (reader.atEnd) items.push({ kind: "caught up" });
-      last = after;
-      yield items;
+  deadLetter(change: SourceChange<RecordText>, failure: Failure, call: Omit<ReadContext, "readSize">): Promise<void> {
+    return this.#letters.store(change, failure, call);
+  }
+
+  async *read(context: ReadContext): AsyncGenerator<Item[]> {
+    using scope = new AbortScope(context.signal);
+    const gate = new LoadGate<unknown>(this.start.load);
+    void this.#askForLoad(gate, context.outages, scope.signal);
+    let before = this.start.at;
+    for await (const read of this.#reader.follow(context)) {
+      const entries = gate.state ? gate.pass(read, before) : (read as GatedEntry<unknown>[]);
+      const items = entries.map((entry) => this.#itemOf(entry));
+      before = read.at(-1)?.after ?? before;
+      const passesLetters = this.#letters.hasLettersAhead && items.at(-1)?.kind === "caught up";
+      yield passesLetters ? [...items, { kind: "barrier" }] : items;
+      if (passesLetters && !context.signal.aborted) this.#letters.caughtUp();
     }
   }
 
-  #itemOf(item: FeedItem): Item<PartitionCursor> {
-    const { after } = item;
-    if (!this.#options.snapshots && isForSnapshots(item)) return { kind: "checkpoint", after };
-    if (item.kind === "rewind") return { kind: "barrier" };
-    return item.kind === "notice" ? item : { kind: "change", change: changeInLog(item), after };
-  }
-
-  async *#readLetters({ signal, outages }: ReadContext): AsyncGenerator<Item<number>[]> {
-    const log = this.#options.deadLetters.log(this.#options.partition);
-    const fit = () => outages.retry(() => fitRedrive(log, this.#range), signal);
-    const poll: Log["poll"] = (from, count) =>
-      outages.retry(async () => {
-        const messages = await log.poll(from, count);
-        if (messages.length > 0 || (await fitRedrive(log, this.#range)).until < this.#range.until) return messages;
-        throw new FeedError("BUSY", "Iggy does not show dead letters that it has.", "If that lasts, see Iggy's log.");
-      }, signal);
-    // Letters are given up for gone only at the second asking.
-    if ((await fit()).until < this.#range.until) await sleep(ABSENCE_CONFIRMED_AFTER_MS, signal);
-    this.#range = await fit();
-    const { from, until } = this.#range;
-    yield [{ kind: "checkpoint", after: from }];
-    for await (const { letter, next } of readDeadLetters({ poll }, from, until)) {
-      yield [{ kind: "change", change: changeInLetter(letter), after: next }, { kind: "barrier" }];
+  #itemOf(entry: GatedEntry<unknown>): Item {
+    const { snapshots, wantsNotices, partition } = this.#options;
+    const after = { at: entry.after, load: entry.load };
+    const passed = { kind: "checkpoint", after } as const;
+    switch (entry.kind) {
+      case "records": {
+        const isWanted = snapshots || entry.ofOwnLoad || !entry.items[0]?.record.snapshot;
+        if (!isWanted || this.#letters.has(entry.id)) return passed;
+        const changes = entry.items.map(changeOf);
+        const change = this.saved.mode?.wholeTransactions ? wholeTransactionOf(entry.id, changes) : changes[0];
+        return { kind: "change", change: change as SourceChange<RecordText>, after };
+      }
+      case "stray": {
+        const { id, payload } = entry;
+        const change = { id, record: undefined, timeMs: id[1], sizeBytes: payload.length };
+        if (this.#letters.has(id)) return passed;
+        return { kind: "change", change: { ...change, extra: { json: payload.toString("base64") } }, after };
+      }
+      case "notice": {
+        const { notice } = entry;
+        const isWanted = entry.ofOwnLoad ? wantsNotices : snapshots || !notice.kind.startsWith("backfill_");
+        if (!isWanted || notice.kind === "backfill_resume") return passed;
+        return { kind: "notice", notice: notice.reason === "load_failed" ? { ...notice, partition } : notice, after };
+      }
+      case "rewind":
+        return { kind: "barrier" };
+      default:
+        return entry.kind === "checkpoint" ? passed : { kind: "caught up" };
     }
-    yield [{ kind: "checkpoint", after: until }];
+  }
+
+  /** Until the load is over: keeps its request in the queue, and tells `status` why no relay gets on with it. */
+  async #askForLoad(gate: LoadGate<unknown>, outages: OutageTracker, signal: AbortSignal): Promise<void> {
+    const { store, group } = this.#options;
+    const patterns = this.saved.mode?.loaded ?? [];
+    for (; gate.state && !signal.aborted; await sleep(ASK_FOR_LOAD_EVERY_MS, signal)) {
+      const { id, origin } = gate.state;
+      try {
+        if (origin === undefined) await requestLoad(store, { id, group, patterns });
+        const { obstacle } = await loadStatus(store, id);
+        if (obstacle) throw obstacle;
+        outages.cleared(gate);
+      } catch (error) {
+        if (!signal.aborted) outages.failed(error, gate);
+      }
+    }
+    outages.forget(gate);
   }
 }
 
-function changeInLog(item: Extract<FeedItem, { kind: "record" | "stray" }>): SourceChange<RecordText> {
-  const { id } = item;
-  if (item.kind === "record") {
-    const { record, timeMs, shardKey, json } = item;
-    return { id, record, timeMs, shardKey, sizeBytes: json.length, extra: { json } };
-  }
-  return {
-    id,
-    record: undefined,
-    timeMs: id[1],
-    sizeBytes: item.payload.length,
-    extra: { json: item.payload.toString("base64") },
-  };
-}
-
-function changeInLetter({
-  message,
-  payload,
-  encoding,
-  committedAtMs,
-  shardKey,
-}: StoredDeadLetter): SourceChange<RecordText> {
-  const parsed = encoding === "json" ? parseJson(payload) : undefined;
-  const record = isRecord(parsed) ? parsed : undefined;
-  return { id: message, record, timeMs: committedAtMs, shardKey, sizeBytes: payload.length, extra: { json: payload } };
-}
-
-function letterOf(
-  { id, record, timeMs, shardKey, extra }: SourceChange<RecordText>,
-  { reason, error, attempts }: Failure,
-): StoredDeadLetter {
-  return {
-    v: 1,
-    message: id,
-    reason,
-    error: messageOf(error).slice(0, 4_096),
-    attempts,
-    failedAtMs: clock.wallTime(),
-    committedAtMs: timeMs,
-    shardKey,
-    payload: extra.json,
-    encoding: record ? "json" : "base64",
-  };
+function changeOf({ id, record, timeMs, meta: { shardKey, transaction }, json }: RecordItem): SourceChange<RecordText> {
+  return { id, record, timeMs, shardKey, transaction, sizeBytes: json.length, extra: { json } };
 }

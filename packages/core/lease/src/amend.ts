@@ -32,3 +32,12 @@ export async function amendCheckpoint(
   }
   throw new FeedError("BUSY", "The holder did not hand its lease over within a minute.", "Stop it and try again.");
 }
+
+/** Gives an empty register its first checkpoint, for a lease that this process will not take. */
+export function seedCheckpoint(
+  register: Register,
+  outages: OutageTracker,
+  first: () => Promise<unknown>,
+): Promise<void> {
+  return new Candidate(register, { member: newMemberName(), leaseMs: 0 }, outages).seed(first);
+}

@@ -10,6 +10,8 @@ const ReportSchema = Type.Object({
   cutOff: Type.Optional(Type.Boolean()),
   /** What needs attention but holds nothing up. */
   warnings: Type.Optional(Type.Array(ProblemSchema)),
+  /** Set by a relay that can serve a group's first load: what it reads from. */
+  loadsFrom: Type.Optional(Type.String()),
   lagSeconds: Type.Optional(Type.Number()),
   queued: Type.Optional(Count),
   oplogLeftSeconds: Type.Optional(Type.Number()),

@@ -1,4 +1,4 @@
-export { amendCheckpoint } from "./amend.ts";
+export { amendCheckpoint, seedCheckpoint } from "./amend.ts";
 export type { LeaseEntry, Report } from "./entry.ts";
 export { LeaseEntrySchema } from "./entry.ts";
 export { filterWarning } from "./filter.ts";

@@ -54,14 +54,17 @@ export class LeaseManager {
     return this.#candidates.map(({ checkpoint }) => checkpoint);
   }
 
-  /** Resolves, to the checkpoints, once every register has one. Retries while the store is down. */
-  async join(signal?: AbortSignal): Promise<unknown[]> {
+  /**
+   * Resolves once every register has a checkpoint. Retries while the store is down.
+   * `check` sees each checkpoint before the next register gets its first, and throws to refuse the group.
+   */
+  async join(signal?: AbortSignal, check?: (checkpoint: unknown) => void): Promise<void> {
     const { outages, firstCheckpoint } = this.#options;
     for (const [index, candidate] of this.#candidates.entries()) {
       const seed = () => candidate.seed(() => firstCheckpoint(index));
       await outages.retry(() => unlessAborted(seed(), signal), signal);
+      check?.(candidate.checkpoint);
     }
-    return this.checkpoints;
   }
 
   /** Competes and works until `stop`. Every lease has been given up by the time that this settles. */

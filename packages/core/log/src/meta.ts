@@ -1,21 +1,67 @@
-import { isObject, parseJson } from "@kova-feed/runtime";
+import type { TransactionInfo } from "@kova-feed/protocol";
+import { Count, parseJson } from "@kova-feed/runtime";
+import { Type } from "@sinclair/typebox";
+import { TypeCompiler } from "@sinclair/typebox/compiler";
 
-/** The second header: JSON with further facts about a message. Most messages have none. */
+/** The second header: JSON with further facts about a message, within Iggy's 255 bytes. Most messages have none. */
 export const META_HEADER_KEY = "kova-meta";
 
-interface Meta {
+/** What the relay says of each record that it publishes during a group's first load. */
+export interface LoadMark {
+  id: string;
+  /** Rises each time that a relay takes the load up. */
+  attempt: number;
+  /** How many chunks count so far. A snapshot record is of the next one. */
+  chunks: number;
+  /** A snapshot record that is yet to come will include this change. */
+  covered: boolean;
+}
+
+export interface Meta {
   /** A digest that tells the document from others of its `_id`, in a sharded collection. */
   shardKey?: string | undefined;
+  transaction?: TransactionInfo | undefined;
+  /** The transaction lacks a write, and a gap has said so. */
+  cut?: boolean | undefined;
+  /** It was read through a router, where writes outside the transaction can share its cluster time. */
+  routed?: boolean | undefined;
+  load?: LoadMark | undefined;
 }
+
+const { Optional, Tuple } = Type;
+const storedMeta = TypeCompiler.Compile(
+  Type.Object({
+    shardKey: Optional(Type.String()),
+    txn: Optional(Tuple([Type.String(), Count, Type.Integer({ minimum: 1 })])),
+    cut: Optional(Type.Boolean()),
+    routed: Optional(Type.Boolean()),
+    load: Optional(Tuple([Type.String(), Count, Count, Type.Boolean()])),
+  }),
+);
 
 const NONE: Meta = {};
 
-export function formatMeta({ shardKey }: Meta): string | undefined {
-  return shardKey === undefined ? undefined : JSON.stringify({ shardKey });
+export function formatMeta({ shardKey, transaction, cut, routed, load }: Meta): string | undefined {
+  if (shardKey === undefined && !transaction && !load) return undefined;
+  return JSON.stringify({
+    shardKey,
+    txn: transaction && [transaction.id, transaction.index, transaction.count],
+    cut: cut || undefined,
+    routed: (transaction && routed) || undefined,
+    load: load && [load.id, load.attempt, load.chunks, load.covered],
+  });
 }
 
-/** Fields that are unknown or malformed are ignored. */
+/** Unknown fields are ignored, and so is a header that is malformed. */
 export function parseMeta(text: string | undefined): Meta {
   const parsed = text === undefined ? undefined : parseJson(text);
-  return isObject(parsed) && typeof parsed.shardKey === "string" ? { shardKey: parsed.shardKey } : NONE;
+  if (!parsed || !storedMeta.Check(parsed)) return NONE;
+  const { shardKey, txn, cut, routed, load } = parsed;
+  return {
+    shardKey,
+    transaction: txn && { id: txn[0], index: txn[1], count: txn[2] },
+    cut,
+    routed,
+    load: load && { id: load[0], attempt: load[1], chunks: load[2], covered: load[3] },
+  };
 }

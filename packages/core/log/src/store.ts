@@ -61,6 +61,11 @@ export class Store {
     return { topic, lease: this.register(topic, 0), backfill: this.register(topic, 1) };
   }
 
+  /** Where new groups ask the relay for their first load. */
+  loadRequests(): Register {
+    return this.register(this.#topic("loads", { partitions: 1, capped: true }), 0);
+  }
+
   /** Its calls time out well within a lease, so that one lost reply does not cost the lease. */
   register(topic: Topic, partition: number, leaseMs = 5_000): Register {
     return new IggyRegister(topic, partition, Math.max(500, leaseMs * 0.3));

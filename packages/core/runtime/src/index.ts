@@ -8,11 +8,18 @@ export type { Clock, Host, Randomness, Timer } from "./host.ts";
 export { clock, processName, random, randomText, useHost } from "./host.ts";
 export { isObject, parseJson } from "./json.ts";
 export { printable, stderrLogger } from "./logger.ts";
-export { checkGroupName, matchesNamespace, splitNamespace } from "./names.ts";
+export {
+  CHECKPOINTS_NAME,
+  CONTEXT_COLLECTION,
+  checkGroupName,
+  isCollection,
+  matchesNamespace,
+  splitNamespace,
+} from "./names.ts";
 export { OutageTracker } from "./outage-tracker.ts";
 export { messageOf, ProblemSchema, problemOf } from "./problem.ts";
 export { backoffMs, retry } from "./retry.ts";
 export type { MessageId } from "./stored.ts";
-export { Count, MessageIdSchema, readStored, Version } from "./stored.ts";
+export { Count, MessageIdSchema, readStored, Version, VersionUpTo2 } from "./stored.ts";
 export { AbortScope, settlesWithin, sleep, unlessAborted, WaitList } from "./timing.ts";
 export { refuseUnknownKeys } from "./unknown-keys.ts";

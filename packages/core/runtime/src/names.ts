@@ -19,3 +19,12 @@ export function checkGroupName(name: unknown): void {
   const fix = `Give a name of 1 to ${MAX_GROUP_NAME_BYTES} bytes, without control characters.`;
   throw new FeedError("BAD_OPTION", "The group's name is missing or not valid.", fix);
 }
+
+/** Where `annotate` writes. */
+export const CONTEXT_COLLECTION = "kova_feed_context";
+/** The table or collection in which `exactlyOnce` keeps checkpoints. */
+export const CHECKPOINTS_NAME = "kova_feed_checkpoints";
+
+export function isCollection(ns: string, name: string): boolean {
+  return ns.length - ns.indexOf(".") - 1 === name.length && ns.endsWith(name);
+}

@@ -20,6 +20,8 @@ export { scratchDirectory } from "./servers/machine.ts";
 export type { Mongo, ReplicaSet } from "./servers/mongo.ts";
 export { adminCommand, hasMongos, startCluster, startMongo } from "./servers/mongo.ts";
 export { freePort } from "./servers/ports.ts";
+export type { Postgres } from "./servers/postgres.ts";
+export { hasPostgres, startPostgres } from "./servers/postgres.ts";
 export { onPath } from "./servers/programs.ts";
 export type { OwnReply, ProxyFault } from "./servers/proxy.ts";
 export { FaultProxy } from "./servers/proxy.ts";

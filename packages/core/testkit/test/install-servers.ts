@@ -1,6 +1,6 @@
 import { hasDockerEngine } from "../src/servers/container.ts";
 import { hasRealIggy } from "../src/servers/iggy.ts";
-import { mongoPrograms, redisProgram } from "../src/servers/programs.ts";
+import { mongoPrograms, postgresDirectory, redisProgram } from "../src/servers/programs.ts";
 
 /** Installs the servers once, before two test files could both try. */
 export default async function installServers() {
@@ -8,4 +8,5 @@ export default async function installServers() {
   if (await hasDockerEngine()) return;
   for (const version of [undefined, "6.0", "7.0", "8.0"]) await mongoPrograms(version);
   await redisProgram();
+  if (!(await postgresDirectory())) console.warn("There is no PostgreSQL here: its tests are skipped.");
 }

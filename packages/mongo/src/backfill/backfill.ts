@@ -5,7 +5,7 @@
  */
 
 import type { ClusterTime, ResumePoint } from "@kova-feed/change-stream";
-import { type Hello, hello, listCollections, lsnOf, runCommand } from "@kova-feed/change-stream";
+import { type Hello, hello, listCollections, lsnOf } from "@kova-feed/change-stream";
 import type { BackfillProgress, BackfillRequest } from "@kova-feed/log";
 import { fingerprintOf, isWiped, standaloneNotice } from "@kova-feed/log";
 import { FeedError, isFeedError, type Notice, type Problem } from "@kova-feed/protocol";
@@ -13,12 +13,11 @@ import { clock, OutageTracker, problemOf, splitNamespace } from "@kova-feed/runt
 import type { RelayCheckpoint } from "../relay/checkpoint.ts";
 import type { RelayContext } from "../relay/context.ts";
 import type { SendQueue } from "../relay/send-queue.ts";
-import { CHUNK_BYTES, isShard } from "./chunk.ts";
+import { countDocuments, countFitting, FIRST_CHUNK, isShard } from "./chunk.ts";
 import type { SnapshotTask } from "./schedule.ts";
 import { Schedule } from "./schedule.ts";
 import type { SnapshotWriter } from "./snapshot-writer.ts";
 
-const MAX_CHUNK = 1_000;
 const CHECK_TOPIC_EVERY_MS = 2_000;
 
 const START_AGAIN = "Run the backfill again.";
@@ -35,6 +34,8 @@ export interface BackfillOptions {
   queue: SendQueue;
   checkpoint: RelayCheckpoint;
   save(change: Partial<RelayCheckpoint>): Promise<void>;
+  /** False while a group's first load runs, whose notices would interleave with this one's. */
+  mayBegin(): boolean;
 }
 
 export class Backfill implements SnapshotTask {
@@ -42,7 +43,7 @@ export class Backfill implements SnapshotTask {
   readonly #schedule: Schedule;
   #request: BackfillRequest | undefined;
   #progress: BackfillProgress | undefined;
-  #fitting = 16;
+  #fitting = FIRST_CHUNK;
   #topicCheckedAtMs = -Infinity;
   /** Set after the last chunk. It is not saved: a successor reads that chunk again. */
   #ending: { progress: BackfillProgress; readBy: ClusterTime } | undefined;
@@ -62,7 +63,7 @@ export class Backfill implements SnapshotTask {
 
   get dueInMs(): number {
     const pending = this.#request && (this.#request.id !== this.#progress?.id || this.#progress.state === "running");
-    return pending ? this.#schedule.dueInMs : Infinity;
+    return pending && (this.running || this.#options.mayBegin()) ? this.#schedule.dueInMs : Infinity;
   }
 
   asked(request: BackfillRequest | undefined): void {
@@ -73,13 +74,13 @@ export class Backfill implements SnapshotTask {
 
   /** Call before the stream is read, since a copy would get snapshots of a collection and none of its changes. */
   async endIfUnpublished(point: ResumePoint): Promise<void> {
-    const refusal = this.#running && this.#unpublished(this.#running.ns);
+    const refusal = this.running && this.#unpublished(this.running.ns);
     if (refusal) await this.#abandon(lsnOf(point), refusal);
   }
 
   /** Call before the checkpoint passes a notice. What is published so far may no longer be the collection's. */
   async noticed({ kind, ns, to, lsn }: Notice): Promise<void> {
-    const own = this.#running?.ns;
+    const own = this.running?.ns;
     if (own === undefined || (kind !== "gap" && ns !== own && to !== own)) return;
     await this.#abandon(lsn, refuse(`A ${kind} came during the backfill of ${own}.`, START_AGAIN));
   }
@@ -89,7 +90,8 @@ export class Backfill implements SnapshotTask {
     const request = this.#request as BackfillRequest;
     // Until the stream has caught up with the last holder, readers would take new records for repeats of its own.
     if (this.#schedule.waitsFor(server.now, point)) return;
-    const running = this.#running;
+    const { running } = this;
+    if (!running && !this.#options.mayBegin()) return;
     try {
       if (running && running.id !== request.id) throw refuse("Another backfill replaced this one.", "Follow that one.");
       this.#requireRedaction(request);
@@ -104,7 +106,7 @@ export class Backfill implements SnapshotTask {
     }
   }
 
-  get #running(): BackfillProgress | undefined {
+  get running(): BackfillProgress | undefined {
     return this.#progress?.state === "running" ? this.#progress : undefined;
   }
 
@@ -135,12 +137,8 @@ export class Backfill implements SnapshotTask {
       if (!isFeedError(error, "FORBIDDEN")) throw error;
     });
     if (listed && listed[0]?.type !== "collection") throw refuse(`There is no collection ${ns}.`, "Check the name.");
-    const { n } = await runCommand(
-      context.client.db(db),
-      { count: coll },
-      { action: `read ${ns}`, signal: queue.broken },
-    );
-    const progress = { id, ns, state: "running", published: 0, estimated: Math.max(0, Number(n)) } as const;
+    const estimated = await countDocuments(context.client, ns, queue.broken);
+    const progress = { id, ns, state: "running", published: 0, estimated } as const;
     this.#notify(progress, lsnOf(point), "backfill_start", {});
     this.#options.writer.skipUnsaved();
     await this.#save(progress);
@@ -155,8 +153,7 @@ export class Backfill implements SnapshotTask {
     const { documents, lastId } = await writer.read(point, { ns, lastId: progress.lastId, count });
     const readBy = lastId ? undefined : (await hello(context.client, queue.broken)).now;
     writer.publish(point, ns, documents);
-    const sizeBytes = documents.reduce((sum, { length }) => sum + length, 1);
-    this.#fitting = Math.max(1, Math.min(MAX_CHUNK, Math.floor((CHUNK_BYTES * documents.length) / sizeBytes)));
+    this.#fitting = countFitting(documents);
     this.#schedule.pause(startedAtMs + (documents.length / rate) * 1000 - clock.now());
     await queue.flushed();
     const fingerprint = progress.witness ?? (await this.#askIggy(() => fingerprintOf(context.store.records)));
@@ -189,7 +186,7 @@ export class Backfill implements SnapshotTask {
   }
 
   async #abandon(lsn: number, error: unknown): Promise<void> {
-    const running = this.#running as BackfillProgress;
+    const running = this.running as BackfillProgress;
     this.#notify(running, lsn, "backfill_end", { reason: "failed", message: problemOf(error).reason });
     await this.#fail(running, error);
   }

@@ -30,7 +30,9 @@ export interface Chunk {
   lastId: Buffer | undefined;
 }
 
-export const CHUNK_BYTES = 2 * 2 ** 20;
+export const FIRST_CHUNK = 16;
+const MAX_CHUNK = 1_000;
+const CHUNK_BYTES = 2 * 2 ** 20;
 const MAX_CHUNK_BYTES = 64 * 2 ** 20;
 
 /** The version by which a router tells a shard to skip its check. */
@@ -92,6 +94,36 @@ export async function readChunk(client: MongoClient, request: ChunkRequest): Pro
   } finally {
     cursor.close();
   }
+}
+
+/** How many documents like these make a chunk. */
+export function countFitting(documents: readonly Buffer[]): number {
+  const sizeBytes = documents.reduce((sum, { length }) => sum + length, 1);
+  return Math.max(1, Math.min(MAX_CHUNK, Math.floor((CHUNK_BYTES * documents.length) / sizeBytes)));
+}
+
+/** Whether each id comes after `lastId` in the collection. Only MongoDB knows that for mixed types and a collation. */
+export async function comeAfter(
+  client: MongoClient,
+  { ns, ids, lastId, signal }: { ns: string; ids: readonly Buffer[]; lastId: Buffer; signal: AbortSignal },
+): Promise<boolean[]> {
+  const { db, coll } = splitNamespace(ns);
+  const input = { $literal: ids.map((id) => exactValue(id, 4)) };
+  const after = { $map: { input, in: { $gt: ["$$this", { $literal: exactValue(lastId, 4) }] } } };
+  // `$facet` gives one document even where the collection has none.
+  const pipeline = [{ $limit: 1 }, { $facet: { any: [{ $count: "n" }] } }, { $project: { after } }];
+  const reply = await runCommand(
+    client.db(db),
+    { aggregate: coll, pipeline, cursor: {} },
+    { action: `read ${ns}`, signal },
+  );
+  return reply.cursor.firstBatch[0].after;
+}
+
+export async function countDocuments(client: MongoClient, ns: string, signal: AbortSignal): Promise<number> {
+  const { db, coll } = splitNamespace(ns);
+  const { n } = await runCommand(client.db(db), { count: coll }, { action: `read ${ns}`, signal });
+  return Math.max(0, Number(n));
 }
 
 /** A chunk cannot end at an id that the driver would alter, nor between two shards' documents of one id. */

@@ -1,6 +1,6 @@
 import type { ResumePoint } from "@kova-feed/change-stream";
 import { type ClusterTime, lsnOf, RawEncoder } from "@kova-feed/change-stream";
-import { formatHeader, formatMeta } from "@kova-feed/log";
+import { formatHeader, formatMeta, type LoadMark } from "@kova-feed/log";
 import { clock } from "@kova-feed/runtime";
 import type { RelayContext } from "../relay/context.ts";
 import type { SendQueue } from "../relay/send-queue.ts";
@@ -25,10 +25,11 @@ export class SnapshotWriter {
   /** The number of the next snapshot record, for the checkpoint. */
   next: number;
   readonly #options: SnapshotWriterOptions;
-  readonly #encoder = new RawEncoder();
+  readonly #encoder: RawEncoder;
 
   constructor(options: SnapshotWriterOptions) {
     this.#options = options;
+    this.#encoder = new RawEncoder(options.context.config.numbers === "exact");
     this.next = options.next;
   }
 
@@ -47,7 +48,7 @@ export class SnapshotWriter {
     return readChunk(context.client, { ...what, at, after, viaRouter, signal: queue.broken });
   }
 
-  publish(point: ResumePoint, ns: string, documents: readonly Buffer[]): void {
+  publish(point: ResumePoint, ns: string, documents: readonly Buffer[], load?: LoadMark): void {
     const { context, viaRouter, prefix, queue } = this.#options;
     const [lsn, hidden] = [lsnOf(point), context.redaction.hiddenIn(ns)];
     const ids = viaRouter ? documents.map((document) => idOf(document)) : [];
@@ -58,7 +59,7 @@ export class SnapshotWriter {
       // among them stands for it.
       const hasTwin = [ids[index - 1], ids[index + 1]].some((id) => id?.equals(ids[index] as Buffer));
       const shardKey = hasTwin ? `twin${index - ids.findIndex((id) => id.equals(ids[index] as Buffer))}` : undefined;
-      queue.push({ kind: "record", payload, beforeAt, header, meta: formatMeta({ shardKey }) });
+      queue.push({ kind: "record", payload, beforeAt, header, meta: formatMeta({ shardKey, load }) });
     }
   }
 }

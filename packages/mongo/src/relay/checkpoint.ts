@@ -12,7 +12,7 @@ import {
   resumePointNow,
   secondsOf,
 } from "@kova-feed/change-stream";
-import { BackfillProgressSchema, PublishedEndsSchema } from "@kova-feed/log";
+import { BackfillProgressSchema, LoadProgressSchema, PublishedEndsSchema } from "@kova-feed/log";
 import { Count, readStored, Version } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 
@@ -38,6 +38,9 @@ const RelayCheckpointSchema = Type.Object({
   /** A gap that is owed to readers but not yet confirmed by Iggy. */
   owedGap: Type.Optional(Type.Object({ reason: Type.String(), message: Type.String(), fromLsn: Count })),
   backfill: Type.Optional(BackfillProgressSchema),
+  load: Type.Optional(LoadProgressSchema),
+  /** The lease's epoch when nothing beyond this checkpoint had been published by version 0.1.0, which never sets it. */
+  upgradedAtEpoch: Type.Optional(Count),
   /** How many sessions in a row have begun since one last got anything done. */
   idleSessions: Type.Optional(Count),
   ends: Type.Optional(PublishedEndsSchema),
@@ -53,7 +56,14 @@ export function firstCheckpoint(
   server: Hello,
   digests: Pick<RelayCheckpoint, "filter" | "redaction">,
 ): RelayCheckpoint {
-  return { v: 1, place: resumePointNow(server), generation: lsnAt(server.now), ...digests, snapshots: 0 };
+  return {
+    v: 1,
+    place: resumePointNow(server),
+    generation: lsnAt(server.now),
+    ...digests,
+    snapshots: 0,
+    upgradedAtEpoch: 0,
+  };
 }
 
 export const AFTER_WIPE: Partial<RelayCheckpoint> = {

@@ -17,6 +17,7 @@ export interface RelayContext {
   primary: PrimaryMonitor;
   store: Store;
   backfillRequests: Register;
+  loadRequests: Register;
   mongoOutages: OutageTracker;
   iggyOutages: OutageTracker;
   logger: Logger;

@@ -82,7 +82,7 @@ export function startRelay(options: RelayOptions): Relay {
 class RelayProcess {
   readonly #config: FeedConfig;
   readonly #openStore: OpenStore;
-  readonly #base: Omit<RelayContext, "name" | "primary" | "store" | "backfillRequests">;
+  readonly #base: Omit<RelayContext, "name" | "primary" | "store" | "backfillRequests" | "loadRequests">;
   #leases: LeaseManager | undefined;
   /** Everything committed before this time was in Iggy when this relay last published, or it had yet to start. */
   #currentAsOfMs = clock.wallTime();
@@ -156,7 +156,7 @@ class RelayProcess {
       logger.warn({}, imagesOff(found.withoutImages).message);
     }
     const primary = new PrimaryMonitor(client, server, mongoOutages);
-    return { ...this.#base, name, primary, store, backfillRequests: backfill };
+    return { ...this.#base, name, primary, store, backfillRequests: backfill, loadRequests: store.loadRequests() };
   }
 
   async #compete(context: RelayContext, signal: AbortSignal): Promise<void> {

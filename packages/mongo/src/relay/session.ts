@@ -6,10 +6,11 @@
 import { once } from "node:events";
 import { ChangeStream, type Hello, hello, IDLE_WAIT_MS, lsnOf, secondsOf } from "@kova-feed/change-stream";
 import type { Lease, Report } from "@kova-feed/lease";
-import { headerPrefix, standaloneNotice } from "@kova-feed/log";
+import { headerPrefix, relayOrigin, standaloneNotice } from "@kova-feed/log";
 import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
-import { AbortScope, clock, digestOf, OutageTracker, problemOf, sleep } from "@kova-feed/runtime";
+import { AbortScope, clock, OutageTracker, problemOf, sleep } from "@kova-feed/runtime";
 import { Backfill } from "../backfill/backfill.ts";
+import { FirstLoad } from "../backfill/first-load.ts";
 import { ImageRepair, OwedList } from "../backfill/image-repair.ts";
 import { SnapshotWriter } from "../backfill/snapshot-writer.ts";
 import { BackgroundChecks } from "./background-checks.ts";
@@ -26,6 +27,7 @@ import { enableMissingImages, ImageEnabler } from "./image-enabler.ts";
 import { publishStream } from "./publish-stream.ts";
 import { SendQueue } from "./send-queue.ts";
 import { type Translated, Translator } from "./translator.ts";
+import { unmarkedLsns } from "./unmarked-transactions.ts";
 
 /** How long a clean stop waits for what is in flight. What is cut off is only sent again by the next holder. */
 const WIND_DOWN_MS = 500;
@@ -49,7 +51,9 @@ export class RelaySession {
   readonly #checkpointer: Checkpointer;
   #failure: Problem | undefined;
   #backfill: Backfill | undefined;
+  #load: FirstLoad | undefined;
   #repair: ImageRepair | undefined;
+  #unmarked = { lsns: new Set<number>(), throughLsn: Infinity };
 
   constructor(context: RelayContext, lease: Lease) {
     this.#context = context;
@@ -81,8 +85,15 @@ export class RelaySession {
       logger: context.logger,
     });
     this.#checkpointer = new Checkpointer(checkpoint, lease, this.#queue);
+    const { epoch } = lease.entry;
+    if (checkpoint.upgradedAtEpoch === epoch - 1) this.#unmarked.throughLsn = 0;
     lease.track(() => ({
-      checkpoint: { ...this.#checkpoint, ends: this.#queue.ends, owedSnapshots: this.#owedSnapshots.saved },
+      checkpoint: {
+        ...this.#checkpoint,
+        ends: this.#queue.ends,
+        owedSnapshots: this.#owedSnapshots.saved,
+        upgradedAtEpoch: this.#checkpoint.place.lsn >= this.#unmarked.throughLsn ? epoch : undefined,
+      },
       report: this.report,
     }));
   }
@@ -100,9 +111,10 @@ export class RelaySession {
     const { oldestOplogSeconds: oldest, imagesOff } = this.#checks;
     const warnings = [imagesOff, this.#repair?.givenUp].filter((each) => each !== undefined);
     const outage = this.#context.primary.problem ?? this.#iggyOutages.problem ?? this.#mongoOutages.problem;
+    const heldUp = [this.#checkpointer, this.#backfill, this.#load, this.#repair].find((each) => each?.problem);
     return {
-      problem:
-        this.#failure ?? outage ?? this.#checkpointer.problem ?? this.#backfill?.problem ?? this.#repair?.problem,
+      problem: this.#failure ?? outage ?? heldUp?.problem,
+      loadsFrom: this.#context.config.via_router ? "router" : "mongod",
       warnings: warnings.length > 0 ? warnings : undefined,
       lagSeconds: lagSecondsSince(this.currentAsOfMs),
       queued: this.#queue.length,
@@ -111,7 +123,10 @@ export class RelaySession {
   }
 
   async run(): Promise<void> {
-    const checks = this.#checks.run((request) => this.#backfill?.asked(request), this.#scope.signal);
+    const checks = this.#checks.run(
+      { onBackfill: (request) => this.#backfill?.asked(request), onLoads: (requests) => this.#load?.asked(requests) },
+      this.#scope.signal,
+    );
     const watching = Promise.all([this.#endAtStepDown(), this.#endAfterLeaving(), checks]);
     try {
       await this.#prepare();
@@ -139,6 +154,7 @@ export class RelaySession {
       logger.warn({}, "This relay's [feed.redact] differs from the last one's. Give every relay the same rules.");
       this.#checkpointer.update({ redaction: redaction.digest });
     }
+    if (this.#unmarked.throughLsn === Infinity) await this.#findUnmarked();
     if (config.images !== "enable") return;
     const options = {
       isFirstStart: this.#lease.entry.epoch === 1,
@@ -148,22 +164,36 @@ export class RelaySession {
     if (await enableMissingImages(this.#context, options)) this.#checks.surveySoon();
   }
 
+  async #findUnmarked(): Promise<void> {
+    const [{ store, name }, { signal }] = [this.#context, this.#scope];
+    const lsns = await this.#iggyOutages.retry(
+      () => unmarkedLsns(store, relayOrigin(name), this.#checkpoint, signal),
+      signal,
+    );
+    this.#unmarked = { lsns, throughLsn: [...lsns].reduce((most, lsn) => Math.max(most, lsn), 0) };
+  }
+
   async #relay(): Promise<void> {
     const [context, queue, checkpointer] = [this.#context, this.#queue, this.#checkpointer];
     const { client, selection, logger, name } = context;
     const server = await this.#hello();
     const { checkpoint, save } = checkpointer;
-    const prefix = headerPrefix(`r${digestOf(name).slice(0, 12)}`, checkpoint.generation);
-    const translator = this.#translatorFor(prefix);
+    const prefix = headerPrefix(relayOrigin(name), checkpoint.generation);
+    const translator = this.#translatorFor(prefix, server.router);
     const writer = new SnapshotWriter({ context, viaRouter: server.router, prefix, queue, next: checkpoint.snapshots });
-    const backfill = new Backfill({ context, server, writer, queue, checkpoint, save });
+    const shared = { context, server, writer, queue, checkpoint, save };
+    const outages = { mongo: this.#mongoOutages, iggy: this.#iggyOutages };
+    const backfill: Backfill = new Backfill({ ...shared, mayBegin: () => !load.running });
+    const load: FirstLoad = new FirstLoad({ ...shared, outages, mayBegin: () => !backfill.running });
     const repair = new ImageRepair({ context, server, writer, queue, owed: this.#owedSnapshots, save });
     this.#backfill = backfill;
+    this.#load = load;
     this.#repair = repair;
     await this.#publishOwedGap(backfill);
     await backfill.endIfUnpublished(checkpoint.place);
+    await load.resume(checkpoint.place);
     await publishStream({
-      ...{ translator, queue, checkpointer },
+      ...{ translator, queue, checkpointer, load },
       stream: new ChangeStream<Translated>(checkpoint.place, {
         client,
         target: selection.target,
@@ -171,9 +201,11 @@ export class RelaySession {
         viaRouter: server.router,
         keepsAll: false,
         valueOf: (event, lsn) => translator.valueOf(event, lsn),
-        patienceMs: () => Math.min(backfill.dueInMs, repair.dueInMs),
+        contextOf: (event) => translator.contextOf(event),
+        readsOnlyContextOf: (ns) => !selection.has(ns),
+        patienceMs: () => Math.min(backfill.dueInMs, load.dueInMs, repair.dueInMs),
       }),
-      snapshotTasks: [repair, backfill],
+      snapshotTasks: [repair, backfill, load],
       leaving: this.#lease.leaving,
       onBatch: () => {
         if (!this.publishing) logger.info({ name }, "publishing");
@@ -186,13 +218,15 @@ export class RelaySession {
     });
   }
 
-  #translatorFor(prefix: string): Translator {
+  #translatorFor(prefix: string, viaRouter: boolean): Translator {
     const { client, config, selection, redaction, logger } = this.#context;
     const enabler = config.images === "enable" ? new ImageEnabler(client, logger, this.#scope.signal) : undefined;
     const unlisted = new OutageTracker(logger, "");
     return new Translator({
-      prefix,
-      redaction,
+      ...{ prefix, redaction, selection, viaRouter },
+      exactNumbers: config.numbers === "exact",
+      unmarkedLsns: this.#unmarked.lsns,
+      needsKeys: () => this.#load?.needsKeys === true,
       mayLackImages: (ns) => {
         if (!selection.has(ns)) return;
         enabler?.enable(ns);

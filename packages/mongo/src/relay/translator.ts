@@ -1,4 +1,4 @@
-import type { EventGroup } from "@kova-feed/change-stream";
+import type { EventGroup, Selection } from "@kova-feed/change-stream";
 import {
   type ChangeEvent,
   collModFor,
@@ -8,23 +8,37 @@ import {
   RawEncoder,
   shardKeyOf,
 } from "@kova-feed/change-stream";
-import { type Encoded, fold, type Redaction } from "@kova-feed/codec";
-import { formatHeader, formatMeta, type QueuedMessage, queuedNotice } from "@kova-feed/log";
+import { type Encoded, fold, type Redaction, withContext } from "@kova-feed/codec";
+import { formatHeader, formatMeta, type LoadMark, type QueuedMessage, queuedNotice } from "@kova-feed/log";
 import type { Notice } from "@kova-feed/protocol";
+import { CHECKPOINTS_NAME, isCollection } from "@kova-feed/runtime";
 import { idOf } from "../backfill/chunk.ts";
 
-/** A document that MongoDB gave without an image. `id` is the BSON document `{_id}`. */
-interface Imageless {
+/** `id` is the BSON document `{_id}`. */
+export interface DocumentKey {
   ns: string;
   id: Buffer;
 }
 
-export type Translated =
-  (Encoded & { imageless?: Imageless; shardKey?: string }) | { payload: Buffer; op?: undefined; notice: Notice };
+interface TranslatedWrite extends Encoded {
+  /** Set if MongoDB gave it without an image. */
+  imageless?: DocumentKey;
+  /** Set while a first load needs it. */
+  key?: DocumentKey;
+  shardKey?: string;
+}
+
+export type Translated = TranslatedWrite | { payload: Buffer; op?: undefined; key?: undefined; notice: Notice };
 
 export interface TranslatorOptions {
   prefix: string;
   redaction: Redaction;
+  selection: Selection;
+  exactNumbers: boolean;
+  viaRouter: boolean;
+  /** Transactions of these lsns are published as separate writes. */
+  unmarkedLsns: ReadonlySet<number>;
+  needsKeys(): boolean;
   /** Called for a collection that is new, or that turns out to keep no images. */
   mayLackImages(ns: string): void;
   /** Called as a record without an image is published, unless the document is gone. */
@@ -35,22 +49,29 @@ export interface TranslatorOptions {
 /** From events to the messages that are published for them. */
 export class Translator {
   readonly #options: TranslatorOptions;
-  readonly #encoder = new RawEncoder();
+  readonly #encoder: RawEncoder;
   readonly #withoutImages = new Set<string>();
 
   constructor(options: TranslatorOptions) {
     this.#options = options;
+    this.#encoder = new RawEncoder(options.exactNumbers);
+  }
+
+  contextOf(event: ChangeEvent): Buffer | undefined {
+    return this.#encoder.encodeContext(event, this.#options.redaction.hiddenIn(event.ns));
   }
 
   /** Redacts here, before a large transaction can reach a temporary file. */
   valueOf(event: ChangeEvent, lsn: number): Translated | undefined {
-    const { redaction, mayLackImages, onNotice } = this.#options;
+    const { redaction, selection, needsKeys, mayLackImages, onNotice } = this.#options;
     const { ns } = event;
     if (isWrite(event)) {
-      if (redaction.withholds(ns)) return undefined;
+      if (redaction.withholds(ns) || isCollection(ns, CHECKPOINTS_NAME)) return undefined;
+      if (event.op === "delete" && selection.isOutbox(ns)) return undefined;
       const record: Translated = this.#encoder.encode(event, lsn, redaction.hiddenIn(ns));
       const shardKey = shardKeyOf(event);
       if (shardKey) record.shardKey = shardKey;
+      if (needsKeys()) record.key = { ns, id: idOf(event.bytes, event.keyAt) };
       if (lacksImage(event)) record.imageless = { ns, id: idOf(event.bytes, event.keyAt) };
       else if (event.op !== "insert") this.#withoutImages.delete(ns);
       return record;
@@ -66,8 +87,9 @@ export class Translator {
 
   /** Gives back the notice, if the event was a drop or a rename. */
   publish(
-    { values, lsn, ordinal, timeMs }: EventGroup<Translated>,
+    { values, lsn, ordinal, timeMs, transaction, context }: EventGroup<Translated>,
     push: (item: QueuedMessage) => void,
+    load?: LoadMark,
   ): Notice | undefined {
     const header = formatHeader(this.#options.prefix, lsn, ordinal, timeMs);
     const [first, last = first] = values as [Translated, Translated?];
@@ -80,7 +102,11 @@ export class Translator {
     const { ns, id } = first.imageless ?? last.imageless ?? {};
     if (ns !== undefined && !this.#withoutImages.has(ns)) push(queuedNotice(this.#imagesOff(ns, lsn), header));
     if (ns !== undefined && id && record.op !== "delete") this.#options.onImageless(ns, id);
-    push({ kind: "record", payload: record.payload, header, meta: formatMeta(first), beforeAt: record.beforeAt });
+    const { unmarkedLsns, viaRouter: routed } = this.#options;
+    const marked = unmarkedLsns.has(lsn) ? undefined : transaction;
+    const meta = formatMeta({ shardKey: first.shardKey, transaction: marked, routed, load });
+    const payload = context ? withContext(record.payload, context) : record.payload;
+    push({ kind: "record", payload, header, meta, beforeAt: record.beforeAt });
     return undefined;
   }
 

@@ -2,7 +2,7 @@ import { FeedError, type FeedRecord, isFeedError, isNamespacePattern, type Op } 
 import { matchesNamespace, messageOf, parseJson, refuseUnknownKeys } from "@kova-feed/runtime";
 import { Budget, type Demand, MAX_COMPARISONS, sumOf } from "./cost.ts";
 import { compileFilter } from "./filter.ts";
-import { asRecorded, isPlain, RevivedValues, revive, same, valueAt } from "./values.ts";
+import { asRecorded, isPlain, plainNumbers, RevivedValues, revive, same, valueAt } from "./values.ts";
 
 /** Every key that is given must hold. */
 export interface Condition {
@@ -13,6 +13,8 @@ export interface Condition {
   before?: object;
   /** A MongoDB filter. It never holds after a delete. */
   after?: object;
+  /** A MongoDB filter on what `annotate` said. A change without a context is tested as `{}`. */
+  context?: object;
   /** Paths whose value must really differ. Absence is a value, written `undefined`. */
   changed?: Record<string, true | { from?: unknown; to?: unknown }>;
 }
@@ -103,8 +105,8 @@ function listOf(value: unknown, what: string): unknown[] {
 
 function compileOne(condition: unknown, compiling: Compiling): Part {
   if (!isPlain(condition)) refuse("it is not an object", 'Write it like {"ns": "db.orders"}.');
-  refuseUnknownKeys(condition, ["ns", "op", "before", "after", "changed"], "the condition", "BAD_CONDITION");
-  const { ns, op, before, after, changed } = condition;
+  refuseUnknownKeys(condition, ["ns", "op", "before", "after", "changed", "context"], "the condition", "BAD_CONDITION");
+  const { ns, op, before, after, changed, context } = condition;
   const tests: Part[] = [];
   if (ns !== undefined) {
     const patterns = listOf(ns, "ns");
@@ -119,6 +121,7 @@ function compileOne(condition: unknown, compiling: Compiling): Part {
   }
   if (before !== undefined) tests.push(imageTest("before", "insert", before, compiling));
   if (after !== undefined) tests.push(imageTest("after", "delete", after, compiling));
+  if (context !== undefined) tests.push(imageTest("context", undefined, context, compiling));
   if (changed !== undefined) {
     if (!isPlain(changed)) refuse("changed is not an object", 'Write it like {"qty": true}.');
     tests.push(...Object.entries(changed).map(([path, rule]) => changedTest(path, rule, compiling)));
@@ -126,12 +129,17 @@ function compileOne(condition: unknown, compiling: Compiling): Part {
   return combine(tests, false);
 }
 
-function imageTest(side: "before" | "after", absentOn: Op, filter: unknown, compiling: Compiling): Part {
+function imageTest(
+  side: "before" | "after" | "context",
+  absentOn: Op | undefined,
+  filter: unknown,
+  compiling: Compiling,
+): Part {
   if (!isPlain(filter)) refuse(`${side} is not an object`, 'Write it as a MongoDB filter, like {"qty": {"$gt": 1}}.');
   const { matches, demands } = compileFilter(filter, compiling.safeOnly);
   compiling.demands.push(...demands);
   return (record, { values, budget }) => {
-    const image = record[side];
+    const image = side === "context" ? (record.context ?? {}) : record[side];
     if (record.op === absentOn) return false;
     return image === null || budget?.affords(demands, image) === false ? undefined : matches(image, values);
   };
@@ -151,7 +159,7 @@ function changedTest(path: string, rule: unknown, compiling: Compiling): Part {
     const [from, to] = [valueAt(before, steps), valueAt(after, steps)];
     if ((before && !allowsFrom(from)) || (after && !allowsTo(to))) return false;
     // Compared as spelt, where no decimal or int64 has been rounded.
-    return before && after ? !same(from, to) : undefined;
+    return before && after ? !same(plainNumbers(from), plainNumbers(to)) : undefined;
   };
 }
 

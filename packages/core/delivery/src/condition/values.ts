@@ -59,6 +59,16 @@ function scalarOf(key: string, inner: unknown): unknown {
   return Number.isSafeInteger(Number(inner)) ? Number(inner) : new LargeInteger(String(BigInt(inner)));
 }
 
+/** The value as it is spelt without `numbers = "exact"`, so that a change of type alone is no difference. */
+export function plainNumbers(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(plainNumbers);
+  if (!isPlain(value)) return value;
+  const text = value.$numberDouble ?? value.$numberLong;
+  const isExact = value.$numberLong === undefined ? Number.isFinite : Number.isSafeInteger;
+  if (typeof text === "string" && isExact(Number(text)) && Object.keys(value).length === 1) return Number(text);
+  return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, plainNumbers(each)]));
+}
+
 /** A condition's value in a record's spelling. A RegExp stays one, since a filter runs it. */
 export function asRecorded(value: unknown): unknown {
   if (value instanceof RegExp) return new RegExp(value.source, value.flags.replace(/[gy]/g, ""));

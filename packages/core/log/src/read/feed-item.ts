@@ -1,14 +1,43 @@
-import type { FeedRecord, PlacedNotice } from "@kova-feed/protocol";
+import type { FeedRecord, PlacedNotice, Position } from "@kova-feed/protocol";
 import type { MessageId } from "@kova-feed/runtime";
+import type { Meta } from "../meta.ts";
 import type { PartitionCursor } from "./cursor.ts";
+
+export interface RecordItem {
+  kind: "record";
+  id: MessageId;
+  record: FeedRecord;
+  json: string;
+  timeMs: number;
+  position: Position | undefined;
+  meta: Meta;
+}
+
+export interface StrayItem {
+  kind: "stray";
+  id: MessageId;
+  payload: Buffer;
+}
+
 /** What a partition holds, with repeats dropped and parts joined. Reading from `after` gives what follows the item. */
 export type FeedItem = { after: PartitionCursor } & (
-  | { kind: "record"; id: MessageId; record: FeedRecord; json: string; timeMs: number; shardKey: string | undefined }
-  | { kind: "stray"; id: MessageId; payload: Buffer }
+  | RecordItem
+  | StrayItem
   | { kind: "notice"; notice: PlacedNotice }
   /** Offsets may be given out again from here on. */
   | { kind: "rewind" }
 );
+
+/** What a group reads, from one partition or from all. */
+export type Entry<Cursor> =
+  /** One record, or a whole transaction in its order. */
+  | { kind: "records"; id: MessageId; items: RecordItem[]; after: Cursor }
+  | (StrayItem & { after: Cursor })
+  | { kind: "notice"; notice: PlacedNotice; after: Cursor }
+  | { kind: "rewind"; after: Cursor }
+  /** The cursor has moved, with nothing to deliver. */
+  | { kind: "checkpoint"; after: Cursor }
+  | { kind: "caught up"; after: Cursor };
 
 export function isForSnapshots(item: FeedItem): boolean {
   return item.kind === "record"

@@ -169,8 +169,8 @@ export class PartitionReader {
     const id: MessageId = [offset, stamp];
     if (record) {
       this.#lastLsn = record.lsn;
-      const { shardKey } = parseMeta(message.meta);
-      items.push({ kind: "record", id, record, json, timeMs: header?.timeMs ?? stamp, shardKey, after: this.cursor });
+      const [timeMs, meta] = [header?.timeMs ?? stamp, parseMeta(message.meta)];
+      items.push({ kind: "record", id, record, json, timeMs, position: header, meta, after: this.cursor });
     } else items.push({ kind: "stray", id, payload: message.payload, after: this.cursor });
   }
 

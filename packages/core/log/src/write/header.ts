@@ -1,4 +1,4 @@
-import { randomText } from "@kova-feed/runtime";
+import { digestOf, randomText } from "@kova-feed/runtime";
 /** The part of a header that all of an origin's messages share. */
 export function headerPrefix(origin: string, generation: number): string {
   return `1 ${origin} ${generation}`;
@@ -10,4 +10,9 @@ export function formatHeader(prefix: string, major: number, minor: number, timeM
 
 export function newHookOrigin(): string {
   return `h${randomText(9)}`;
+}
+
+/** All relays of one name share it. */
+export function relayOrigin(name: string): string {
+  return `r${digestOf(name).slice(0, 12)}`;
 }

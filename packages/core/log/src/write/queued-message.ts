@@ -9,7 +9,7 @@ export interface QueuedRecord {
   kind: "record";
   payload: Buffer;
   header: string;
-  /** The second header. Only the relay sets one, so no spool holds it. */
+  /** The second header. */
   meta?: string | undefined;
   /** Where `,"before":` starts. */
   beforeAt: number;

@@ -1,7 +1,7 @@
 import { request } from "node:http";
 import { homedir } from "node:os";
 import { until } from "../waiting.ts";
-import type { Machine } from "./machine.ts";
+import { type Machine, NOBODY } from "./machine.ts";
 
 /** Asks the engine itself: a `docker` command proves nothing, and testcontainers can wait for ever on a dead socket. */
 export async function hasDockerEngine(): Promise<boolean> {
@@ -49,21 +49,23 @@ export async function containerMachine(image: string, ports: number[], forIggy =
   return {
     kind: "container",
     bindHost: "0.0.0.0",
-    async run({ name, program, args = [], env, files = {} }) {
+    async run({ name, program, args = [], env, files = {}, unprivileged, signals }) {
       const directory = `/tmp/servers/${name}`;
       await shell('mkdir -p "$1"', [directory]);
       for (const [file, text] of Object.entries(files)) {
         await shell('umask 077; printf %s "$2" > "$1"', [`${directory}/${file}`, text]);
       }
       const start = 'cd "$1"; shift; "$@" >> "$PWD.log" 2>&1 < /dev/null & echo $!';
-      const pid = (await shell(start, [directory, program, ...args], env)).stdout.trim();
+      const asUser = unprivileged ? ["setpriv", `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"] : [];
+      if (unprivileged) await shell('chown "$1:$1" "$2"', [String(NOBODY), directory]);
+      const pid = (await shell(start, [directory, ...asUser, program, ...args], env)).stdout.trim();
       const exited = async () => (await shell('kill -0 "$1"', [pid])).exitCode !== 0;
       return {
         pid: undefined,
         exited,
         log: async () => (await shell('cat "$1.log"', [directory])).stdout,
         async end(signal) {
-          await shell('kill -s "$1" "$2"', [signal.slice(3), pid]);
+          await shell('kill -s "$1" "$2"', [(signals?.[signal] ?? signal).slice(3), pid]);
           await until(`${program} has ended`, exited);
         },
       };

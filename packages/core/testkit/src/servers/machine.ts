@@ -1,6 +1,16 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  chownSync,
+  closeSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
@@ -12,6 +22,10 @@ export interface Command {
   env?: Record<string, string>;
   /** Written to the working directory, readable by the owner alone. */
   files?: Record<string, string>;
+  /** For a program that refuses to run as root. */
+  unprivileged?: boolean;
+  /** For a program that stops, or stops at once, on other signals than these. */
+  signals?: Record<"SIGTERM" | "SIGKILL", NodeJS.Signals>;
 }
 
 export interface Running {
@@ -31,6 +45,8 @@ export interface Machine {
   wipe(name: string): Promise<void>;
   close(): Promise<void>;
 }
+
+export const NOBODY = 65_534;
 
 const cleanups = new Set<() => void>();
 let hooked = false;
@@ -80,7 +96,7 @@ export function localMachine(programs: Record<string, string>): Machine {
   return {
     kind: "process",
     bindHost: "127.0.0.1",
-    async run({ name, program, args = [], env, files = {} }) {
+    async run({ name, program, args = [], env, files = {}, unprivileged, signals }) {
       const cwd = join(root.path, name);
       const logPath = `${cwd}.log`;
       mkdirSync(cwd, { recursive: true });
@@ -88,9 +104,14 @@ export function localMachine(programs: Record<string, string>): Machine {
         mkdirSync(dirname(join(cwd, file)), { recursive: true });
         writeFileSync(join(cwd, file), text, { mode: 0o600 });
       }
+      const user = unprivileged && process.getuid?.() === 0 ? NOBODY : undefined;
+      if (user) {
+        chmodSync(root.path, 0o711);
+        chownSync(cwd, user, user);
+      }
       const log = openSync(logPath, "a");
       const child = spawn(programs[program] ?? program, args, {
-        cwd,
+        ...{ cwd, uid: user, gid: user },
         env: { ...process.env, ...env },
         stdio: ["ignore", log, log],
       });
@@ -105,7 +126,7 @@ export function localMachine(programs: Record<string, string>): Machine {
         pid: child.pid,
         exited: async () => hasExited(child),
         log: async () => readFileSync(logPath, "utf8"),
-        end: (signal) => endChild(child, signal),
+        end: (signal) => endChild(child, signals?.[signal] ?? signal),
       };
     },
     wipe: async (name) => rmSync(join(root.path, name), { recursive: true, force: true }),

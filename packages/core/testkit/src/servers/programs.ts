@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import which from "which";
 
@@ -14,9 +14,11 @@ export function onPath(program: string): string | undefined {
   return which.sync(program, { nothrow: true }) ?? undefined;
 }
 
+const userCache = () => process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+
 /** The `bin` directory of a conda-forge package, installed once into the user's cache. Undefined without micromamba. */
-async function fromCondaForge(spec: string, program: string): Promise<string | undefined> {
-  const prefix = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "kova-feed", spec.replace("=", "-"));
+async function fromCondaForge(spec: string, program: string, cache = userCache()): Promise<string | undefined> {
+  const prefix = join(cache, "kova-feed", spec.replace("=", "-"));
   const bin = join(prefix, "bin");
   if (existsSync(join(bin, program))) return bin;
   if (!onPath("micromamba")) return undefined;
@@ -45,4 +47,12 @@ export async function redisProgram(): Promise<string | undefined> {
   const found = onPath("redis-server");
   const bin = found ? undefined : await fromCondaForge("redis-server", "redis-server");
   return found ?? (bin && join(bin, "redis-server"));
+}
+
+/** The directory of `postgres` and `initdb`. Undefined when there is no way to get them. */
+export async function postgresDirectory(): Promise<string | undefined> {
+  const found = onPath("postgres");
+  if (found) return dirname(realpathSync(found));
+  // It will not run as root, and no other user may enter root's home.
+  return fromCondaForge("postgresql=18", "postgres", process.getuid?.() === 0 ? "/var/cache" : undefined);
 }

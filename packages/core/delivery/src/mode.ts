@@ -1,0 +1,26 @@
+import { FeedError } from "@kova-feed/protocol";
+import { type Static, Type } from "@sinclair/typebox";
+import type { Policy } from "./options.ts";
+
+/** What a group began with and keeps. A group that has a mode stores version 2, which version 0.1.0 refuses. */
+export const ModeSchema = Type.Object({
+  wholeTransactions: Type.Optional(Type.Boolean()),
+  exactlyOnce: Type.Optional(Type.Boolean()),
+  /** The `when.ns` of a group that began with `from: "snapshot"`. */
+  loaded: Type.Optional(Type.Array(Type.String())),
+});
+export type Mode = Static<typeof ModeSchema>;
+
+/** Undefined for a group that uses nothing new. */
+export function modeOf<Extra>(policy: Policy<Extra>, loaded?: string[]): Mode | undefined {
+  const [wholeTransactions, exactlyOnce] = [policy.wholeTransactions || undefined, policy.exactlyOnce && true];
+  return wholeTransactions || exactlyOnce || loaded ? { wholeTransactions, exactlyOnce, loaded } : undefined;
+}
+
+export function requireMode(group: string, stored: Mode = {}, own: Mode = {}): void {
+  const differing = (["wholeTransactions", "exactlyOnce"] as const).find((name) => !stored[name] !== !own[name]);
+  if (!differing) return;
+  const reason = `The group ${JSON.stringify(group)} began ${stored[differing] ? "with" : "without"} ${differing}, and keeps that.`;
+  const fix = `${stored[differing] ? "Pass it" : "Leave it out"}, or start a group of another name.`;
+  throw new FeedError("BAD_OPTION", reason, fix);
+}

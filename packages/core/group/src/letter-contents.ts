@@ -1,0 +1,48 @@
+// From a change to its dead letter, and back.
+
+import { type Failure, type SourceChange, wholeTransactionOf } from "@kova-feed/delivery";
+import { isRecord } from "@kova-feed/protocol";
+import { clock, messageOf, parseJson } from "@kova-feed/runtime";
+import type { StoredDeadLetter } from "./dead-letters.ts";
+
+export interface RecordText {
+  /** The record's JSON text, exactly as published. */
+  json: string;
+}
+
+type Change = SourceChange<RecordText>;
+
+export function letterOf(change: Change, { reason, error, attempts, failedAtMs }: Failure): StoredDeadLetter {
+  const { id, record, extra, members } = change;
+  const factsOf = ({ timeMs, shardKey, transaction }: Change) => ({ committedAtMs: timeMs, shardKey, transaction });
+  return {
+    v: members ? 2 : 1,
+    message: id,
+    reason,
+    error: messageOf(error).slice(0, 4_096),
+    attempts,
+    failedAtMs: failedAtMs ?? clock.wallTime(),
+    ...factsOf(change),
+    members: members?.map((member) => ({ ...factsOf(member), length: member.extra.json.length })),
+    payload: members ? `[${members.map((member) => member.extra.json).join()}]` : extra.json,
+    encoding: record ? "json" : "base64",
+  };
+}
+
+export function changeInLetter(letter: StoredDeadLetter): Change {
+  const { message: id, payload, encoding, members } = letter;
+  const changeOf = (json: string, facts: Pick<StoredDeadLetter, "committedAtMs" | "shardKey" | "transaction">) => {
+    const { committedAtMs: timeMs, shardKey, transaction } = facts;
+    const parsed = encoding === "json" ? parseJson(json) : undefined;
+    const record = isRecord(parsed) ? parsed : undefined;
+    return { id, record, timeMs, shardKey, transaction, sizeBytes: json.length, extra: { json } };
+  };
+  if (!members) return changeOf(payload, letter);
+  let end = 0;
+  const changes = members.map((member) => {
+    const start = end + 1;
+    end = start + member.length;
+    return changeOf(payload.slice(start, end), member);
+  });
+  return wholeTransactionOf(id, changes);
+}

@@ -1,0 +1,108 @@
+/**
+ * Lets a group that began with `from: "snapshot"` see each document begin with exactly one insert. No I/O.
+ *
+ * Before the group's load begins, nothing passes but gaps. During it, a change passes unless the relay has marked it as
+ * covered by a later chunk. A chunk is held until the relay shows that it counts, and is thrown away if a successor says
+ * that it does not. Order and cursors stay as they were, so a restart decides everything alike.
+ */
+
+import type { Entry, RecordItem } from "@kova-feed/log";
+import type { PlacedNotice } from "@kova-feed/protocol";
+import type { LoadState } from "./checkpoint.ts";
+
+/** With the load's state after it. `ofOwnLoad` tells its snapshots and notices from those of other backfills. */
+export type GatedEntry<Cursor> = Entry<Cursor> & { load: LoadState | undefined; ofOwnLoad?: boolean };
+
+type Verdict<Cursor> = Entry<Cursor> | "skipped" | "dealt with";
+
+export class LoadGate<Cursor> {
+  #state: LoadState | undefined;
+  /** From the first record of a chunk that may not count. */
+  #held: GatedEntry<Cursor>[] = [];
+  #heldChunk = 0;
+  #out: GatedEntry<Cursor>[] = [];
+
+  constructor(state: LoadState | undefined) {
+    this.#state = state;
+  }
+
+  get state(): LoadState | undefined {
+    return this.#state;
+  }
+
+  pass(entries: readonly Entry<Cursor>[], cursorBefore: Cursor): GatedEntry<Cursor>[] {
+    let before = cursorBefore;
+    for (const entry of entries) {
+      const [state, { after }] = [this.#state, entry];
+      let passed: Verdict<Cursor> = entry;
+      if (state && entry.kind === "records") passed = this.#records(entry, state, before);
+      else if (state && entry.kind === "notice") passed = this.#notice(entry, state);
+      else if (entry.kind === "caught up" && this.#held.length > 0) passed = "dealt with";
+      if (passed !== "dealt with") this.#emit(passed === "skipped" ? { kind: "checkpoint", after } : passed);
+      before = after;
+    }
+    return this.#out.splice(0);
+  }
+
+  #records(entry: Entry<Cursor> & { kind: "records" }, state: LoadState, before: Cursor): Verdict<Cursor> {
+    const [{ position, record, meta }] = entry.items as [RecordItem];
+    // Another origin's records are of other collections, or repeat what the loading relay publishes.
+    const isOfLoader = state.origin !== undefined && position?.origin === state.origin;
+    if (!isOfLoader || (record.snapshot && meta.load?.id !== state.id)) return "skipped";
+    const marks = entry.items.map((item) => item.meta.load);
+    if (!meta.load || marks.some((mark) => mark?.id !== state.id || mark.attempt > state.attempt)) {
+      this.#fail(before, record.lsn, "A relay that knew nothing of it took over, such as one of version 0.1.0.");
+      return entry;
+    }
+    const { attempt, chunks } = meta.load;
+    if (record.snapshot && attempt < state.attempt) return "skipped";
+    if (chunks > this.#heldChunk) this.#release(true);
+    if (chunks > state.chunks) this.#state = { ...state, chunks };
+    if (record.snapshot) {
+      this.#heldChunk = chunks;
+      this.#held.push({ ...entry, load: this.#state, ofOwnLoad: true });
+      return "dealt with";
+    }
+    const items = entry.items.filter((item) => !item.meta.load?.covered);
+    return items.length > 0 ? { ...entry, items } : "skipped";
+  }
+
+  #notice(entry: Entry<Cursor> & { kind: "notice" }, state: LoadState): Verdict<Cursor> {
+    const { kind, load, lsn, reason, message = "" } = entry.notice;
+    if (load?.id !== state.id) {
+      return kind === "gap" || (state.origin !== undefined && !kind.startsWith("backfill_")) ? entry : "skipped";
+    }
+    const { id, origin, attempt, chunks, last } = load;
+    if ((state.origin ?? origin) !== origin || attempt < state.attempt) return "skipped";
+    this.#release(chunks > this.#heldChunk);
+    const isOutOfStep = state.origin === undefined ? chunks > 0 : chunks < state.chunks;
+    if (reason === "failed" || isOutOfStep)
+      this.#fail(entry.after, lsn, isOutOfStep ? "Iggy lost part of it." : message);
+    else {
+      this.#state = last ? undefined : { id, origin, attempt, chunks };
+      this.#out.push({ ...entry, load: this.#state, ofOwnLoad: true });
+    }
+    return "dealt with";
+  }
+
+  /** The group goes on as an ordinary one, after a gap. */
+  #fail(after: Cursor, lsn: number, why: string): void {
+    this.#release(false);
+    this.#state = undefined;
+    const message = `The group's first load did not finish. ${why} Start a new group to load again.`;
+    const notice: PlacedNotice = { kind: "gap", lsn, reason: "load_failed", message, partition: 0 };
+    this.#emit({ kind: "notice", notice, after });
+  }
+
+  #release(counts: boolean): void {
+    for (const entry of this.#held.splice(0)) {
+      this.#out.push(counts || !entry.ofOwnLoad ? entry : { kind: "checkpoint", after: entry.after, load: entry.load });
+    }
+  }
+
+  #emit(entry: Entry<Cursor>): void {
+    const queue = this.#held.length > 0 ? this.#held : this.#out;
+    if (entry.kind === "checkpoint" && queue.at(-1)?.kind === "checkpoint") queue.pop();
+    queue.push({ ...entry, load: this.#state });
+  }
+}

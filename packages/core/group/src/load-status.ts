@@ -1,0 +1,75 @@
+// A group's request for its first load, and what has become of it.
+
+import { readLease } from "@kova-feed/lease";
+import { changeLoadRequests, type LoadRequest, loadIn, readLoadRequests, type Store } from "@kova-feed/log";
+import { FeedError } from "@kova-feed/protocol";
+import { clock } from "@kova-feed/runtime";
+
+export interface LoadStatus {
+  /** `reading`: the relay has published it all, and the group is not through it yet. */
+  state: "waiting" | "loading" | "reading";
+  /** While loading: the collection, how many of its documents are published, and about how many it has. */
+  ns?: string | undefined;
+  published?: number;
+  estimated?: number;
+}
+
+const MAX_OPEN_REQUESTS = 1_000;
+/** Beyond a lease: a takeover, and a small difference between Iggy's clock and ours. */
+const GRACE_MS = 2_000;
+
+/** Does nothing if it has been asked for already. */
+export function requestLoad(store: Store, request: LoadRequest): Promise<void> {
+  return changeLoadRequests(store.loadRequests(), (requests) => {
+    if (requests.some(({ id }) => id === request.id)) return undefined;
+    if (requests.length < MAX_OPEN_REQUESTS) return [...requests, request];
+    throw new FeedError(
+      "BUSY",
+      `${MAX_OPEN_REQUESTS} groups wait for a first load.`,
+      "This one asks again when there is room.",
+    );
+  });
+}
+
+export function withdrawLoads(store: Store, group: string): Promise<void> {
+  return changeLoadRequests(store.loadRequests(), (requests) =>
+    requests.some((each) => each.group === group) ? requests.filter((each) => each.group !== group) : undefined,
+  );
+}
+
+/** `obstacle` says why no relay can get on with it. */
+export async function loadStatus(store: Store, id: string): Promise<LoadStatus & { obstacle?: FeedError | undefined }> {
+  const request = (await readLoadRequests(store.loadRequests())).find((each) => each.id === id);
+  if (request?.done) return { state: "reading" };
+  const leases = await Promise.all((await store.list("relay")).map((name) => readLease(store.relay(name).lease)));
+  const progress = leases.map(({ value }) => value && loadIn(value.checkpoint)).find((each) => each?.id === id);
+  const live = leases.flatMap(({ value, writtenAtMs = 0 }) =>
+    value && clock.wallTime() - writtenAtMs < value.leaseMs + GRACE_MS ? [value] : [],
+  );
+  // A holder reports nothing until its first renewal.
+  const canServe = ({ report }: (typeof live)[number]) =>
+    !report || (leases.length > 1 ? report.loadsFrom === "router" : report.loadsFrom !== undefined);
+  const obstacle = live.some(canServe) ? undefined : noRelay(live.length, leases.length);
+  if (progress)
+    return {
+      state: "loading",
+      ns: progress.ns,
+      published: progress.published,
+      estimated: progress.estimated,
+      obstacle,
+    };
+  const refusal =
+    request?.problem &&
+    new FeedError("BACKFILL_FAILED", `The first load cannot begin. ${request.problem.reason}`, request.problem.fix);
+  return { state: "waiting", obstacle: obstacle ?? refusal };
+}
+
+function noRelay(running: number, known: number): FeedError {
+  const waits = (why: string, fix: string) => new FeedError("NO_RELAY", `The first load waits: ${why}.`, fix);
+  if (running === 0) return waits("no relay is running", "Start `kova-feed relay`. A commit hook cannot serve one.");
+  if (known === 1) return waits("the relay is of version 0.1.0", "Upgrade every relay.");
+  return waits(
+    "several relays publish to this topic, and no upgraded one reads through a router",
+    "Use one relay with via_router, or retire those that are gone with `kova-feed relay retire`.",
+  );
+}

@@ -1,0 +1,68 @@
+// The two ways in which a group reads the log, as one stream of entries: one partition, or whole transactions from all.
+
+import type { ReadContext } from "@kova-feed/delivery";
+import {
+  type Entry,
+  type FeedItem,
+  liveCursor,
+  liveTopicCursor,
+  logsOf,
+  type PartitionCursor,
+  PartitionReader,
+  relayOrigin,
+  type Store,
+  storedCursor,
+  storedTopicCursor,
+  type TopicCursor,
+  TransactionReader,
+} from "@kova-feed/log";
+import type { StoredGroupCursor } from "./checkpoint.ts";
+
+export interface LogReader<Cursor> {
+  start: Cursor;
+  stored(cursor: Cursor): Omit<StoredGroupCursor, "load">;
+  follow(context: ReadContext): AsyncIterable<Entry<Cursor>[]>;
+}
+
+export function partitionReader(store: Store, partition: number, from: StoredGroupCursor): LogReader<PartitionCursor> {
+  return {
+    start: liveCursor(from.cursor),
+    stored: (cursor) => ({ cursor: storedCursor(cursor) }),
+    async *follow({ signal, outages, readSize }) {
+      const reader = new PartitionReader(logsOf(store, partition), partition, from.cursor);
+      let last: PartitionCursor | undefined;
+      for await (const items of reader.follow(outages, signal, readSize)) {
+        const [entries, after] = [items.map(entryOf), reader.cursor];
+        const hasMoved = !reader.atEnd || after.records !== last?.records || after.notices !== last.notices;
+        if (hasMoved) entries.push({ kind: "checkpoint", after });
+        if (reader.atEnd) entries.push({ kind: "caught up", after });
+        last = after;
+        yield entries;
+      }
+    },
+  };
+}
+
+function entryOf(item: FeedItem): Entry<PartitionCursor> {
+  return item.kind === "record" ? { kind: "records", id: item.id, items: [item], after: item.after } : item;
+}
+
+export function transactionReader(
+  store: Store,
+  maxTransactionBytes: number,
+  from: StoredGroupCursor,
+): LogReader<TopicCursor> {
+  const { cursor, others = [], cuts = { skipThrough: [], coveredUntil: 0 } } = from;
+  const stored = { partitions: [cursor, ...others], cuts };
+  const logs = stored.partitions.map((_, partition) => logsOf(store, partition));
+  const relayOrigins = async () => (await store.list("relay")).map(relayOrigin);
+  return {
+    start: liveTopicCursor(stored),
+    stored(live) {
+      const { partitions, cuts } = storedTopicCursor(live);
+      return { cursor: partitions[0] as typeof cursor, others: partitions.slice(1), cuts };
+    },
+    follow: (context) =>
+      new TransactionReader(stored, { ...context, logs, maxTransactionBytes, relayOrigins }).follow(),
+  };
+}

@@ -1,0 +1,36 @@
+/**
+ * Decides from which checkpoint a member goes on when it takes a lease. With `exactlyOnce` the one in the target is the
+ * truth, unless the lease holds a seek that the target has not seen.
+ */
+
+import type { Lease } from "@kova-feed/lease";
+import { FeedError } from "@kova-feed/protocol";
+import { CHECKPOINTS_NAME } from "@kova-feed/runtime";
+import { type GroupCheckpoint, readCheckpoint, type StoredGroupCursor } from "./checkpoint.ts";
+
+/**
+ * A restore of Iggy takes back the letters stored since the backup. Their changes must then be handled again, so the
+ * restored checkpoint counts. Otherwise the member's own is further on, and repeats nothing.
+ */
+export function checkpointOf({ checkpoint, takeover: { rewoundFrom } }: Lease): GroupCheckpoint {
+  const [restored, own] = [readCheckpoint(checkpoint), readCheckpoint(rewoundFrom ?? checkpoint)];
+  return restored.lastLetterAtMs === own.lastLetterAtMs ? own : restored;
+}
+
+/** `lettersFrom` is absent after a seek, which makes earlier dead letters no reason to skip a change. */
+export function withCommitted(leased: GroupCheckpoint, committed: GroupCheckpoint | undefined): GroupCheckpoint {
+  const seeks = leased.seek?.pending && leased.seek.number > (committed?.seek?.number ?? 0);
+  const { cursor, others, cuts, load }: StoredGroupCursor = seeks ? leased : (committed ?? leased.first ?? leased);
+  if (others?.length !== leased.others?.length || !cuts !== !leased.cuts) {
+    const reason = "The target of exactlyOnce holds the checkpoint of an earlier group of this name, in another mode.";
+    throw new FeedError("BAD_OPTION", reason, `Delete its rows from ${CHECKPOINTS_NAME}, or use another name.`);
+  }
+  const number = Math.max(leased.seek?.number ?? 0, committed?.seek?.number ?? 0);
+  return {
+    ...leased,
+    ...{ cursor, others, cuts, load },
+    finished: [],
+    seek: { number, pending: false },
+    lettersFrom: seeks ? undefined : (committed?.lettersFrom ?? 0),
+  };
+}

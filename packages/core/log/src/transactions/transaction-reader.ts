@@ -1,0 +1,260 @@
+/**
+ * Reads all of a topic's partitions at once, and feeds their records to the assembler in the order in which Iggy took them.
+ * It reads the notices once for all of them, and holds each back until every partition has reached it.
+ */
+
+import { setMaxListeners } from "node:events";
+import { FeedError } from "@kova-feed/protocol";
+import { AbortScope, clock, type OutageTracker, WaitList } from "@kova-feed/runtime";
+import { liveCursor, type PartitionCursor, type PartitionLogs, storedCursor } from "../read/cursor.ts";
+import type { Entry, FeedItem } from "../read/feed-item.ts";
+import { NoticeQueue, type WaitingNotice } from "../read/notice-queue.ts";
+import { PartitionReader } from "../read/reader.ts";
+import type { StoredLogCursor } from "../read/stored-cursor.ts";
+import type { Log } from "../topic.ts";
+import { Abandonment } from "./abandonment.ts";
+import { type Moment, type TopicCursor, TransactionAssembler } from "./assembler.ts";
+import { Fifo } from "./fifo.ts";
+import { latestStampIn, type StoredTopicCursor } from "./topic-cursor.ts";
+
+export interface TransactionReaderOptions {
+  logs: readonly PartitionLogs[];
+  maxTransactionBytes: number;
+  /** The origins of the relays that publish to the topic. */
+  relayOrigins(): Promise<string[]>;
+  outages: OutageTracker;
+  signal: AbortSignal;
+  /** About how many entries to give at once. */
+  readSize: number;
+}
+
+type Read = (FeedItem | { kind: "moved"; after: PartitionCursor }) & { holeUntil?: number };
+
+interface Partition {
+  index: number;
+  reader: PartitionReader;
+  pages: AsyncGenerator<FeedItem[]>;
+  /** Read, with the notices read since. */
+  items: Fifo<Read>;
+  state: "idle" | "polling" | { items: Read[]; endAtMs: number | undefined } | { error: unknown };
+  /** When the last poll began, if it found the end. */
+  endAtMs: number | undefined;
+}
+
+const NOTICES_WHEN_IDLE_EVERY_MS = 750;
+const CHECK_DAMAGE_EVERY_MS = 5_000;
+const STUCK_AFTER_MS = 10_000;
+const LIST_RELAYS_EVERY_MS = 60_000;
+
+const START: StoredLogCursor = { next: 0, stamp: 0, marks: [] };
+const NO_NOTICES: Log = {
+  longPolls: false,
+  servesUnflushed: false,
+  poll: async () => [],
+  last: async () => undefined,
+  describe: async () => ({ currentOffset: 0, messages: 0, durable: true }),
+};
+
+export function liveTopicCursor({ partitions, cuts }: StoredTopicCursor): TopicCursor {
+  const live = partitions.map(liveCursor);
+  return { partitions: live, notices: (live[0] as PartitionCursor).notices, cuts };
+}
+
+export function storedTopicCursor({ partitions, notices, cuts }: TopicCursor): StoredTopicCursor {
+  const [first, ...others] = partitions as [PartitionCursor];
+  const withoutNotices = (cursor: PartitionCursor) => ({ ...storedCursor(cursor), notices: START });
+  return { partitions: [storedCursor({ ...first, notices }), ...others.map(withoutNotices)], cuts };
+}
+
+const stampOf = (item: Read) => (item.kind === "record" || item.kind === "stray" ? item.id[1] : 0);
+
+export class TransactionReader {
+  readonly #options: TransactionReaderOptions;
+  readonly #scope: AbortScope;
+  readonly #assembler: TransactionAssembler;
+  readonly #abandonment: Abandonment;
+  readonly #partitions: Partition[];
+  readonly #notices: NoticeQueue;
+  readonly #knownAtMs = new WeakMap<WaitingNotice, number>();
+  readonly #arrivals = new WaitList();
+  #noticesReadAtMs = -Infinity;
+  #noticesSoundAtMs = clock.now();
+  #relaysListedAtMs = clock.now();
+
+  constructor(from: StoredTopicCursor, options: TransactionReaderOptions) {
+    const { logs, outages, signal, maxTransactionBytes } = options;
+    const start = liveTopicCursor(from);
+    this.#options = options;
+    this.#scope = new AbortScope(signal);
+    setMaxListeners(0, this.#scope.signal);
+    this.#assembler = new TransactionAssembler(start, maxTransactionBytes);
+    this.#abandonment = new Abandonment(this.#assembler);
+    this.#notices = new NoticeQueue((logs[0] as PartitionLogs).notices, 0, start.notices);
+    this.#partitions = from.partitions.map((cursor, index) => {
+      const { records } = logs[index] as PartitionLogs;
+      const reader = new PartitionReader({ records, notices: NO_NOTICES }, index, { ...cursor, notices: START });
+      const pages = reader.follow(outages, this.#scope.signal);
+      return { index, reader, pages, items: new Fifo(), state: "idle", endAtMs: undefined };
+    });
+  }
+
+  /** Reads until the signal aborts. */
+  async *follow(): AsyncGenerator<Entry<TopicCursor>[]> {
+    using _scope = this.#scope;
+    using _problem = { [Symbol.dispose]: () => this.#options.outages.forget(this) };
+    const assembler = this.#assembler;
+    let last = assembler.cursor;
+    while (await this.#fetch()) {
+      try {
+        while (this.#merge()) yield assembler.take();
+      } catch (error) {
+        // What was whole before a transaction that is too large is still delivered.
+        yield assembler.take();
+        throw error;
+      }
+      this.#abandonment.judge((moment) => this.#isPast(moment));
+      const [entries, after] = [assembler.take(), assembler.cursor];
+      const hasMoved =
+        after.notices !== last.notices || after.partitions.some((each, at) => each !== last.partitions[at]);
+      if (hasMoved) entries.push({ kind: "checkpoint", after });
+      if (assembler.isEmpty && this.#isPast({ stamp: Infinity, atMs: -1 })) entries.push({ kind: "caught up", after });
+      last = after;
+      yield entries;
+      // Only listing the relays can fail, and that is tried again.
+      await this.#reportWaiting().catch(() => {});
+    }
+  }
+
+  /** Waits for a page of some partition. False once the signal has aborted. */
+  async #fetch(): Promise<boolean> {
+    const { signal } = this.#scope;
+    const hasArrived = ({ state }: Partition) => typeof state === "object";
+    for (const partition of this.#partitions)
+      if (partition.state === "idle" && !partition.items.first) this.#poll(partition);
+    if (this.#partitions.some(({ state }) => state === "polling")) {
+      await this.#arrivals.until(() => this.#partitions.some(hasArrived), signal);
+    }
+    const arrived = this.#partitions.filter(hasArrived);
+    const hasItems = arrived.some(
+      ({ state }) => typeof state === "object" && "items" in state && state.items.length > 0,
+    );
+    try {
+      // A notice is confirmed before any later record is sent, so this finds every one that goes before these pages.
+      if (hasItems || clock.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS) await this.#readNotices();
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+    if (signal.aborted) return false;
+    for (const partition of arrived) {
+      const { state } = partition;
+      if (typeof state !== "object") continue;
+      if ("error" in state) throw state.error;
+      for (const item of state.items) partition.items.push(item);
+      Object.assign(partition, { state: "idle", endAtMs: state.endAtMs });
+    }
+    return true;
+  }
+
+  #poll(partition: Partition): void {
+    const { reader, pages } = partition;
+    const [beganAtMs, before] = [clock.now(), reader.cursor];
+    const read = async () => {
+      const items: Read[] = (await pages.next()).value ?? [];
+      const after = reader.cursor;
+      for (const item of items)
+        if (item.kind === "notice") item.holeUntil = await this.#holeEndIn(partition.index, item.after);
+      if (after.records !== before.records || after.passed?.[0] !== before.passed?.[0])
+        items.push({ kind: "moved", after });
+      return { items, endAtMs: reader.atEnd ? beganAtMs : undefined };
+    };
+    partition.state = "polling";
+    void read()
+      .catch((error) => ({ error }))
+      .then((state) => {
+        partition.state = state;
+        this.#arrivals.wake();
+      });
+  }
+
+  /** What a partition has lost was stamped before its next record. */
+  #holeEndIn(index: number, { records: { next } }: PartitionCursor): Promise<number> {
+    const [{ logs, outages }, { signal }] = [this.#options, this.#scope];
+    return outages.retry(async () => {
+      const [first] = await (logs[index] as PartitionLogs).records.poll({ offset: next }, 1, { signal });
+      return first?.stamp ?? latestStampIn(logs, signal);
+    }, signal);
+  }
+
+  async #readNotices(): Promise<void> {
+    const [{ logs, outages }, { signal }] = [this.#options, this.#scope];
+    await outages.retry(async () => {
+      if (clock.now() - this.#noticesSoundAtMs >= CHECK_DAMAGE_EVERY_MS) {
+        await logs[0]?.notices.requireReadable?.({ signal });
+        this.#noticesSoundAtMs = clock.now();
+      }
+      await this.#notices.readUpTo(Infinity, signal);
+    }, signal);
+    this.#noticesReadAtMs = clock.now();
+  }
+
+  /** Adds what is next in order. True if it stopped only because enough is ready to be handed on. */
+  #merge(): boolean {
+    const assembler = this.#assembler;
+    while (assembler.readyCount < this.#options.readSize) {
+      const [waiting] = this.#notices.waiting;
+      let next: Partition | undefined;
+      let reached = 0;
+      for (const partition of this.#partitions) {
+        const { first } = partition.items;
+        if (waiting && this.#hasReached(partition, waiting)) reached++;
+        else if (first) next = next && stampOf(next.items.first as Read) <= stampOf(first) ? next : partition;
+        else if (partition.endAtMs === undefined) return false;
+      }
+      if (waiting && reached === this.#partitions.length) {
+        this.#notices.waiting.shift();
+        assembler.notice(waiting.notice && { ...waiting.notice, partition: 0 }, { notices: waiting.after });
+      } else if (next && stampOf(next.items.first as Read) <= this.#abandonment.pausedAfterStamp) this.#add(next);
+      else return false;
+    }
+    return true;
+  }
+
+  #add({ index, items }: Partition): void {
+    const [item, assembler] = [items.first as Read, this.#assembler];
+    items.shift();
+    if (item.kind === "record" || item.kind === "stray") assembler.add(index, item, item.after);
+    else assembler.move(index, item.after);
+    if (item.kind === "rewind") assembler.rewind();
+    else if (item.kind === "notice") assembler.notice(item.notice, { holeUntil: item.holeUntil });
+  }
+
+  #hasReached({ index, items: { first }, endAtMs }: Partition, waiting: WaitingNotice): boolean {
+    const offset = waiting.notice?.offsets?.[index] ?? 0;
+    if (first) return (first.kind === "record" || first.kind === "stray") && first.id[0] >= offset;
+    if (!this.#knownAtMs.has(waiting)) this.#knownAtMs.set(waiting, this.#noticesReadAtMs);
+    // A notice that was known before the end was found names an offset that this log will not reach.
+    return this.#assembler.nextIn(index) >= offset || (endAtMs ?? -Infinity) > (this.#knownAtMs.get(waiting) as number);
+  }
+
+  #isPast({ stamp, atMs }: Moment): boolean {
+    return this.#partitions.every(({ items: { first }, endAtMs }) =>
+      first ? stampOf(first) > stamp : (endAtMs ?? -Infinity) > atMs,
+    );
+  }
+
+  /** An incomplete transaction holds its origin's later changes up, which `status` must show. */
+  async #reportWaiting(): Promise<void> {
+    const { outages, relayOrigins } = this.#options;
+    const stuck = [...this.#abandonment.incomplete()].filter(({ heard }) => clock.now() - heard.atMs >= STUCK_AFTER_MS);
+    if (stuck.length === 0) return outages.cleared(this);
+    const reason = "A transaction has arrived only in part, and its publisher's later changes wait for it.";
+    const fix = "Bring that relay or hook back. If it is gone for good, a gap will take the transaction's place.";
+    outages.failed(new FeedError("BUSY", reason, fix), this);
+    if (clock.now() - this.#relaysListedAtMs < LIST_RELAYS_EVERY_MS) return;
+    this.#relaysListedAtMs = clock.now();
+    const live = await relayOrigins();
+    this.#abandonment.retired = new Set(
+      stuck.flatMap(({ origin }) => (origin && !live.includes(origin.name) ? origin.name : [])),
+    );
+  }
+}

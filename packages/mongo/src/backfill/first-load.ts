@@ -1,0 +1,239 @@
+/**
+ * Serves `from: "snapshot"`: a backfill from which a group can take each document exactly once. Two rules make that so.
+ *
+ * A chunk counts only once the checkpoint says so, and nothing else is published until then. A successor first tells in
+ * a notice how many count, so readers can throw away a chunk that was cut off.
+ * Every change in between is marked with whether a later chunk will include it.
+ */
+
+import type { ClusterTime, Hello, ResumePoint } from "@kova-feed/change-stream";
+import { hello, lsnOf } from "@kova-feed/change-stream";
+import type { LoadMark, LoadProgress, LoadRequest } from "@kova-feed/log";
+import { changeLoadRequests, readLoadRequests, relayOrigin, standaloneNotice } from "@kova-feed/log";
+import type { Notice, Problem } from "@kova-feed/protocol";
+import { clock, OutageTracker, problemOf } from "@kova-feed/runtime";
+import type { RelayCheckpoint } from "../relay/checkpoint.ts";
+import type { RelayContext } from "../relay/context.ts";
+import type { SendQueue } from "../relay/send-queue.ts";
+import type { DocumentKey } from "../relay/translator.ts";
+import { comeAfter, countDocuments, countFitting, FIRST_CHUNK } from "./chunk.ts";
+import { collectionsOf, isLoaded, requirePublished, requireReadable } from "./load-plan.ts";
+import { Schedule, type SnapshotTask } from "./schedule.ts";
+import type { SnapshotWriter } from "./snapshot-writer.ts";
+
+const RETRY_REFUSED_AFTER_MS = 5_000;
+
+export interface FirstLoadOptions {
+  context: RelayContext;
+  /** As it was when the lease was taken. */
+  server: Hello;
+  writer: SnapshotWriter;
+  queue: SendQueue;
+  outages: { mongo: OutageTracker; iggy: OutageTracker };
+  checkpoint: RelayCheckpoint;
+  save(change: Partial<RelayCheckpoint>): Promise<void>;
+  /** False while an ordinary backfill runs. */
+  mayBegin(): boolean;
+}
+
+export class FirstLoad implements SnapshotTask {
+  readonly #options: FirstLoadOptions;
+  readonly #schedule: Schedule;
+  readonly #notBeforeMs = new Map<string, number>();
+  #requests: LoadRequest[] = [];
+  #progress: LoadProgress | undefined;
+  /** Every write after this time is read with its key. */
+  #keysKeptAfter: ClusterTime | "asking" | undefined;
+  #fitting = FIRST_CHUNK;
+
+  constructor(options: FirstLoadOptions) {
+    this.#options = options;
+    this.#progress = options.checkpoint.load;
+    this.#schedule = new Schedule(new OutageTracker(options.context.logger, "The first load goes on."), options.queue);
+  }
+
+  get running(): boolean {
+    return this.#progress !== undefined;
+  }
+
+  /** Copying each write's key costs time, so it is done only around a load. */
+  get needsKeys(): boolean {
+    return this.running || this.#keysKeptAfter !== undefined;
+  }
+
+  get problem(): Problem | undefined {
+    return this.#schedule.outages.problem;
+  }
+
+  get dueInMs(): number {
+    return this.running || (this.#next && this.#options.mayBegin()) ? this.#schedule.dueInMs : Infinity;
+  }
+
+  asked(requests: LoadRequest[]): void {
+    this.#requests = requests.filter(({ done }) => !done);
+    if (this.#requests.length === 0) this.#keysKeptAfter = undefined;
+    for (const id of this.#notBeforeMs.keys())
+      if (!requests.some((each) => each.id === id)) this.#notBeforeMs.delete(id);
+  }
+
+  /** Call before the stream is read. */
+  async resume(point: ResumePoint): Promise<void> {
+    if (this.#progress) await this.#takeUp(this.#progress, point);
+  }
+
+  /** The marks for the next changes to be published. None if the load has had to be given up. */
+  async marksFor(keys: readonly (DocumentKey | undefined)[], lsn: number): Promise<LoadMark[]> {
+    const { context, queue, outages } = this.#options;
+    const progress = this.#progress as LoadProgress;
+    const { ns: current, patterns, lastId } = progress;
+    const ids = keys.flatMap((key) => (key && key.ns === current ? [key.id] : []));
+    let after: boolean[] | undefined;
+    if (current && lastId && ids.length > 0) {
+      const question = { ns: current, ids, lastId: Buffer.from(lastId, "base64"), signal: queue.broken };
+      try {
+        after = await outages.mongo.retry(() => comeAfter(context.client, question), queue.broken);
+      } catch (error) {
+        queue.broken.throwIfAborted();
+        await this.#finish(progress, lsn, error);
+        return [];
+      }
+    }
+    const isCovered = (ns: string) =>
+      ns === current ? (after?.shift() ?? true) : !!current && ns > current && isLoaded(context, patterns, ns);
+    return keys.map((key) => markOf(progress, key !== undefined && isCovered(key.ns)));
+  }
+
+  async step(point: ResumePoint): Promise<void> {
+    // Until the stream has caught up with the last holder, readers would take new records for repeats of its own.
+    if (this.#schedule.waitsFor(this.#options.server.now, point)) return;
+    const [progress, request] = [this.#progress, this.#next];
+    try {
+      if (progress?.ns) await this.#chunk(progress, progress.ns, point);
+      else if (progress) await this.#finish(progress, lsnOf(point));
+      else if (request && this.#options.mayBegin()) await this.#begin(request, point);
+      this.#schedule.outages.cleared();
+    } catch (error) {
+      if (this.#schedule.putsOff(error, "A group's first load is held up.")) return;
+      this.#schedule.outages.cleared();
+      if (this.#progress) await this.#finish(this.#progress, lsnOf(point), error);
+      else if (request) await this.#refuse(request, problemOf(error));
+    }
+  }
+
+  get #next(): LoadRequest | undefined {
+    return this.#requests.find(({ id }) => (this.#notBeforeMs.get(id) ?? 0) <= clock.now());
+  }
+
+  async #begin({ id, patterns }: LoadRequest, point: ResumePoint): Promise<void> {
+    const { context, server, queue } = this.#options;
+    const signal = queue.broken;
+    if (typeof this.#keysKeptAfter !== "bigint") {
+      this.#keysKeptAfter = "asking";
+      this.#keysKeptAfter = (await hello(context.client, signal)).now;
+    }
+    const keptAfter = this.#keysKeptAfter;
+    if (this.#schedule.waitsFor(keptAfter, point)) return;
+    const isOpen = (await readLoadRequests(context.loadRequests)).some((each) => each.id === id && !each.done);
+    // Among several relays, only one that reads through a router sees every document.
+    if (!isOpen || (!server.router && (await context.store.list("relay")).length > 1)) return this.#putOff(id);
+    requirePublished(context, patterns);
+    const collections = await collectionsOf(context, patterns, signal);
+    await requireReadable(context, server, collections, signal);
+    const [ns] = collections;
+    const estimated = ns ? await countDocuments(context.client, ns, signal) : 0;
+    if (this.#keysKeptAfter !== keptAfter) return;
+    await this.#takeUp({ id, patterns, ns, published: 0, estimated, attempt: 0, chunks: 0 }, point);
+  }
+
+  async #takeUp(progress: LoadProgress, point: ResumePoint): Promise<void> {
+    // By the clock, so that it also rises past what a restore of Iggy has taken back.
+    const attempt = Math.max(progress.attempt + 1, Math.floor(clock.wallTime()));
+    this.#options.writer.skipUnsaved();
+    await this.#save({ ...progress, attempt });
+    this.#announce({ ...progress, attempt }, lsnOf(point));
+  }
+
+  async #chunk(progress: LoadProgress, ns: string, point: ResumePoint): Promise<void> {
+    const { context, writer, queue } = this.#options;
+    requirePublished(context, progress.patterns);
+    const { documents, lastId } = await writer.read(point, { ns, lastId: progress.lastId, count: this.#fitting });
+    const [published, chunks] = [progress.published + documents.length, progress.chunks + 1];
+    // All that can fail comes first: once published, a chunk must count or the session end.
+    const further: LoadProgress = lastId
+      ? { ...progress, chunks, published, lastId: lastId.toString("base64"), ended: undefined }
+      : { ...progress, chunks, ...(await this.#after(progress, ns)), ended: { ns, count: published } };
+    this.#fitting = lastId ? countFitting(documents) : FIRST_CHUNK;
+    writer.publish(point, ns, documents, markOf(progress, false));
+    await queue.flushed();
+    await this.#save(further);
+    if (!lastId) this.#announce(further, lsnOf(point));
+  }
+
+  async #after(
+    { patterns }: LoadProgress,
+    done: string,
+  ): Promise<Pick<LoadProgress, "ns" | "lastId" | "published" | "estimated">> {
+    const { context, queue } = this.#options;
+    const ns = (await collectionsOf(context, patterns, queue.broken)).find((each) => each > done);
+    const estimated = ns ? await countDocuments(context.client, ns, queue.broken) : 0;
+    return { ns, lastId: undefined, published: 0, estimated };
+  }
+
+  #announce(progress: LoadProgress, lsn: number): void {
+    const { ns, lastId, patterns, ended = ns ? undefined : { ns: patterns[0] as string, count: 0 } } = progress;
+    if (ended) this.#notify(progress, { kind: "backfill_end", ...ended, lsn }, !ns);
+    if (ns) this.#notify(progress, { kind: lastId ? "backfill_resume" : "backfill_start", ns, lsn });
+  }
+
+  #notify({ id, attempt, chunks }: LoadProgress, notice: Notice, last = false): void {
+    const { context, queue } = this.#options;
+    const load = { id, origin: relayOrigin(context.name), attempt, chunks, last: last || undefined };
+    context.logger.info({ notice }, `${notice.kind} ${notice.ns}`);
+    queue.push(standaloneNotice({ ...notice, load }, `${notice.kind} ${notice.ns} ${id} ${attempt}`));
+  }
+
+  /** With an `error`, the group gets a gap for what is missing. */
+  async #finish(progress: LoadProgress, lsn: number, error?: unknown): Promise<void> {
+    const { id, ns } = progress;
+    if (error !== undefined) {
+      const message = problemOf(error).reason;
+      this.#notify(progress, { kind: "backfill_end", ns, lsn, reason: "failed", message }, true);
+    }
+    await this.#options.queue.flushed();
+    await this.#amendRequest(id, { done: true, problem: undefined });
+    this.#putOff(id);
+    await this.#save(undefined);
+  }
+
+  async #refuse(request: LoadRequest, problem: Problem): Promise<void> {
+    this.#putOff(request.id);
+    if (problem.reason === request.problem?.reason) return;
+    this.#options.context.logger.warn(
+      { group: request.group },
+      `A first load must wait. ${problem.reason} ${problem.fix}`,
+    );
+    await this.#amendRequest(request.id, { problem });
+  }
+
+  #putOff(id: string): void {
+    this.#notBeforeMs.set(id, clock.now() + RETRY_REFUSED_AFTER_MS);
+  }
+
+  #amendRequest(id: string, change: Partial<LoadRequest>): Promise<void> {
+    const { context, queue, outages } = this.#options;
+    const amend = (requests: LoadRequest[]) => requests.map((each) => (each.id === id ? { ...each, ...change } : each));
+    return outages.iggy.retry(() => changeLoadRequests(context.loadRequests, amend), queue.broken);
+  }
+
+  /** The resume point is saved with it, so that a successor marks each change as this relay does. */
+  async #save(load: LoadProgress | undefined): Promise<void> {
+    const { queue, writer, save } = this.#options;
+    await queue.flushed();
+    this.#progress = load;
+    await save({ load, snapshots: writer.next });
+  }
+}
+
+function markOf({ id, attempt, chunks }: LoadProgress, covered: boolean): LoadMark {
+  return { id, attempt, chunks, covered };
+}

@@ -1,0 +1,51 @@
+// Which collections a group's first load reads, and whether this relay may serve it.
+
+import { type Hello, isOwn, listCollections } from "@kova-feed/change-stream";
+import { FeedError } from "@kova-feed/protocol";
+import { matchesNamespace, splitNamespace } from "@kova-feed/runtime";
+import type { RelayContext } from "../relay/context.ts";
+import { countDocuments, isShard } from "./chunk.ts";
+
+const isWildcard = (pattern: string) => splitNamespace(pattern).coll === "*";
+
+export function isLoaded({ selection, redaction }: RelayContext, patterns: readonly string[], ns: string): boolean {
+  const isWanted = patterns.some((pattern) => matchesNamespace(pattern, ns));
+  return isWanted && selection.has(ns) && !redaction.withholds(ns) && !isOwn(ns);
+}
+
+/** In the order of their names. One that is named and does not exist reads as empty. */
+export async function collectionsOf(
+  context: RelayContext,
+  patterns: readonly string[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const names = patterns.filter((pattern) => !isWildcard(pattern));
+  for (const pattern of patterns.filter(isWildcard)) {
+    const listed = await listCollections(context.client, splitNamespace(pattern).db, { type: "collection" }, signal);
+    names.push(...listed.map(({ ns }) => ns));
+  }
+  return [...new Set(names)].filter((ns) => isLoaded(context, patterns, ns)).sort();
+}
+
+export function requirePublished({ selection }: RelayContext, patterns: readonly string[]): void {
+  const isPublished = (pattern: string) =>
+    selection.has(pattern) || selection.include.some((ns) => matchesNamespace(pattern, ns) && selection.has(ns));
+  const missing = patterns.find((pattern) => !isPublished(pattern));
+  if (missing)
+    throw new FeedError("BACKFILL_FAILED", `The relay does not publish ${missing}.`, "Check its include and exclude.");
+}
+
+/** Throws now for what would otherwise stop the load halfway. */
+export async function requireReadable(
+  { client }: RelayContext,
+  server: Hello,
+  collections: readonly string[],
+  signal: AbortSignal,
+): Promise<void> {
+  const [first] = collections;
+  if (first && !server.router && (await isShard(client, first, signal))) {
+    const fix = "Use a relay with via_router; see docs/operations.md.";
+    throw new FeedError("BACKFILL_FAILED", "A shard's own relay cannot serve a first load.", fix);
+  }
+  for (const ns of collections) await countDocuments(client, ns, signal);
+}

@@ -1,0 +1,171 @@
+/**
+ * A PostgreSQL database as the target of `exactlyOnce`. The row is written first, so the transaction must not commit
+ * until every change in it is handled. A cursor that fails at a commit, and is closed only then, makes sure of that.
+ * Everything lasts only as long as the transaction, so it works through PgBouncer too.
+ */
+
+import type { CheckpointWrite, StoredCheckpoint, Target } from "@kova-feed/delivery";
+import { FeedError } from "@kova-feed/protocol";
+import { CHECKPOINTS_NAME, digestOf, sleep } from "@kova-feed/runtime";
+import type { Pool, PoolClient } from "pg";
+import { Connection } from "./connection.ts";
+import { errorFor, isPassing, sqlStateOf, unreachable } from "./refusals.ts";
+
+declare global {
+  interface KovaFeedTransactions {
+    postgres: PoolClient;
+  }
+}
+
+const CREATE = `create table if not exists ${CHECKPOINTS_NAME} (key text primary key, version text not null, checkpoint text not null)`;
+const SELECT = `select version, checkpoint from ${CHECKPOINTS_NAME} where key = $1`;
+const INSERT = `insert into ${CHECKPOINTS_NAME} (key, version, checkpoint) values ($1, $2, $3) on conflict do nothing`;
+const UPDATE = `update ${CHECKPOINTS_NAME} set version = $2, checkpoint = $3 where key = $1 and version = $4`;
+const GUARD = "declare kova_feed_guard cursor with hold for select 1 / (random() * 0)::int";
+const COMMIT = "close kova_feed_guard; commit";
+/** The first half of each advisory lock's key: "kova". */
+const LOCK_CLASS = 0x6b6f7661;
+const END_RIVAL = `select pg_terminate_backend(pid) from pg_locks
+  where locktype = 'advisory' and granted and classid = $1 and objid = $2 and objsubid = 2 and pid <> pg_backend_pid()
+  and database = (select oid from pg_database where datname = current_database())`;
+
+const UNDEFINED_TABLE = "42P01";
+const IN_FAILED_TRANSACTION = "25P02";
+const NO_SUCH_CURSOR = "34000";
+/** Two members that create the table at once. */
+const CREATED_BY_ANOTHER = ["23505", "42P07", "42710"];
+const WAIT_FOR_RIVAL_MS = [10, 40, 150, 300, 500];
+const ROLLBACK_WITHIN_MS = 1_000;
+
+/** `tx` is one of the pool's clients, in an open transaction. The pool stays yours to end, after the listener has stopped. */
+export function inPostgres(pool: Pool): Target<PoolClient> {
+  if (typeof pool?.connect !== "function" || typeof pool.totalCount !== "number") {
+    throw new FeedError("BAD_OPTION", "inPostgres was given no pool.", "Pass a new pg.Pool(…), not a client or a URL.");
+  }
+  // With no listener, an idle client whose server goes away ends the process.
+  if (pool.listenerCount("error") === 0) pool.on("error", () => {});
+  return { read: (key) => read(pool, key), commit: (write, work) => commit(pool, write, work) };
+}
+
+async function read(pool: Pool, key: string): Promise<StoredCheckpoint | undefined> {
+  using connection = await Connection.open(pool);
+  const select = async () => (await connection.query(SELECT, [key])).rows[0];
+  const create = async (error: unknown) => {
+    if (sqlStateOf(error) !== UNDEFINED_TABLE) throw error;
+    await connection.query(CREATE).catch((refusal) => {
+      if (!CREATED_BY_ANOTHER.includes(sqlStateOf(refusal) ?? "")) throw refusal;
+    });
+    return select();
+  };
+  return await select().catch(create).catch(fail);
+}
+
+async function commit(pool: Pool, write: CheckpointWrite, work: (tx: PoolClient) => Promise<void>): Promise<boolean> {
+  using connection = await Connection.open(pool);
+  let isCommitted = false;
+  try {
+    if (!(await begin(connection, write).catch(fail))) return false;
+    await guarded(connection, work);
+    await connection.query(COMMIT).catch((error) => {
+      throw failureAtCommit(error, connection);
+    });
+    isCommitted = true;
+    return true;
+  } finally {
+    if (!isCommitted && !connection.broken) {
+      await connection.query("rollback", undefined, ROLLBACK_WITHIN_MS).catch((error) => {
+        connection.broken = error;
+      });
+    }
+  }
+}
+
+/** False if the row is not as expected. */
+async function begin(
+  connection: Connection,
+  { key, version, checkpoint, expected }: CheckpointWrite,
+): Promise<boolean> {
+  const lockId = Number.parseInt(digestOf(key).slice(0, 7), 16);
+  const lock = `select pg_try_advisory_xact_lock(${LOCK_CLASS}, ${lockId}) as locked`;
+  const results = (await connection.query(`begin; ${GUARD}; ${lock}`)) as unknown as { rows: { locked: boolean }[] }[];
+  let locked = results.at(-1)?.rows[0]?.locked;
+  for (const waitMs of WAIT_FOR_RIVAL_MS) {
+    if (locked) break;
+    await sleep(waitMs);
+    locked = (await connection.query(lock)).rows[0].locked;
+  }
+  if (!locked) {
+    // Only the lease's holder commits, so this is a deposed member's transaction, and its locks would block ours.
+    await connection.query(END_RIVAL, [LOCK_CLASS, lockId]).catch(() => {});
+    const reason = "An earlier member of the group still has a transaction open in PostgreSQL.";
+    throw new FeedError(
+      "BUSY",
+      reason,
+      "It is ended, if it is this user's. If that lasts, end it with pg_terminate_backend.",
+    );
+  }
+  const values = [key, version, checkpoint];
+  const writing =
+    expected === undefined ? connection.query(INSERT, values) : connection.query(UPDATE, [...values, expected]);
+  const written = await writing.catch((error) => {
+    // As after a restore from before the table was made. The next read makes it again.
+    if (sqlStateOf(error) !== UNDEFINED_TABLE) throw error;
+  });
+  return written?.rowCount === 1;
+}
+
+/** Once the transaction is over, a statement would take effect by itself, so `tx` sends none. */
+async function guarded(connection: Connection, work: (tx: PoolClient) => Promise<void>): Promise<void> {
+  const { client } = connection;
+  let state: "open" | "ended by the handler" | "over" = "open";
+  const onReady = ({ status }: { status: string }) => {
+    if (status === "I") state = "ended by the handler";
+  };
+  const refuse = () => {
+    if (state === "open") state = "ended by the handler";
+    throw state === "over" ? new Error("The transaction of this tx is over.") : endedByHandler();
+  };
+  const query = (...args: unknown[]) =>
+    state === "open" ? Reflect.apply(client.query, client, args) : (async () => refuse())();
+  const tx = new Proxy(client, {
+    get: (target, name) => (name === "query" ? query : name === "release" ? refuse : Reflect.get(target, name)),
+  });
+  // First, so that it runs before the next statement in the client's queue is sent.
+  client.connection?.prependListener("readyForQuery", onReady);
+  let failure: { error: unknown } | undefined;
+  await work(tx).catch((error) => {
+    failure = { error };
+  });
+  // A failed statement rejects before PostgreSQL says whether the transaction is still there.
+  if (failure && state === "open" && !connection.broken)
+    await connection.query("select", undefined, ROLLBACK_WITHIN_MS).catch(() => {});
+  client.connection?.off("readyForQuery", onReady);
+  const isEnded = state !== "open";
+  state = "over";
+  if (isEnded) throw endedByHandler();
+  if (!failure) return;
+  const isLost = connection.broken && !connection.timedOut;
+  throw isLost || isPassing(failure.error) ? unreachable(connection.broken ?? failure.error) : failure.error;
+}
+
+function failureAtCommit(error: unknown, connection: Connection): unknown {
+  const state = sqlStateOf(error);
+  if (connection.broken || !state || isPassing(error)) return unreachable(error);
+  if (state === NO_SUCH_CURSOR) return endedByHandler();
+  if (state !== IN_FAILED_TRANSACTION) return error;
+  const reason = "A statement of the handler failed and its error was swallowed, so PostgreSQL rolled everything back.";
+  return new FeedError(
+    "TRANSACTION_ABORTED",
+    reason,
+    "Await each query and let its error through, or use a savepoint.",
+  );
+}
+
+function endedByHandler(): FeedError {
+  const reason = "The handler committed, rolled back or released tx. Nothing of that transaction was kept.";
+  return new FeedError("BAD_OPTION", reason, "Leave that to Kova Feed. Throw to roll back.");
+}
+
+function fail(error: unknown): never {
+  throw errorFor(error);
+}

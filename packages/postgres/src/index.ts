@@ -1,0 +1,1 @@
+export { inPostgres } from "./in-postgres.ts";

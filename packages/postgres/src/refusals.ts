@@ -1,0 +1,50 @@
+// What PostgreSQL's errors mean for a listener: an outage to wait out, a mistake in the setup, or the handler's fault.
+
+import { FeedError, isFeedError } from "@kova-feed/protocol";
+import { CHECKPOINTS_NAME, messageOf } from "@kova-feed/runtime";
+
+/** A lost connection, a rolled-back race, no resources, a shutdown, or a standby that is not yet the primary. */
+const PASSING = /^(08|40001|40P01|53|57P0|25006)/;
+
+export function sqlStateOf(error: unknown): string | undefined {
+  const { code, severity } = (error ?? {}) as { code?: unknown; severity?: unknown };
+  return typeof code === "string" && severity !== undefined ? code : undefined;
+}
+
+export function isPassing(error: unknown): boolean {
+  return PASSING.test(sqlStateOf(error) ?? "");
+}
+
+export function unreachable(error: unknown): FeedError {
+  const why = messageOf(error) || (error as { code?: string }).code;
+  const reason = `PostgreSQL cannot be used at present (${String(why).slice(0, 300)}).`;
+  return new FeedError("UNREACHABLE", reason, "Check that it is running and that the pool's address is right.", {
+    cause: error,
+  });
+}
+
+/** For a failure of Kova Feed's own statements. */
+export function errorFor(error: unknown): FeedError {
+  if (isFeedError(error)) return error;
+  const [state, why] = [sqlStateOf(error), messageOf(error).slice(0, 300)];
+  if (state?.startsWith("28") || /^SASL/.test(why)) {
+    return new FeedError(
+      "LOGIN_REFUSED",
+      `PostgreSQL refused the login (${why}).`,
+      "Check the pool's user and password.",
+    );
+  }
+  if (/after calling end on the pool/.test(why)) {
+    return new FeedError("REFUSED", "The PostgreSQL pool was ended.", "Stop the work before ending its pool.");
+  }
+  // 55P03 and 57014 are a lock's and a statement's timeout.
+  if (!state || isPassing(error) || state === "55P03" || state === "57014") return unreachable(error);
+  if (state === "3D000")
+    return new FeedError("BAD_CONFIG", `PostgreSQL has no such database (${why}).`, "Create it, or correct the pool.");
+  const fix = `Let the user create it, or create it as docs/totals.md shows and grant SELECT, INSERT and UPDATE on it.`;
+  return new FeedError(
+    state === "42501" ? "FORBIDDEN" : "REFUSED",
+    `PostgreSQL refused the table ${CHECKPOINTS_NAME} (${why}).`,
+    fix,
+  );
+}
