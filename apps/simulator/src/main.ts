@@ -6,9 +6,10 @@ const options = new Command("simulate")
   .option("--faults <n>", "go on until this many faults have struck", Number, 10_000)
   .option("--from <n>", "the first seed", Number, 1)
   .option("--seed <n>", "replay this seed alone, and print its trace", Number)
+  .option("--step <n>", "take every nth seed; 4, from a multiple of it, runs only the bank workload", Number, 1)
   .option("--keep-going", "do not stop at the first seed that fails")
   .parse()
-  .opts<{ faults: number; from: number; seed?: number; keepGoing?: boolean }>();
+  .opts<{ faults: number; from: number; step: number; seed?: number; keepGoing?: boolean }>();
 
 let seed = options.seed ?? options.from;
 const replay = () => `Replay it with: npm run simulate -- --seed ${seed}`;
@@ -20,8 +21,8 @@ if (options.seed === undefined) Error.stackTraceLimit = 0;
 
 const faults = new Map<string, number>();
 const totals = { runs: 0, failed: 0, faults: 0, writes: 0, virtualHours: 0 };
-for (; totals.faults < options.faults; seed++) {
-  const report = await simulate(String(seed), options.seed === undefined ? undefined : console.log);
+for (; totals.faults < options.faults; seed += options.step) {
+  const report = await simulate(String(seed), options.seed === undefined ? {} : { onLine: console.log });
   for (const [name, count] of Object.entries(report.faults)) {
     faults.set(name, (faults.get(name) ?? 0) + count);
     totals.faults += count;

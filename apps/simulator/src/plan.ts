@@ -16,6 +16,25 @@ export interface Plan {
   attempts: number;
   switchAfterMs: number | undefined;
   spoolMaxBytes: number;
+  /** Set in a run of the bank workload. */
+  bank?: BankOptions & { accounts: number; reads: "listen" | "watch" };
+}
+
+/** All three are on, but to show that the rules fail without each. */
+export interface BankOptions {
+  wholeTransactions: boolean;
+  exactlyOnce: boolean;
+  snapshot: boolean;
+}
+
+export const WHOLE_BANK: BankOptions = { wholeTransactions: true, exactlyOnce: true, snapshot: true };
+
+export function bankPlanOf(dice: Dice, options: BankOptions): Plan {
+  const plan = planOf(dice);
+  const reads = plan.watches && dice.chance(0.5) ? "watch" : "listen";
+  const loads = plan.publisher === "relay" && reads === "listen";
+  const accounts = loads ? dice.pick([30, 1_200, 2_300]) : 30;
+  return { ...plan, partitions: 4, concurrency: 1, watches: reads === "watch", bank: { ...options, accounts, reads } };
 }
 
 export function planOf(dice: Dice): Plan {

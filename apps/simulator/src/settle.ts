@@ -15,7 +15,7 @@ export async function settle(world: World): Promise<void> {
   const flow = async () => {
     for (;;) {
       const markers = workload.mark(world.plan.partitions);
-      const handled = () => world.groups.every((group) => markers.every((token) => group.handled.has(token)));
+      const handled = () => world.groups.every((group) => markers.every((token) => group.hasHandled(token)));
       if (await world.until(handled, MARKERS_WITHIN_MS)) return;
       if (scheduler.nowMs > deadlineMs) throw new StuckError(`${markers} are not handled`);
     }
@@ -32,6 +32,13 @@ export async function settle(world: World): Promise<void> {
   const { deadLetters } = world.listeners.history;
   if (deadLetters.size > 0) await operator.redrive();
   await flow();
+  // Tellers keep no list of what may be a dead letter, and a restored target has had some redriven in vain.
+  while (world.plan.bank && (await operator.countDeadLetters()) !== 0) {
+    if (scheduler.nowMs > deadlineMs) throw new StuckError("dead letters remain");
+    await operator.redrive();
+    await flow();
+    await world.sleep(1_000);
+  }
   // Another document's change may still be waiting for its retry.
   const askedAtMs = scheduler.nowMs;
   const isIdle = () => operator.status?.healthy && operator.status.groups.every(({ lagRecords }) => lagRecords === 0);

@@ -5,16 +5,19 @@
 
 import type { Violation } from "@kova-feed/testkit";
 import { violationOf } from "@kova-feed/testkit";
+import { TARGET_FAULTS, TARGET_REQUEST_FAULTS } from "./bank/faults.ts";
+import { judgeBank } from "./bank/rules.ts";
+import { BankWorkload } from "./bank/workload.ts";
 import { addPartition, DIAGNOSED_FAULTS } from "./faults/diagnosed.ts";
 import type { Fault } from "./faults/fault.ts";
 import { LOSS_FAULTS } from "./faults/losses.ts";
 import { COMMANDS, PROCESS_FAULTS } from "./faults/processes.ts";
 import { REQUEST_FAULTS, SLOW_REQUEST_FAULTS } from "./faults/requests.ts";
-import type { Plan } from "./plan.ts";
+import { type Plan, WHOLE_BANK } from "./plan.ts";
 import type { Fleet } from "./programs/fleet.ts";
 import { judge } from "./rules.ts";
 import { StuckError, settle } from "./settle.ts";
-import { World } from "./world.ts";
+import { type RunOptions, World } from "./world.ts";
 
 const STORMS = 4;
 
@@ -31,8 +34,8 @@ export interface RunReport {
 }
 
 export const FAULT_GROUPS = {
-  request: REQUEST_FAULTS,
-  process: { ...SLOW_REQUEST_FAULTS, ...PROCESS_FAULTS },
+  request: { ...REQUEST_FAULTS, ...TARGET_REQUEST_FAULTS },
+  process: { ...SLOW_REQUEST_FAULTS, ...PROCESS_FAULTS, ...TARGET_FAULTS },
   loss: LOSS_FAULTS,
   diagnosed: DIAGNOSED_FAULTS,
 };
@@ -50,16 +53,24 @@ class Director {
   async direct(): Promise<void> {
     const world = this.#world;
     const { dice } = world;
-    await settle(world);
+    const { bank } = world.plan;
+    if (bank) await this.#openBank();
+    else {
+      for (const group of world.groups) group.start();
+      await settle(world);
+    }
     for (let left = STORMS; left > 0; left--) {
-      const loss = dice.chance(0.45) ? dice.pick(this.#possible(LOSS_FAULTS)) : undefined;
+      // Most rules of the bank end at a gap, so its losses come late.
+      const loss = dice.chance(!bank ? 0.45 : left === 1 ? 0.5 : 0)
+        ? dice.pick(this.#possible(LOSS_FAULTS))
+        : undefined;
       const spared = loss?.[1].spares?.(world) ?? [];
       if (loss && world.scheduler.nowMs > world.settledAtMs) await settle(world);
       await loss?.[1].prepare?.(world);
       await this.#storm(loss, spared);
       if (loss || left === 1) await settle(world);
     }
-    if (!dice.chance(0.15)) return;
+    if (bank || !dice.chance(0.15)) return;
     const [name, fault] = dice.pick(this.#possible(DIAGNOSED_FAULTS));
     world.workload.paused = false;
     this.count(name);
@@ -67,9 +78,29 @@ class Director {
     await settle(world);
   }
 
+  /** The accounts exist before a group that loads them, and its load meets the first storm. */
+  async #openBank(): Promise<void> {
+    const world = this.#world;
+    const { workload, listeners, plan, mongo } = world;
+    if (!(workload instanceof BankWorkload) || !plan.bank) return;
+    const open = async () => {
+      workload.urge(workload.opening(plan.bank?.accounts ?? 0));
+      await world.until(
+        () => mongo.oplog.documents.size > 0 && mongo.oplog.committed === mongo.oplog.entries.length,
+        Infinity,
+      );
+    };
+    const loads = plan.publisher === "relay" && plan.bank.reads === "listen";
+    if (loads) await open();
+    await world.until(() => world.relays?.fleet.instances.some((relay) => relay.isActive()) ?? true, Infinity);
+    listeners.start();
+    await world.until(() => listeners.fleet.ready, Infinity);
+    if (!loads) await open();
+  }
+
   count(name: string): void {
     this.#world.log(`FAULT ${name}`);
-    if (!(name in REQUEST_FAULTS)) this.#world.troublesAtMs.push(this.#world.scheduler.nowMs);
+    if (!(name in FAULT_GROUPS.request)) this.#world.troublesAtMs.push(this.#world.scheduler.nowMs);
     this.faults[name] = (this.faults[name] ?? 0) + 1;
   }
 
@@ -107,13 +138,14 @@ class Director {
   }
 }
 
-/** `onLine` gets a trace of the run. */
-export async function simulate(seed: string, onLine?: (line: string) => void): Promise<RunReport> {
-  const world = new World(seed, onLine);
+/** Every fourth seed runs the bank workload. */
+export async function simulate(seed: string, options: RunOptions = {}): Promise<RunReport> {
+  const world = new World(seed, { bank: Number(seed) % 4 === 0 ? WHOLE_BANK : undefined, ...options });
   const director = new Director(world);
   const script = async () => {
     await world.sleep(0);
     await director.direct();
+    if (world.plan.bank) return judgeBank(world);
     const violations = judge(world);
     if (world.dice.chance(0.05)) {
       director.count("add a partition");

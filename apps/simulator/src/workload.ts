@@ -9,7 +9,6 @@ import type { Entry, Step } from "./servers/oplog.ts";
 import { NS, type Oplog } from "./servers/oplog.ts";
 
 const LIVE_DOCUMENTS = 8;
-const PADDING = "x".repeat(MAX_REQUEST_BYTES);
 
 export interface SimulatedOperation extends Operation {
   lsn: number;
@@ -30,15 +29,16 @@ export function partitionFor(id: string, partitions: number): number {
 export class Workload {
   readonly operations: SimulatedOperation[] = [];
   paused = false;
-  readonly #scheduler: Scheduler;
-  readonly #oplog: Oplog;
+  protected readonly scheduler: Scheduler;
+  protected readonly oplog: Oplog;
+  protected readonly padding = "x".repeat(MAX_REQUEST_BYTES);
+  protected number = 0;
   #live: string[] = [];
   #urgent: Command[] = [];
-  #number = 0;
 
   constructor(scheduler: Scheduler, oplog: Oplog) {
-    this.#scheduler = scheduler;
-    this.#oplog = oplog;
+    this.scheduler = scheduler;
+    this.oplog = oplog;
   }
 
   /** Has the process write at about this pace. `perform` may refuse, as a server that is not primary does. */
@@ -55,6 +55,11 @@ export class Workload {
     process.soon(tick);
   }
 
+  /** Has the command performed at once, also while the workload is paused. */
+  urge(command: Command): void {
+    this.#urgent = [command];
+  }
+
   /** Later writes go to new documents, so that a loss voids only those that were written around it. */
   turnOver(): void {
     this.#live = [];
@@ -62,23 +67,23 @@ export class Workload {
 
   /** Has one new document inserted for each partition, and gives their tokens. */
   mark(partitions: number): string[] {
-    const [n, steps]: [number, Step[]] = [++this.#number, []];
+    const [n, steps]: [number, Step[]] = [++this.number, []];
     for (let index = 0; steps.length < partitions; index++) {
       const id = `m${n}-${index}`;
       if (partitionFor(id, partitions) === steps.length) steps.push({ id, after: { _id: id, n } });
     }
-    this.#urgent = [{ steps, inTransaction: false }];
+    this.urge({ steps, inTransaction: false });
     return steps.map(({ id }) => `${id}#${n}`);
   }
 
   nextCommand(): Command {
-    const { dice } = this.#scheduler;
-    const n = ++this.#number;
+    const { dice } = this.scheduler;
+    const n = ++this.number;
     const write = (id: string, n: number): Step => ({
       id,
-      after: { _id: id, n, ...(dice.chance(0.01) && { padding: PADDING }) },
+      after: { _id: id, n, ...(dice.chance(0.01) && { padding: this.padding }) },
     });
-    this.#live = this.#live.filter((id) => this.#oplog.documents.has(id));
+    this.#live = this.#live.filter((id) => this.oplog.documents.has(id));
     if (this.#live.length < LIVE_DOCUMENTS && (this.#live.length === 0 || dice.chance(0.5))) {
       const ids = Array.from({ length: dice.whole(1, 4) }, (_, index) => `d${n}-${index}`);
       this.#live.push(...ids);
@@ -101,8 +106,8 @@ export class Workload {
 
   /** Writes the command to the oplog. */
   commit(command: Command, wallMs: number): { entries: Entry[]; lsn: number } {
-    const entries = this.#oplog.write(command.steps, command.inTransaction, wallMs);
-    const lsn = lsnAt(this.#oplog.now);
+    const entries = this.oplog.write(command.steps, command.inTransaction, wallMs);
+    const lsn = lsnAt(this.oplog.now);
     this.operations.push({ ...this.#operationOf(command, "done"), lsn, entry: entries.at(-1) });
     return { entries, lsn };
   }
@@ -116,15 +121,15 @@ export class Workload {
 
   /** Undoes what has not reached a majority. */
   rollBack(): void {
-    const undone = new Set(this.#oplog.entries.slice(this.#oplog.committed));
+    const undone = new Set(this.oplog.entries.slice(this.oplog.committed));
     for (const operation of this.operations)
       if (operation.entry && undone.has(operation.entry)) operation.outcome = "failed";
-    this.#oplog.cutAt(this.#oplog.committed);
+    this.oplog.cutAt(this.oplog.committed);
     this.turnOver();
   }
 
   #operationOf({ steps, inTransaction }: Command, outcome: Operation["outcome"]): Operation {
-    const { nowMs } = this.#scheduler;
+    const { nowMs } = this.scheduler;
     const lasting = new Map(steps.filter(({ id }) => !id.startsWith("passing")).map((step) => [step.id, step]));
     const tokens = [...lasting.values()].map(({ id, after }) => `${id}#${after?.n ?? "gone"}`);
     return { tokens, outcome, atomic: inTransaction, beganMs: nowMs, endedMs: nowMs };

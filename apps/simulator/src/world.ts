@@ -1,10 +1,13 @@
 import type { FeedConfig, Logger } from "@kova-feed/protocol";
 import type { Loss, LossKind } from "@kova-feed/testkit";
+import { SimulatedTarget } from "./bank/target.ts";
+import { Tellers } from "./bank/tellers.ts";
+import { BankWorkload } from "./bank/workload.ts";
 import { Dice } from "./machine/dice.ts";
 import { Network } from "./machine/network.ts";
 import { Scheduler, SimulatedProcess } from "./machine/scheduler.ts";
-import type { Plan } from "./plan.ts";
-import { planOf } from "./plan.ts";
+import type { BankOptions, Plan } from "./plan.ts";
+import { bankPlanOf, planOf } from "./plan.ts";
 import type { Fleet } from "./programs/fleet.ts";
 import { Group } from "./programs/group.ts";
 import { HookServer } from "./programs/hook-server.ts";
@@ -27,6 +30,13 @@ export interface SimulatedLoss extends Loss {
   spool?: Buffer | undefined;
 }
 
+export interface RunOptions {
+  /** Gets a trace of the run. */
+  onLine?: ((line: string) => void) | undefined;
+  /** Runs the bank workload. */
+  bank?: BankOptions | undefined;
+}
+
 export class World {
   readonly dice: Dice;
   readonly plan: Plan;
@@ -38,6 +48,7 @@ export class World {
   readonly iggy: SimulatedIggy;
   readonly mongo: SimulatedMongo;
   readonly redis: SimulatedRedis;
+  readonly target: SimulatedTarget;
   readonly workload: Workload;
   readonly relays: Relays | undefined;
   readonly hook: HookServer | undefined;
@@ -51,10 +62,10 @@ export class World {
   readonly troublesAtMs: number[] = [];
   readonly #onLine: ((line: string) => void) | undefined;
 
-  constructor(seed: string, onLine?: (line: string) => void) {
+  constructor(seed: string, { onLine, bank }: RunOptions) {
     this.#onLine = onLine;
     this.dice = new Dice(seed);
-    this.plan = planOf(this.dice);
+    this.plan = bank ? bankPlanOf(this.dice, bank) : planOf(this.dice);
     const { partitions, latencyMs, dialect, publisher, watches } = this.plan;
     this.config = { enabled: true, address: "http://iggy.invalid", username: "iggy", password: "iggy", partitions };
     this.scheduler = new Scheduler(this.dice);
@@ -63,12 +74,13 @@ export class World {
     this.iggy = new SimulatedIggy(this.spawn("iggy"), this.network, dialect);
     this.mongo = new SimulatedMongo(this.spawn("mongo"), this.network);
     this.redis = new SimulatedRedis(this.spawn("redis"), this.network);
-    this.workload = new Workload(this.scheduler, this.mongo.oplog);
+    this.target = new SimulatedTarget(this.spawn("target"), this.network);
+    this.workload = new (bank ? BankWorkload : Workload)(this.scheduler, this.mongo.oplog);
     this.workload.paused = true;
     if (publisher === "relay") this.relays = new Relays(this);
     else this.hook = new HookServer(this);
-    this.listeners = new Group(this, "listen");
-    this.groups = [this.listeners, ...(watches ? [new Group(this, "watch")] : [])];
+    this.listeners = this.plan.bank ? new Tellers(this, this.plan.bank.reads) : new Group(this, "listen");
+    this.groups = [this.listeners, ...(watches && !bank ? [new Group(this, "watch")] : [])];
     this.operator = new Operator(this);
   }
 

@@ -8,6 +8,7 @@ import { HighWaterMarks } from "../../../packages/core/log/src/read/high-water-m
 import { LogWalker } from "../../../packages/core/log/src/read/log-walker.ts";
 import { ConfirmedLog } from "../../../packages/core/log/src/write/confirmed-log.ts";
 import { SendQueue } from "../../../packages/mongo/src/relay/send-queue.ts";
+import { WHOLE_BANK } from "../src/plan.ts";
 import { simulate } from "../src/simulate.ts";
 
 const MOST_SEEDS = 150;
@@ -55,6 +56,15 @@ test.for(Object.keys(MUTATIONS))("a rule is broken when %s", async (name) => {
   using _ = MUTATIONS[name]();
   let violations = [];
   for (let seed = 1; violations.length === 0 && seed <= MOST_SEEDS; seed++)
-    ({ violations } = await simulate(String(seed)));
+    ({ violations } = await simulate(String(seed), { bank: undefined }));
+  expect(violations).not.toEqual([]);
+});
+
+test.for(Object.keys(WHOLE_BANK))("a rule of the bank is broken without %s", async (option) => {
+  let violations = [];
+  for (let seed = 1; violations.length === 0 && seed <= MOST_SEEDS; seed++) {
+    const report = await simulate(String(seed), { bank: { ...WHOLE_BANK, [option]: false } });
+    violations = report.violations.filter(({ rule }) => /total|twice|insert|balance/.test(rule));
+  }
   expect(violations).not.toEqual([]);
 });

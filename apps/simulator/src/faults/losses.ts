@@ -127,7 +127,8 @@ export const LOSS_FAULTS: Record<string, LossFault> = {
     },
   },
   "turn images off": {
-    needs: hasRelay,
+    // No sum can be kept without them.
+    needs: (plan) => hasRelay(plan) && !plan.bank,
     strike(world) {
       world.lose("images off");
       world.mongo.oplog.images = false;

@@ -204,6 +204,8 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
     await restart(world, world.mongo, () => world.workload.rollBack());
   }),
   "trim what the group has passed": {
+    // A restored target reads again what its group had passed.
+    needs: ({ bank }) => !bank,
     async strike(world, { struck }) {
       const partition = world.dice.whole(0, world.plan.partitions - 1);
       const isUndisturbed = () => world.losses.every(({ untilMs }) => untilMs < Infinity);

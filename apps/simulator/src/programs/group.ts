@@ -31,13 +31,13 @@ export class Group {
   mischief: ((tokens: string[]) => Mischief | undefined) | undefined;
   /** For members that start from now on. It always holds, and only changes their filter's digest. */
   when: Condition = { ns: NS };
-  readonly #world: World;
+  protected readonly world: World;
   readonly #tenures = new WeakMap<AbortSignal, string>();
   #tenureCount = 0;
 
   constructor(world: World, name: "listen" | "watch") {
     const { leaseMs, partitions } = world.plan;
-    this.#world = world;
+    this.world = world;
     this.history = {
       ...{ name, leaseMs, handlings: [], snapshots: [], gaps: [], freezes: [] },
       partitions: name === "watch" ? 1 : partitions,
@@ -45,17 +45,24 @@ export class Group {
       deadLetters: new Set(),
     };
     this.fleet = new Fleet(world, name, async (instance) => {
-      const member = await this.#join(instance);
+      const member = await this.join(instance);
       instance.ready = true;
       instance.isActive = () => member.status().state === "active";
       await member.done;
     });
+  }
+
+  start(): void {
     for (const slot of [0, 1]) this.fleet.start(slot);
   }
 
-  #join(instance: Instance): Promise<Listener> {
+  hasHandled(token: string): boolean {
+    return this.handled.has(token);
+  }
+
+  protected join(instance: Instance): Promise<Listener> {
     const { process, stopping } = instance;
-    const { plan, config, iggy, mongo, redis, scheduler } = this.#world;
+    const { plan, config, iggy, mongo, redis, scheduler } = this.world;
     const { leaseMs, concurrency, batchSize, attempts, switchAfterMs } = plan;
     const handle = (changes: Change[], { signal }: Context) => this.#handle(instance, changes, signal);
     const common = {
@@ -63,9 +70,9 @@ export class Group {
       ...(batchSize > 1
         ? { batchSize, onBatch: handle }
         : { onChange: (change: Change, context: Context) => handle([change], context) }),
-      logger: this.#world.loggerOf(process),
+      logger: this.world.loggerOf(process),
       onNotice: ({ kind, reason, partition, fromLsn, lsn }: PlacedNotice) => {
-        this.#world.log(`${process.processName} hears ${kind} ${reason ?? ""} on ${partition}`);
+        this.world.log(`${process.processName} hears ${kind} ${reason ?? ""} on ${partition}`);
         if (kind === "gap") this.history.gaps.push({ reason, partition, fromLsn, lsn, atMs: scheduler.nowMs });
       },
     };
@@ -78,7 +85,7 @@ export class Group {
 
   async #handle(instance: Instance, changes: Change[], signal: AbortSignal): Promise<void> {
     const { process } = instance;
-    const { scheduler, plan, dice } = this.#world;
+    const { scheduler, plan, dice } = this.world;
     const { name, deadLetters, partitions = 1 } = this.history;
     const [beganMs, tenure, tokens] = [scheduler.nowMs, this.#tenureOf(process, signal), changes.map(tokenOf)];
     // Until the call has succeeded, a failure or a death can be held against its changes.
@@ -104,7 +111,7 @@ export class Group {
         beganMs,
         endedMs: scheduler.nowMs,
       };
-      this.#world.log(`${tenure} handles ${snapshot ? "a snapshot of " : ""}${token}`);
+      this.world.log(`${tenure} handles ${snapshot ? "a snapshot of " : ""}${token}`);
       (snapshot ? this.history.snapshots : this.history.handlings).push(handling);
       if (!snapshot) this.handled.add(token);
     }

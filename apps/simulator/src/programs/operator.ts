@@ -1,5 +1,5 @@
 import type { FeedStatus } from "@kova-feed/admin";
-import { feedStatus, GroupAdmin, requestBackfill } from "@kova-feed/admin";
+import { feedStatus, GroupAdmin, groupReports, requestBackfill } from "@kova-feed/admin";
 import { settingsOf } from "@kova-feed/config";
 import { readCheckpoint } from "@kova-feed/group";
 import { readLease } from "@kova-feed/lease";
@@ -71,6 +71,10 @@ export class Operator {
       for await (const { state } of requestBackfill(store, order)) run.done = state === "done";
       run.untilMs = scheduler.nowMs;
     });
+  }
+
+  countDeadLetters(): Promise<number | undefined> {
+    return this.#run(async (store) => (await groupReports(store))[0]?.deadLetters ?? 0);
   }
 
   /** The offset from which the group's stored checkpoint would read the partition. */

@@ -5,7 +5,7 @@ import { unlessAborted, WaitList } from "@kova-feed/runtime";
 import { BSON, type Document, Long, type MongoClient } from "mongodb";
 import { Endpoint, type Network } from "../machine/network.ts";
 import type { SimulatedProcess } from "../machine/scheduler.ts";
-import { COLLECTION, NS, Oplog } from "./oplog.ts";
+import { COLLECTION, comesAfter, NS, Oplog, typed, typedId } from "./oplog.ts";
 import { StreamCursor, serverError } from "./stream-cursor.ts";
 
 export const MONGO_MEMBERS = 2;
@@ -87,6 +87,11 @@ export class SimulatedMongo extends Endpoint {
       const [opTime, majorityOpTime] = [oplog.now, oplog.committedTime].map((time) => ({ ts: timestampOf(time) }));
       return { setName: "rs0", isWritablePrimary: member === this.#primary, lastWrite: { opTime, majorityOpTime } };
     }
+    const comparison = command.pipeline?.at(-1).$project?.after.$map;
+    if (comparison) {
+      const lastId = comparison.in.$gt[1].$literal.valueOf();
+      return finished([{ after: comparison.input.$literal.map((id: string) => comesAfter(id.valueOf(), lastId)) }]);
+    }
     if (name === "aggregate") {
       this.#cursors.set(++this.#cursorsOpened, new StreamCursor(oplog, command.pipeline[0].$changeStream));
       return this.#nextBatch(this.#cursorsOpened, command.cursor.batchSize, 0);
@@ -129,12 +134,12 @@ export class SimulatedMongo extends Endpoint {
 
   #find({ filter, readConcern, shardVersion }: Document): Uint8Array[] {
     if (shardVersion) throw serverError(203, "this is no shard");
-    const afterId = filter.$expr?.$gt[1].$literal ?? "";
-    const ids = filter.$or?.map(({ _id }: Document) => _id.$eq);
+    const afterId = filter.$expr?.$gt[1].$literal.valueOf() ?? -1;
+    const ids = filter.$or?.map(({ _id }: Document) => String(_id.$eq));
     return this.oplog
       .documentsAt(timeOf(readConcern.atClusterTime))
-      .filter(({ _id }) => _id > afterId && (!ids || ids.includes(_id)))
-      .map((document) => BSON.serialize(document));
+      .filter(({ _id }) => comesAfter(typedId(_id), afterId) && (!ids || ids.includes(_id)))
+      .map((document) => BSON.serialize(typed(document) as Document));
   }
 
   #noOpLater(): void {

@@ -6,7 +6,15 @@ export const DB = "shop";
 export const COLLECTION = "numbers";
 export const NS = `${DB}.${COLLECTION}`;
 
-export type Stored = { _id: string; n: number; padding?: string };
+export type Stored = { _id: string; n: number; padding?: string; balance?: number };
+
+/** An id of digits is a number in MongoDB, so that one collection has ids of two types. */
+export const typedId = (id: string): string | number => (/^\d+$/.test(id) ? Number(id) : id);
+export const typed = (document: Stored | undefined) => document && { ...document, _id: typedId(document._id) };
+
+export function comesAfter(a: string | number, b: string | number): boolean {
+  return typeof a === typeof b ? a > b : typeof a === "string";
+}
 
 /** A write. Without `after`, a delete. */
 export interface Step {
@@ -73,7 +81,7 @@ export class Oplog {
   documentsAt(time: ClusterTime): Stored[] {
     const documents = new Map(this.documents);
     undo(documents, this.entries.slice(this.indexAt(time + 1n)));
-    return [...documents.values()].sort((a, b) => (a._id < b._id ? -1 : 1));
+    return [...documents.values()].sort((a, b) => (comesAfter(typedId(a._id), typedId(b._id)) ? 1 : -1));
   }
 
   #nextTime(wallMs: number): ClusterTime {

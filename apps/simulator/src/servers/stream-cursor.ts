@@ -7,7 +7,7 @@ import type { ClusterTime } from "@kova-feed/change-stream";
 import { timeOf, timeOfToken, timestampOf } from "@kova-feed/change-stream";
 import { BSON, type Document, Long, type Timestamp } from "mongodb";
 import type { Entry } from "./oplog.ts";
-import { COLLECTION, DB, type Oplog } from "./oplog.ts";
+import { COLLECTION, DB, type Oplog, typed, typedId } from "./oplog.ts";
 
 export function serverError(code: number, message: string): Error {
   return Object.assign(new Error(message), { name: "MongoServerError", code });
@@ -26,9 +26,9 @@ function eventFor({ time, wallMs, serial }: Entry, write: NonNullable<Entry["wri
     clusterTime: timestampOf(time),
     wallTime: new Date(wallMs),
     ns: { db: DB, coll: COLLECTION },
-    documentKey: { _id: id },
-    fullDocument: hasImages || op === "insert" ? after : null,
-    fullDocumentBeforeChange: hasImages ? before : null,
+    documentKey: { _id: typedId(id) },
+    fullDocument: hasImages || op === "insert" ? typed(after) : null,
+    fullDocumentBeforeChange: hasImages ? typed(before) : null,
     ...(inTransaction && { txnNumber: Long.ONE }),
   });
 }

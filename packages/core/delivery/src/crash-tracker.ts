@@ -6,6 +6,7 @@
  * is held only against a change that was running alone, and is counted apart from its attempts.
  */
 
+import type { Problem } from "@kova-feed/protocol";
 import type { MessageId } from "@kova-feed/runtime";
 import type { Policy } from "./options.ts";
 import type { Crashes } from "./saved-state.ts";
@@ -32,8 +33,6 @@ export class CrashTracker {
 
   constructor(limits: Limits, saved?: Crashes, afterCrash = false) {
     this.#limits = limits;
-    // With unlimited attempts nothing is ever skipped, so there is nothing to find out.
-    if (limits.attempts === Infinity) return;
     this.#count = (saved?.count ?? 0) + Number(afterCrash);
     this.#deaths = saved?.deaths ?? [];
     const blamed = afterCrash && saved?.running;
@@ -48,7 +47,19 @@ export class CrashTracker {
   }
 
   get isolating(): boolean {
-    return this.#count >= ISOLATE_FROM_CRASHES;
+    // With unlimited attempts nothing is ever skipped, so there is nothing to find out.
+    return this.#count >= ISOLATE_FROM_CRASHES && this.#limits.attempts < Infinity;
+  }
+
+  /** Members that are restarted quickly keep the lease alive, so only their number shows that none gets any further. */
+  get problem(): Problem | undefined {
+    if (this.#count < ISOLATE_FROM_CRASHES) return undefined;
+    const reason = `${this.#count} members in a row have died before they got any further.`;
+    return {
+      code: "CRASHING",
+      reason,
+      fix: "See their logs. With attempts, a change that kills them becomes a dead letter.",
+    };
   }
 
   get saved(): Crashes | undefined {

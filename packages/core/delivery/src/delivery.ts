@@ -112,6 +112,7 @@ export class Delivery<Cursor, Extra> {
       this.#context.outages?.problem ??
       this.#attempts.problem ??
       slowHandlerAmong(this.#workers) ??
+      this.#crashes.problem ??
       this.#context.outcomes.problem
     );
   }

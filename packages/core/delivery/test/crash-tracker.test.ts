@@ -10,8 +10,12 @@ test("one crash slows nothing down, and a second in the same place isolates", ()
   expect(second().isolating).toBe(true);
 });
 
-test("with unlimited attempts nothing is kept", () => {
-  expect(new CrashTracker({ ...limits, attempts: Infinity }, second().saved, true).saved).toBeUndefined();
+test("a second crash shows in the status, and with unlimited attempts isolates nothing", () => {
+  expect(afterCrashOf(new CrashTracker(limits)).problem).toBeUndefined();
+  const unlimited = new CrashTracker({ ...limits, attempts: Infinity }, second().saved, true);
+  expect(unlimited).toMatchObject({ isolating: false, problem: { code: "CRASHING" } });
+  unlimited.allClear();
+  expect(unlimited.problem).toBeUndefined();
 });
 
 test("a clean handover blames nobody", () => {

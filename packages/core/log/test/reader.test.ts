@@ -135,13 +135,18 @@ test.for(
 });
 
 test.for([
-  { snapshot: undefined, expected: ["broken_parts", "r2"] },
-  { snapshot: true, expected: ["r2"] },
-])("G5: parts that a later record overtakes, with snapshot $snapshot", async ({ snapshot, expected }) => {
-  const logs = { records: new MemoryLog().send("r1", "r2"), notices: new MemoryLog() };
-  const [first] = logs.records.messages;
-  const part = { n: 1, of: 2, digest: "", data: "" };
-  first.payload = Buffer.from(JSON.stringify({ ...JSON.parse(first.payload), snapshot, part }));
-  const start = { next: 0, stamp: 0, marks: [] };
-  expect(await readToEnd(new PartitionReader(logs, 0, { records: start, notices: start }))).toEqual(expected);
-});
+  { snapshot: undefined, generation: 0, expected: ["broken_parts", "r2"] },
+  { snapshot: true, generation: 0, expected: ["r2"] },
+  { snapshot: undefined, generation: 1, expected: ["r2"] },
+])(
+  "G5: parts that a record of generation $generation overtakes, with snapshot $snapshot",
+  async ({ snapshot, generation, expected }) => {
+    const logs = { records: new MemoryLog().send("r1", "r2"), notices: new MemoryLog() };
+    const [first, second] = logs.records.messages;
+    second.header = `1 r0 ${generation} 2 0 0`;
+    const part = { n: 1, of: 2, digest: "", data: "" };
+    first.payload = Buffer.from(JSON.stringify({ ...JSON.parse(first.payload), snapshot, part }));
+    const start = { next: 0, stamp: 0, marks: [] };
+    expect(await readToEnd(new PartitionReader(logs, 0, { records: start, notices: start }))).toEqual(expected);
+  },
+);

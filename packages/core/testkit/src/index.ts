@@ -1,3 +1,5 @@
+export type { Posting } from "./checker/bank-rules.ts";
+export { bankViolationsIn, postingOf } from "./checker/bank-rules.ts";
 export { DENIAL, FOREIGN_REPLIES } from "./checker/foreign-replies.ts";
 export type { Gap, GroupHistory, Handling, History, Loss, Operation, Published } from "./checker/history.ts";
 export { nowMs, tokenOf } from "./checker/history.ts";

@@ -1,6 +1,7 @@
 import type { ResumePoint } from "@kova-feed/change-stream";
 import { type ClusterTime, lsnOf, RawEncoder } from "@kova-feed/change-stream";
 import { formatHeader, formatMeta, type LoadMark } from "@kova-feed/log";
+import type { Problem } from "@kova-feed/protocol";
 import { clock } from "@kova-feed/runtime";
 import type { RelayContext } from "../relay/context.ts";
 import type { SendQueue } from "../relay/send-queue.ts";
@@ -10,6 +11,8 @@ import { type Chunk, type ChunkRequest, idOf, readChunk } from "./chunk.ts";
 const FIRST_ORDINAL = 2 ** 32;
 /** More than any chunk holds. */
 const UNSAVED_ORDINALS = 2 ** 24;
+
+const SLOW_AFTER_MS = 10_000;
 
 interface SnapshotWriterOptions {
   context: RelayContext;
@@ -26,11 +29,19 @@ export class SnapshotWriter {
   next: number;
   readonly #options: SnapshotWriterOptions;
   readonly #encoder: RawEncoder;
+  #reading: { ns: string; sinceMs: number } | undefined;
 
   constructor(options: SnapshotWriterOptions) {
     this.#options = options;
     this.#encoder = new RawEncoder(options.context.config.numbers === "exact");
     this.next = options.next;
+  }
+
+  /** The stream waits for each read, which may take a minute before it fails. */
+  get problem(): Problem | undefined {
+    if (!this.#reading || clock.now() - this.#reading.sinceMs < SLOW_AFTER_MS) return undefined;
+    const reason = `MongoDB has not answered a snapshot read of ${this.#reading.ns} for ${SLOW_AFTER_MS / 1000} s.`;
+    return { code: "UNREACHABLE", reason, fix: "Check its load, and the network to it." };
   }
 
   /** A crash can leave a chunk sent but not saved. Other documents must not be sent under its numbers. */
@@ -45,7 +56,10 @@ export class SnapshotWriter {
     const { context, viaRouter, queue } = this.#options;
     const at: ClusterTime = BigInt(point.through);
     const after = what.lastId === undefined ? undefined : Buffer.from(what.lastId, "base64");
-    return readChunk(context.client, { ...what, at, after, viaRouter, signal: queue.broken });
+    this.#reading = { ns: what.ns, sinceMs: clock.now() };
+    return readChunk(context.client, { ...what, at, after, viaRouter, signal: queue.broken }).finally(() => {
+      this.#reading = undefined;
+    });
   }
 
   publish(point: ResumePoint, ns: string, documents: readonly Buffer[], load?: LoadMark): void {

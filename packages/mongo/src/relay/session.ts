@@ -50,9 +50,7 @@ export class RelaySession {
   readonly #owedSnapshots: OwedList;
   readonly #checkpointer: Checkpointer;
   #failure: Problem | undefined;
-  #backfill: Backfill | undefined;
-  #load: FirstLoad | undefined;
-  #repair: ImageRepair | undefined;
+  #snapshots: { writer: SnapshotWriter; backfill: Backfill; load: FirstLoad; repair: ImageRepair } | undefined;
   #unmarked = { lsns: new Set<number>(), throughLsn: Infinity };
 
   constructor(context: RelayContext, lease: Lease) {
@@ -109,9 +107,9 @@ export class RelaySession {
   get report(): Report {
     const through = secondsOf(BigInt(this.#checkpoint.place.through));
     const { oldestOplogSeconds: oldest, imagesOff } = this.#checks;
-    const warnings = [imagesOff, this.#repair?.givenUp].filter((each) => each !== undefined);
+    const warnings = [imagesOff, this.#snapshots?.repair.givenUp].filter((each) => each !== undefined);
     const outage = this.#context.primary.problem ?? this.#iggyOutages.problem ?? this.#mongoOutages.problem;
-    const heldUp = [this.#checkpointer, this.#backfill, this.#load, this.#repair].find((each) => each?.problem);
+    const heldUp = [this.#checkpointer, ...Object.values(this.#snapshots ?? {})].find(({ problem }) => problem);
     return {
       problem: this.#failure ?? outage ?? heldUp?.problem,
       loadsFrom: this.#context.config.via_router ? "router" : "mongod",
@@ -124,7 +122,10 @@ export class RelaySession {
 
   async run(): Promise<void> {
     const checks = this.#checks.run(
-      { onBackfill: (request) => this.#backfill?.asked(request), onLoads: (requests) => this.#load?.asked(requests) },
+      {
+        onBackfill: (request) => this.#snapshots?.backfill.asked(request),
+        onLoads: (requests) => this.#snapshots?.load.asked(requests),
+      },
       this.#scope.signal,
     );
     const watching = Promise.all([this.#endAtStepDown(), this.#endAfterLeaving(), checks]);
@@ -186,9 +187,7 @@ export class RelaySession {
     const backfill: Backfill = new Backfill({ ...shared, mayBegin: () => !load.running });
     const load: FirstLoad = new FirstLoad({ ...shared, outages, mayBegin: () => !backfill.running });
     const repair = new ImageRepair({ context, server, writer, queue, owed: this.#owedSnapshots, save });
-    this.#backfill = backfill;
-    this.#load = load;
-    this.#repair = repair;
+    this.#snapshots = { writer, backfill, load, repair };
     await this.#publishOwedGap(backfill);
     await backfill.endIfUnpublished(checkpoint.place);
     await load.resume(checkpoint.place);
@@ -226,7 +225,7 @@ export class RelaySession {
       ...{ prefix, redaction, selection, viaRouter },
       exactNumbers: config.numbers === "exact",
       unmarkedLsns: this.#unmarked.lsns,
-      needsKeys: () => this.#load?.needsKeys === true,
+      needsKeys: () => this.#snapshots?.load.needsKeys === true,
       mayLackImages: (ns) => {
         if (!selection.has(ns)) return;
         enabler?.enable(ns);

@@ -45,12 +45,15 @@ export class PartJoiner<Subject> {
     return whole;
   }
 
-  /** The record at `position` is whole: other cuts of it are moot, and its publisher's earlier sets are broken. */
+  /**
+   * The record at `position` is whole: other cuts of it are moot, and its publisher's earlier sets are broken.
+   * Those of an earlier generation are not: the new one publishes them again, or begins with a gap.
+   */
   passedBy(position: Position): readonly Subject[] {
     if (this.#sets.size === 0) return NONE;
     const order = (set: OpenSet<Subject>) =>
       set.position?.origin === position.origin ? comparePositions(set.position, position) : 1;
-    this.#remove((set) => order(set) === 0);
+    this.#remove((set) => order(set) === 0 || (order(set) < 0 && set.position?.generation !== position.generation));
     return this.#remove((set) => order(set) < 0);
   }
 
