@@ -5,6 +5,7 @@ import { Command, Option } from "commander";
 import type { Plan } from "./arena.ts";
 import { chartOf } from "./chart.ts";
 import { type Row, tableOf } from "./rows.ts";
+import { effects } from "./sections/effects.ts";
 import { backfill, idle, tenfold } from "./sections/footprint.ts";
 import { members, shards } from "./sections/growth.ts";
 import { hook } from "./sections/hook.ts";
@@ -19,6 +20,7 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   large: (options) => throughput(options, { name: "Relay, 20 KB", documents: 2_500, sizeBytes: 20_000 }),
   transactions: (options) =>
     throughput(options, { name: "Relay, transactions", documents: 16_000, sizeBytes: 1_000, transactions: true }),
+  effects,
   hook,
   latency,
   idle,

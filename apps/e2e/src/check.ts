@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type History, seededRandom, tokenOf, until, type Violation, violationsIn } from "@kova-feed/testkit";
+import type { BankReport } from "./bank/bank.ts";
+import { BANK_FAULTS, LOSSES } from "./bank/faults.ts";
 import { FAULTS } from "./faults.ts";
 import { buildRig, type RigOptions } from "./rig.ts";
-import type { Strike } from "./strike.ts";
+import type { Fault, Strike } from "./strike.ts";
 
 export interface CheckOptions extends RigOptions {
   faults: number;
@@ -28,6 +30,7 @@ export interface CheckReport {
   gaps: Record<string, number>;
   repeatsInTopic: number;
   repeatsHandled: Record<string, number>;
+  bank: Omit<BankReport, "violations"> | undefined;
   faults: FaultReport[];
   violations: Violation[];
 }
@@ -44,7 +47,8 @@ function scheduleOf(kinds: readonly string[], random: () => number, length: numb
 
 export async function check(options: CheckOptions): Promise<CheckReport> {
   const random = seededRandom(options.seed);
-  const kinds = options.only ?? Object.keys(FAULTS);
+  const faults = options.bank ? { ...FAULTS, ...BANK_FAULTS } : FAULTS;
+  const kinds = options.only ?? Object.keys(faults);
   await using rig = await buildRig(options);
   const strikes: (Strike & { name: string })[] = [];
   for (const name of scheduleOf(kinds, random, options.faults)) {
@@ -52,10 +56,15 @@ export async function check(options: CheckOptions): Promise<CheckReport> {
     // So that a fault does not always land just after a write has gone through.
     await sleep(random() * 400);
     options.onFault?.(name, strikes.length + 1);
-    strikes.push({ name, ...(await (FAULTS[name] as (typeof FAULTS)[string])(rig, random)) });
+    const losingBank = LOSSES.includes(name) ? rig.bank : undefined;
+    await losingBank?.audit();
+    strikes.push({ name, ...(await (faults[name] as Fault)(rig, random)) });
+    await losingBank?.audit({ afterLoss: true });
+    await losingBank?.startGroups();
   }
   await rig.flowing();
   await until("the writes are done", () => rig.workload.acknowledged >= options.writes, options.writes * 100 + 60_000);
+  const bank = await rig.bank?.finish();
   const history = await rig.finish();
   const distinct = (tokens: string[]) => new Set(tokens).size;
   const wasInFlight = inFlightTest(history);
@@ -71,11 +80,12 @@ export async function check(options: CheckOptions): Promise<CheckReport> {
         handlings.length - distinct(handlings.map(({ token }) => token)),
       ]),
     ),
+    bank: bank && { transfers: bank.transfers, looks: bank.looks, loads: bank.loads, audits: bank.audits },
     faults: kinds.map((name) => {
       const own = strikes.filter((strike) => strike.name === name);
       return { name, count: own.length, interrupted: own.filter(wasInFlight).length, takeover: takeoverOf(own) };
     }),
-    violations: violationsIn(history),
+    violations: [...violationsIn(history), ...(bank?.violations ?? [])],
   };
 }
 
@@ -104,13 +114,16 @@ function inFlightTest({ operations, topic, groups }: History): (strike: Strike) 
         });
 }
 
-/** What makes a long run fail. A short one asserts no time, and has too few faults to be sure of each. */
-export function complaintsOf({ violations, faults }: CheckReport): string[] {
+/**
+ * What makes a long run fail. A short one asserts no time, and has too few faults to be sure of each. The bank
+ * leaves two cores no time to spare, so takeovers are only judged without it.
+ */
+export function complaintsOf({ violations, faults, bank }: CheckReport): string[] {
   return [
     ...violations.map(({ rule, count, examples }) => `"${rule}" is broken ${count} time(s): ${examples.join("; ")}`),
     ...faults.filter(({ interrupted }) => interrupted === 0).map(({ name }) => `"${name}" never met work in flight`),
     ...faults.flatMap(({ name, takeover }) =>
-      takeover && takeover.maxMs > takeover.limitMs ? `"${name}" took ${takeover.maxMs} ms to take over` : [],
+      !bank && takeover && takeover.maxMs > takeover.limitMs ? `"${name}" took ${takeover.maxMs} ms to take over` : [],
     ),
   ];
 }

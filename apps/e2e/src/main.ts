@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { BANK_FAULTS } from "./bank/faults.ts";
 import { type CheckOptions, check, complaintsOf } from "./check.ts";
 import { FAULTS } from "./faults.ts";
 
@@ -9,7 +10,25 @@ const options = new Command("faults")
   .option("--writes <n>", "at least this many acknowledged writes", Number, 200_000)
   .option("--writes-per-second <n>", "the pace that the writers aim for", Number, 160)
   .option("--partitions <n>", "of the topic and of the watcher", Number, 1)
-  .addOption(new Option("--only <faults...>", "strike with these kinds alone").choices(Object.keys(FAULTS)))
+  .addOption(
+    new Option("--only <faults...>", "strike with these kinds alone").choices(
+      Object.keys({ ...FAULTS, ...BANK_FAULTS }),
+    ),
+  )
+  .addOption(
+    new Option("--bank", "add the bank workload and its faults").implies({
+      partitions: 4,
+      writesPerSecond: 40,
+      writes: 0,
+    }),
+  )
+  .addOption(
+    new Option("--without <option>", "have the bank leave this out").choices([
+      "wholeTransactions",
+      "exactlyOnce",
+      "snapshot",
+    ]),
+  )
   .parse()
   .opts<CheckOptions>();
 

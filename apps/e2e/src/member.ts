@@ -55,7 +55,7 @@ function onNotice({ kind, reason, partition }: PlacedNotice): void {
 
 const common = { group: "checker", leaseMs, concurrency: 8, onChange, onNotice };
 const running = await (kind === "listen"
-  ? listen({ ...common, config })
+  ? listen({ ...common, config, when: { ns: "check.numbers" } })
   : watch({
       ...common,
       partitions,

@@ -25,6 +25,8 @@ import {
   until,
 } from "@kova-feed/testkit";
 import type { Collection } from "mongodb";
+import { Bank } from "./bank/bank.ts";
+import type { BankOption } from "./bank/branch.ts";
 import { kovaFeed, sessionsOf } from "./command.ts";
 import { Members } from "./members.ts";
 import { type Numbered, Workload } from "./workload.ts";
@@ -35,6 +37,10 @@ export interface RigOptions {
   seed: string;
   partitions: number;
   writesPerSecond: number;
+  /** Runs the bank workload too. */
+  bank?: boolean | undefined;
+  /** An option that its tellers leave out, to show that the checks then fail. */
+  without?: BankOption | undefined;
 }
 
 /** Everything that the fault checker runs: three MongoDB members, four relays, Iggy, Redis and two groups. */
@@ -51,6 +57,7 @@ export interface Rig extends AsyncDisposable {
   /** Waits until a write made after the call has been handled by both groups. */
   flowing(): Promise<void>;
   workload: Workload;
+  bank: Bank | undefined;
   collection: Collection<Numbered>;
   partitions: number;
   /** Reaches Iggy directly. */
@@ -62,7 +69,8 @@ export interface Rig extends AsyncDisposable {
   finish(): Promise<History>;
 }
 
-export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions): Promise<Rig> {
+export async function buildRig(options: RigOptions): Promise<Rig> {
+  const { seed, partitions, writesPerSecond, without } = options;
   const [mongo, iggy, redis] = await Promise.all([startMongo({ members: 3, cacheGb: 1 }), startIggy(), startRedis()]);
   const proxy = await FaultProxy.start(Number(iggy.config.address.split(":").at(-1)));
   const config: FeedConfig = { ...iggy.config, partitions, address: proxy.inFrontOf(iggy.config.address) };
@@ -85,6 +93,8 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
   const both = Object.values(groups);
   await Promise.all(both.flatMap((group) => [group.add(), group.add(), group.add()]));
   const workload = new Workload(mongo.client, collection, seed, writesPerSecond);
+  const bankPlan = { config, without, leaseMs: MEMBER_LEASE_MS };
+  const bank = options.bank ? await Bank.open(mongo.client.db("check"), store, seed, bankPlan) : undefined;
 
   const handledByBoth = async (token: string) => {
     const dead = relays.find(({ running }) => !running);
@@ -96,10 +106,9 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
   const [archived, losses, health]: [Published[][], Loss[], History["health"]] = [[], [], []];
   const archive = async () => {
     const epochMs = Date.now() - nowMs();
-    const published = (await readTopic(store.records)).map(({ payload, stamp }) => ({
-      record: JSON.parse(payload.toString()),
-      atMs: stamp - epochMs,
-    }));
+    const published = (await readTopic(store.records))
+      .map(({ payload, stamp }) => ({ record: JSON.parse(payload.toString()), atMs: stamp - epochMs }))
+      .filter(({ record }) => record.ns === collection.namespace);
     archived.push(published);
     return published;
   };
@@ -123,6 +132,7 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
     relays,
     groups,
     workload,
+    bank,
     collection,
     activeRelay: () =>
       until("a relay holds the lease", async () => {
@@ -142,6 +152,7 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
       );
       await handledByBoth(tokens.at(-1) as string);
       for (const group of both) await group.settled();
+      await bank?.flowing();
     },
     async finish() {
       await workload.stop();
@@ -168,7 +179,7 @@ export async function buildRig({ seed, partitions, writesPerSecond }: RigOptions
       void workload.stop();
       over.abort();
       await askingStatus;
-      await Promise.all([...relays, ...both].map((each) => each[Symbol.asyncDispose]()));
+      await Promise.all([...relays, ...both, bank].map((each) => each?.[Symbol.asyncDispose]()));
       await Promise.all([store.close(), ...[proxy, mongo, iggy, redis].map((each) => each[Symbol.asyncDispose]())]);
       directory[Symbol.dispose]();
     },

@@ -84,11 +84,9 @@ class Director {
     const { workload, listeners, plan, mongo } = world;
     if (!(workload instanceof BankWorkload) || !plan.bank) return;
     const open = async () => {
-      workload.urge(workload.opening(plan.bank?.accounts ?? 0));
-      await world.until(
-        () => mongo.oplog.documents.size > 0 && mongo.oplog.committed === mongo.oplog.entries.length,
-        Infinity,
-      );
+      // The hook's server aborts some transactions.
+      for (; mongo.oplog.documents.size === 0; await world.sleep(500))
+        workload.urge(workload.opening(plan.bank?.accounts ?? 0));
     };
     const loads = plan.publisher === "relay" && plan.bank.reads === "listen";
     if (loads) await open();

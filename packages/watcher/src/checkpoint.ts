@@ -17,5 +17,5 @@ const WatchCheckpointSchema = Type.Object({
 export type WatchCheckpoint = Static<typeof WatchCheckpointSchema>;
 
 export function readWatchCheckpoint(value: unknown): WatchCheckpoint {
-  return readStored(WatchCheckpointSchema, value, "watcher's checkpoint");
+  return readStored(WatchCheckpointSchema, value, "watcher's checkpoint", "mode");
 }

@@ -8,6 +8,9 @@ export interface Job {
   /** For a group's member: how long its handler waits. */
   waitMs?: number;
   group?: string;
+  wholeTransactions?: boolean;
+  exactlyOnce?: boolean;
+  postgresUrl?: string;
 }
 
 export interface Measurement {

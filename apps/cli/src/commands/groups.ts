@@ -4,11 +4,17 @@ import { printable } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { duration, print, printJson, table } from "../output.ts";
 
+function loadText(load: GroupReport["load"]): string {
+  if (!load) return "";
+  if (load.state === "waiting") return ", waiting for its first load";
+  return load.ns ? `, loading ${load.ns} (${load.published} of about ${load.estimated})` : ", reading its first load";
+}
+
 export function groupTable(groups: readonly GroupReport[]): string[] {
   return table(
     ["GROUP", "STATE", "LAG", "BEHIND BY", "MEMBERS", "DEAD LETTERS"],
-    groups.map(({ name, state, lagRecords, lagSeconds, members, deadLetters, problem, warnings }) => ({
-      cells: [name, state, lagRecords, duration(lagSeconds), members.join(" ") || "-", deadLetters],
+    groups.map(({ name, state, lagRecords, lagSeconds, members, deadLetters, load, problem, warnings }) => ({
+      cells: [name, state + loadText(load), lagRecords, duration(lagSeconds), members.join(" ") || "-", deadLetters],
       problem,
       warnings,
     })),

@@ -86,7 +86,7 @@ export async function groupCursorAt(store: Store, start: Start): Promise<StoredG
 }
 
 export function readCheckpoint(value: unknown): GroupCheckpoint {
-  return readStored(GroupCheckpointSchema, value, "group's checkpoint");
+  return readStored(GroupCheckpointSchema, value, "group's checkpoint", "mode");
 }
 
 /** A later timestamp at an old offset is a new message in a log that lost its tail. */

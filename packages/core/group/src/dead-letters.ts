@@ -112,7 +112,7 @@ export async function* readDeadLetters(
       const parsed = parseJson(payload.toString());
       const value = isObject(parsed) && parsed.v === 1 && parsed.part ? join(parsed.part as Part, stamp) : parsed;
       if (!isObject(value) || !("v" in value)) continue;
-      const letter = readStored(DeadLetterSchema, value, "dead letter");
+      const letter = readStored(DeadLetterSchema, value, "dead letter", "members");
       // A member that died between storing a letter and saving its checkpoint stores it again.
       if (seen.size < seen.add(identityOf(letter)).size) yield { letter, next };
     }

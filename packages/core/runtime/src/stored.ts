@@ -12,12 +12,24 @@ export const Count = Type.Integer({ minimum: 0, maximum: Number.MAX_SAFE_INTEGER
 export const MessageIdSchema = Type.Tuple([Count, Count]);
 export type MessageId = Static<typeof MessageIdSchema>;
 
-/** Checks a stored value, so that one from a later version is refused and never misread. */
-export function readStored<Schema extends TSchema>(schema: Schema, value: unknown, what: string): Static<Schema> {
+/**
+ * Checks a stored value, so that one from a later version is refused and never misread. It may have version 2 only with
+ * the field `since2`, which is what that version added.
+ */
+export function readStored<Schema extends TSchema>(
+  schema: Schema,
+  value: unknown,
+  what: string,
+  since2 = "",
+): Static<Schema> {
+  const { v: version, [since2]: added } = (value ?? {}) as Record<string, unknown>;
+  if (typeof version === "number" && version > (added === undefined ? 1 : 2)) {
+    throw new FeedError(
+      "UNKNOWN_FORMAT",
+      `The ${what} has format version ${version}.`,
+      "Upgrade kova-feed to read it.",
+    );
+  }
   if (Value.Check(schema, value)) return value;
-  const version = (value as { v?: unknown } | null | undefined)?.v;
-  const known = Value.Check((schema as TSchema).properties?.v ?? Version, version);
-  throw typeof version === "number" && version > 1 && !known
-    ? new FeedError("UNKNOWN_FORMAT", `The ${what} has format version ${version}.`, "Upgrade kova-feed to read it.")
-    : new FeedError("UNKNOWN_FORMAT", `The ${what} is damaged.`, "Check what else writes where it is stored.");
+  throw new FeedError("UNKNOWN_FORMAT", `The ${what} is damaged.`, "Check what else writes where it is stored.");
 }

@@ -36,9 +36,9 @@ interface Partition {
   pages: AsyncGenerator<FeedItem[]>;
   /** Read, with the notices read since. */
   items: Fifo<Read>;
-  state: "idle" | "polling" | { items: Read[]; endAtMs: number | undefined } | { error: unknown };
-  /** When the last poll began, if it found the end. */
-  endAtMs: number | undefined;
+  state: "idle" | "polling" | { items: Read[]; end: Moment | undefined } | { error: unknown };
+  /** If the last poll found the end: when it began, and the latest stamp that any partition had shown by then. */
+  end: Moment | undefined;
 }
 
 const NOTICES_WHEN_IDLE_EVERY_MS = 750;
@@ -77,6 +77,7 @@ export class TransactionReader {
   readonly #notices: NoticeQueue;
   readonly #knownAtMs = new WeakMap<WaitingNotice, number>();
   readonly #arrivals = new WaitList();
+  #latestStamp = 0;
   #noticesReadAtMs = -Infinity;
   #noticesSoundAtMs = clock.now();
   #relaysListedAtMs = clock.now();
@@ -94,7 +95,7 @@ export class TransactionReader {
       const { records } = logs[index] as PartitionLogs;
       const reader = new PartitionReader({ records, notices: NO_NOTICES }, index, { ...cursor, notices: START });
       const pages = reader.follow(outages, this.#scope.signal);
-      return { index, reader, pages, items: new Fifo(), state: "idle", endAtMs: undefined };
+      return { index, reader, pages, items: new Fifo(), state: "idle", end: undefined };
     });
   }
 
@@ -149,15 +150,18 @@ export class TransactionReader {
       const { state } = partition;
       if (typeof state !== "object") continue;
       if ("error" in state) throw state.error;
-      for (const item of state.items) partition.items.push(item);
-      Object.assign(partition, { state: "idle", endAtMs: state.endAtMs });
+      for (const item of state.items) {
+        partition.items.push(item);
+        this.#latestStamp = Math.max(this.#latestStamp, stampOf(item));
+      }
+      Object.assign(partition, { state: "idle", end: state.end });
     }
     return true;
   }
 
   #poll(partition: Partition): void {
     const { reader, pages } = partition;
-    const [beganAtMs, before] = [clock.now(), reader.cursor];
+    const [began, before] = [{ atMs: clock.now(), stamp: this.#latestStamp }, reader.cursor];
     const read = async () => {
       const items: Read[] = (await pages.next()).value ?? [];
       const after = reader.cursor;
@@ -165,7 +169,7 @@ export class TransactionReader {
         if (item.kind === "notice") item.holeUntil = await this.#holeEndIn(partition.index, item.after);
       if (after.records !== before.records || after.passed?.[0] !== before.passed?.[0])
         items.push({ kind: "moved", after });
-      return { items, endAtMs: reader.atEnd ? beganAtMs : undefined };
+      return { items, end: reader.atEnd ? began : undefined };
     };
     partition.state = "polling";
     void read()
@@ -208,7 +212,7 @@ export class TransactionReader {
         const { first } = partition.items;
         if (waiting && this.#hasReached(partition, waiting)) reached++;
         else if (first) next = next && stampOf(next.items.first as Read) <= stampOf(first) ? next : partition;
-        else if (partition.endAtMs === undefined) return false;
+        else if (!partition.end) return false;
       }
       if (waiting && reached === this.#partitions.length) {
         this.#notices.waiting.shift();
@@ -228,24 +232,28 @@ export class TransactionReader {
     else if (item.kind === "notice") assembler.notice(item.notice, { holeUntil: item.holeUntil });
   }
 
-  #hasReached({ index, items: { first }, endAtMs }: Partition, waiting: WaitingNotice): boolean {
+  #hasReached({ index, items: { first }, end }: Partition, waiting: WaitingNotice): boolean {
     const offset = waiting.notice?.offsets?.[index] ?? 0;
     if (first) return (first.kind === "record" || first.kind === "stray") && first.id[0] >= offset;
     if (!this.#knownAtMs.has(waiting)) this.#knownAtMs.set(waiting, this.#noticesReadAtMs);
     // A notice that was known before the end was found names an offset that this log will not reach.
-    return this.#assembler.nextIn(index) >= offset || (endAtMs ?? -Infinity) > (this.#knownAtMs.get(waiting) as number);
+    return (
+      this.#assembler.nextIn(index) >= offset || (end?.atMs ?? -Infinity) > (this.#knownAtMs.get(waiting) as number)
+    );
   }
 
   #isPast({ stamp, atMs }: Moment): boolean {
-    return this.#partitions.every(({ items: { first }, endAtMs }) =>
-      first ? stampOf(first) > stamp : (endAtMs ?? -Infinity) > atMs,
+    return this.#partitions.every(({ items: { first }, end }) =>
+      first ? stampOf(first) > stamp : end !== undefined && (end.atMs > atMs || end.stamp > stamp),
     );
   }
 
   /** An incomplete transaction holds its origin's later changes up, which `status` must show. */
   async #reportWaiting(): Promise<void> {
     const { outages, relayOrigins } = this.#options;
-    const stuck = [...this.#abandonment.incomplete()].filter(({ heard }) => clock.now() - heard.atMs >= STUCK_AFTER_MS);
+    const stuck = [...this.#abandonment.incomplete()].filter(
+      ({ heard }) => Math.max(clock.now() - heard.atMs, this.#assembler.latestStamp - heard.stamp) >= STUCK_AFTER_MS,
+    );
     if (stuck.length === 0) return outages.cleared(this);
     const reason = "A transaction has arrived only in part, and its publisher's later changes wait for it.";
     const fix = "Bring that relay or hook back. If it is gone for good, a gap will take the transaction's place.";

@@ -23,6 +23,8 @@ export class FaultProxy implements AsyncDisposable {
   readonly #server: Server;
   readonly #sockets = new Set<Socket>();
   readonly #stalled = new WeakSet<Socket>();
+  readonly #doomed = new WeakSet<Socket>();
+  #losesRepliesTo: string | undefined;
   #held: (() => void)[] = [];
   #fault: ProxyFault | undefined;
   #answer: ((requestLine: string) => OwnReply | undefined) | undefined;
@@ -52,6 +54,11 @@ export class FaultProxy implements AsyncDisposable {
     if (fault === "refuse") for (const socket of this.#sockets) socket.destroy();
   }
 
+  /** Until `heal`, a request that holds this text gets through, and its connection is cut in place of its reply. */
+  loseRepliesTo(text: string): void {
+    this.#losesRepliesTo = text;
+  }
+
   /** Until `heal`, answers in the server's place each HTTP request for which `answer` has a reply. */
   impersonate(answer: (requestLine: string) => OwnReply | undefined): void {
     this.#answer = answer;
@@ -65,6 +72,7 @@ export class FaultProxy implements AsyncDisposable {
   heal(): void {
     this.#fault = undefined;
     this.#answer = undefined;
+    this.#losesRepliesTo = undefined;
     for (const release of this.#held.splice(0)) release();
   }
 
@@ -93,7 +101,12 @@ export class FaultProxy implements AsyncDisposable {
     });
     from.on("data", (chunk) => {
       if (heldBy === "hold_requests" && (from.writableEnded || this.#answered(from, chunk))) return;
-      const cut = this.#fault === "refuse" || (this.#fault === "lose_replies" && heldBy === "hold_replies");
+      if (heldBy === "hold_requests" && this.#losesRepliesTo && chunk.includes(this.#losesRepliesTo))
+        this.#doomed.add(to);
+      const cut =
+        this.#doomed.has(from) ||
+        this.#fault === "refuse" ||
+        (this.#fault === "lose_replies" && heldBy === "hold_replies");
       if (cut || this.#fault === heldBy || this.#stalled.has(from)) this.interrupted++;
       if (cut) from.destroy();
       else if (!this.#stalled.has(from)) pass(() => to.write(chunk));

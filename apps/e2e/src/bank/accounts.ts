@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { pick, seededRandom } from "@kova-feed/testkit";
+import { type Collection, type Db, type MongoClient, ObjectId } from "mongodb";
+
+type Id = number | string | ObjectId | { branch: number };
+interface Account {
+  _id: Id;
+  balance: number;
+  /** The number of the last roll call that it took part in. */
+  call?: number;
+}
+
+export const ACCOUNTS_NS = "check.accounts";
+const ACCOUNTS = 4_000;
+const OPENING_BALANCE = 100;
+export const TOTAL = ACCOUNTS * OPENING_BALANCE;
+const PAUSE_MS = 60;
+/** Enough to lie in every partition. They are never closed. */
+const CALLED = 48;
+
+function idOf(n: number): Id {
+  return [n, `a${n}`, new ObjectId(n.toString(16).padStart(24, "0")), { branch: n }][n % 4] as Id;
+}
+
+/** As a change's `key` spells it. */
+const keyOf = (id: Id) => (id instanceof ObjectId || typeof id === "string" ? String(id) : JSON.stringify(id));
+
+/** Accounts with ids of four types, and transactions that only move money between them. */
+export class Accounts {
+  transfers = 0;
+  readonly #client: MongoClient;
+  readonly #accounts: Collection<Account>;
+  readonly #running: Promise<void>;
+  #state: "running" | "pausing" | "paused" | "stopping" = "running";
+  #calls = 0;
+
+  static async open(db: Db, seed: string): Promise<Accounts> {
+    const accounts = await db.createCollection<Account>("accounts", {
+      changeStreamPreAndPostImages: { enabled: true },
+    });
+    await accounts.insertMany(Array.from({ length: ACCOUNTS }, (_, n) => ({ _id: idOf(n), balance: OPENING_BALANCE })));
+    return new Accounts(db.client, accounts, seededRandom(`${seed} bank`));
+  }
+
+  private constructor(client: MongoClient, accounts: Collection<Account>, random: () => number) {
+    this.#client = client;
+    this.#accounts = accounts;
+    this.#running = this.#run(random);
+  }
+
+  /** One transaction across all partitions, which moves no money. Resolves to its number. */
+  async rollCall(): Promise<number> {
+    const [call, ids] = [++this.#calls, Array.from({ length: CALLED }, (_, n) => idOf(n))];
+    await using session = this.#client.startSession();
+    await session.withTransaction(() =>
+      this.#accounts.updateMany({ _id: { $in: ids } }, { $set: { call } }, { session }),
+    );
+    return call;
+  }
+
+  async whilePaused<T>(work: () => Promise<T>): Promise<T> {
+    for (this.#state = "pausing"; this.#state === "pausing"; ) await sleep(10);
+    return work().finally(() => {
+      this.#state = "running";
+    });
+  }
+
+  async balances(): Promise<Map<string, number>> {
+    return new Map((await this.#accounts.find().toArray()).map(({ _id, balance }) => [keyOf(_id), balance]));
+  }
+
+  stop(): Promise<void> {
+    this.#state = "stopping";
+    return this.#running;
+  }
+
+  async #run(random: () => number): Promise<void> {
+    for (; this.#state !== "stopping"; await sleep(random() * PAUSE_MS)) {
+      if (this.#state === "pausing") this.#state = "paused";
+      // Whether it commits makes no difference to the total.
+      if (this.#state === "running") await this.#transfer(random).catch(() => {});
+    }
+  }
+
+  /** A payee that does not exist is opened, and now and then the payer is closed. */
+  async #transfer(random: () => number): Promise<void> {
+    const accounts = this.#accounts;
+    const numbers = Array.from({ length: pick(random, [2, 3, 6]) }, () => Math.floor(random() * ACCOUNTS * 1.1));
+    const [payer = 0, ...payees] = new Set(numbers);
+    const closes = payer >= CALLED && random() < 0.1;
+    await using session = this.#client.startSession();
+    session.startTransaction();
+    const from = await accounts.findOne({ _id: idOf(payer) }, { session });
+    if (!from || payees.length === 0) return;
+    const amounts = payees.map((_, index) =>
+      closes ? (index === 0 ? from.balance : 0) : 1 + Math.floor(random() * 20),
+    );
+    const paid = amounts.reduce((sum, amount) => sum + amount);
+    const credit = (n: number, balance: number) => ({
+      updateOne: { filter: { _id: idOf(n) }, update: { $inc: { balance } }, upsert: true },
+    });
+    const debit = closes ? { deleteOne: { filter: { _id: idOf(payer) } } } : credit(payer, -paid);
+    await accounts.bulkWrite([debit, ...payees.map((n, index) => credit(n, amounts[index] as number))], { session });
+    await session.commitTransaction();
+    this.transfers++;
+  }
+}

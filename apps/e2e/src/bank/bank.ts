@@ -1,0 +1,115 @@
+import { GroupAdmin, requestBackfill } from "@kova-feed/admin";
+import type { Store } from "@kova-feed/log";
+import { memoryLogger, until, type Violation, violationOf } from "@kova-feed/testkit";
+import type { Db } from "mongodb";
+import { ACCOUNTS_NS, Accounts } from "./accounts.ts";
+import type { Totals } from "./books.ts";
+import { Branch, type TellerPlan } from "./branch.ts";
+
+export interface BankReport {
+  transfers: number;
+  /** Of a total, after a first load. */
+  looks: number;
+  loads: number;
+  /** Comparisons of every balance. */
+  audits: number;
+  violations: Violation[];
+}
+
+type Plan = Pick<TellerPlan, "config" | "leaseMs" | "without">;
+
+/** The bank workload: transfers in the source, and books that are kept of them in PostgreSQL and in another MongoDB. */
+export class Bank implements AsyncDisposable {
+  readonly branches: Branch[];
+  readonly #accounts: Accounts;
+  readonly #store: Store;
+  readonly #plan: Plan;
+  readonly #wrongBalances: string[] = [];
+  readonly #causelessGaps: string[] = [];
+  #loads = 0;
+  #audits = 0;
+
+  static async open(source: Db, store: Store, seed: string, plan: Plan): Promise<Bank> {
+    const branches = await Promise.all(
+      (["PostgreSQL", "MongoDB"] as const).map((kind) => Branch.open(kind, store, plan)),
+    );
+    const bank = new Bank(await Accounts.open(source, seed), branches, store, plan);
+    await bank.startGroups();
+    return bank;
+  }
+
+  private constructor(accounts: Accounts, branches: Branch[], store: Store, plan: Plan) {
+    this.#accounts = accounts;
+    this.branches = branches;
+    this.#store = store;
+    this.#plan = plan;
+  }
+
+  /** Resolves before their first loads have ended. */
+  async startGroups(): Promise<void> {
+    const earlier = this.branches.map(({ group }) => group).filter((group) => group !== "");
+    await Promise.all(this.branches.map((branch) => branch.startGroup()));
+    const logger = memoryLogger();
+    for (const group of earlier) {
+      await until(`${group} is deleted`, async () =>
+        (await GroupAdmin.open(this.#store, group, logger)).delete().then(() => true),
+      );
+    }
+    this.#loads += this.branches.length;
+    if (this.#plan.without !== "snapshot") return;
+    const order = { ns: ACCOUNTS_NS, restart: true, redact: undefined, logger, signal: new AbortController().signal };
+    for await (const _ of requestBackfill(this.#store, order));
+  }
+
+  /** Waits until both groups are through their first load, and have handled a transaction made after the call. */
+  async flowing(): Promise<void> {
+    await Promise.all(this.branches.map((branch) => branch.until("its first load ends", ({ loaded }) => loaded > 0)));
+    const call = await until("a roll call commits", () => this.#accounts.rollCall());
+    // A gap may take it with it.
+    const isHandled = (totals: Totals) => totals.call >= call || totals.gaps > 0;
+    await Promise.all(this.branches.map((branch) => branch.until("a roll call is handled", isHandled)));
+  }
+
+  /** Compares every balance. After a loss, books that have been given a gap are excused. */
+  audit({ afterLoss = false } = {}): Promise<void> {
+    return this.#accounts.whilePaused(async () => {
+      await this.flowing();
+      const real = await this.#accounts.balances();
+      for (const { books, group } of this.branches) {
+        const hadGap = !!(await books.totals(group))?.gaps;
+        if (hadGap && !afterLoss) this.#causelessGaps.push(group);
+        if (hadGap) continue;
+        this.#audits++;
+        const kept = await books.balances(group);
+        for (const account of new Set([...real.keys(), ...kept.keys()])) {
+          const [is, should] = [kept.get(account) ?? 0, real.get(account) ?? 0];
+          if (is !== should) this.#wrongBalances.push(`${group}: ${account} has ${is}, not ${should}`);
+        }
+      }
+    });
+  }
+
+  async finish(): Promise<BankReport> {
+    await this.audit();
+    await this.#accounts.stop();
+    return {
+      transfers: this.#accounts.transfers,
+      looks: this.branches.reduce((sum, { looks }) => sum + looks, 0),
+      loads: this.#loads,
+      audits: this.#audits,
+      violations: [
+        ...violationOf(
+          "after the first load, every look shows the right total",
+          this.branches.flatMap(({ wrongTotals }) => wrongTotals),
+        ),
+        ...violationOf("every balance is exact", this.#wrongBalances),
+        ...violationOf("the tellers get no gap unless something may be missing", this.#causelessGaps),
+      ],
+    };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    void this.#accounts.stop();
+    await Promise.all(this.branches.map((branch) => branch[Symbol.asyncDispose]()));
+  }
+}
