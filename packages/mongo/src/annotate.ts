@@ -21,7 +21,7 @@ export async function annotate(db: Database, session: Session, context: object):
     throw new FeedError("BAD_OPTION", "annotate was called outside a transaction.", fix);
   }
   encodeContext(context);
-  await createWithImages(db as Db, CONTEXT_COLLECTION);
+  await createWithImages(db as Db, CONTEXT_COLLECTION, session as ClientSession);
   const [collection, options] = [(db as Db).collection(CONTEXT_COLLECTION), { session: session as ClientSession }];
   const { insertedId } = await collection.insertOne({ context }, { ...options, ignoreUndefined: true });
   await collection.deleteOne({ _id: insertedId }, options);

@@ -43,6 +43,7 @@ class MongoTarget implements Target<ClientSession> {
   readonly #rows: Collection<Row>;
   readonly #sessions = new Map<string, ClientSession>();
   readonly #aborts = new Map<string, number>();
+  #hasAnswered = false;
 
   constructor(db: Db) {
     this.#db = db;
@@ -51,9 +52,12 @@ class MongoTarget implements Target<ClientSession> {
 
   async read(key: string): Promise<StoredCheckpoint | undefined> {
     const row = await this.#own(async () => {
+      // A client whose first connection failed does not try again by itself.
+      if (!this.#hasAnswered) await this.#db.client.connect();
       await createWithImages(this.#db, CHECKPOINTS_NAME);
       return this.#rows.findOne({ _id: key }, { readConcern: { level: "majority" } });
     });
+    this.#hasAnswered = true;
     return row ? { version: row.version, checkpoint: row.checkpoint } : undefined;
   }
 
