@@ -31,8 +31,11 @@ export class Tellers extends Group {
       world.log(`${process.processName} posts ${postings.map(({ token }) => token)}`);
       if (tx && this.mischief?.([]) === "throw") throw new Error("The handler fails.");
     };
-    const onNotice = async ({ kind, reason, partition, load }: PlacedNotice, { tx }: Context & { tx?: Tx }) => {
-      world.log(`${process.processName} hears ${kind} ${reason ?? ""}`);
+    const onNotice = async (
+      { kind, reason, message, partition, load }: PlacedNotice,
+      { tx }: Context & { tx?: Tx },
+    ) => {
+      world.log(`${process.processName} hears ${kind} ${reason ?? ""} ${message ?? ""}`);
       if (kind === "gap") this.history.gaps.push({ reason, partition, atMs: world.scheduler.nowMs });
       if (kind === "gap" || load?.last) await write([{ kind: kind === "gap" ? "gap" : "loaded" }], tx);
     };

@@ -96,7 +96,11 @@ export class LoadGate<Cursor> {
 
   #release(counts: boolean): void {
     for (const entry of this.#held.splice(0)) {
-      this.#out.push(counts || !entry.ofOwnLoad ? entry : { kind: "checkpoint", after: entry.after, load: entry.load });
+      // From its first record on, the cursor must show that the chunk counted.
+      const load = counts && entry.load ? { ...entry.load, chunks: this.#heldChunk + 1 } : entry.load;
+      this.#out.push(
+        counts || !entry.ofOwnLoad ? { ...entry, load } : { kind: "checkpoint", after: entry.after, load },
+      );
     }
   }
 

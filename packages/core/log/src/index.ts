@@ -40,7 +40,7 @@ export { Topic } from "./topic.ts";
 export type { TopicCursor } from "./transactions/assembler.ts";
 export { CutsSchema, topicCursorAt } from "./transactions/topic-cursor.ts";
 export { liveTopicCursor, storedTopicCursor, TransactionReader } from "./transactions/transaction-reader.ts";
-export { formatHeader, headerPrefix, newHookOrigin, relayOrigin } from "./write/header.ts";
+export { FIRST_SNAPSHOT_MINOR, formatHeader, headerPrefix, newHookOrigin, relayOrigin } from "./write/header.ts";
 export type { Backlog } from "./write/outbox.ts";
 export { Outbox } from "./write/outbox.ts";
 export type { PublishedEnds } from "./write/published-ends.ts";

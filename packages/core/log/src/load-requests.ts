@@ -6,7 +6,8 @@ import { Count, ProblemSchema, readStored, Version } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 
 const LoadRequestSchema = Type.Object({
-  id: Type.String(),
+  /** It goes into headers. */
+  id: Type.String({ pattern: "^[\\w-]{1,24}$" }),
   group: Type.String(),
   patterns: Type.Array(Type.String()),
   /** Why the relay cannot begin it. It tries again now and then. */

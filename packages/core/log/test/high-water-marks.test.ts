@@ -17,3 +17,7 @@ test.each([
   const marks = HighWaterMarks.from(heard.map((origin) => [origin, 0, 5, 0]));
   expect(marks.explainLostTail(next, rest.unflushed)).toBe(rest.explained);
 });
+
+test.each([true, false])("G5: a lost tail of snapshots is explained only if it may be unconfirmed: %s", (unflushed) => {
+  expect(HighWaterMarks.from([["ra", 0, 5, 2 ** 32]]).explainLostTail(at("ra", 6), unflushed)).toBe(unflushed);
+});

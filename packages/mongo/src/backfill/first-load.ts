@@ -9,7 +9,14 @@
 import type { ClusterTime, Hello, ResumePoint } from "@kova-feed/change-stream";
 import { hello, lsnOf } from "@kova-feed/change-stream";
 import type { LoadMark, LoadProgress, LoadRequest } from "@kova-feed/log";
-import { changeLoadRequests, readLoadRequests, relayOrigin, standaloneNotice } from "@kova-feed/log";
+import {
+  changeLoadRequests,
+  formatHeader,
+  headerPrefix,
+  queuedNotice,
+  readLoadRequests,
+  relayOrigin,
+} from "@kova-feed/log";
 import type { Notice, Problem } from "@kova-feed/protocol";
 import { clock, OutageTracker, problemOf } from "@kova-feed/runtime";
 import type { RelayCheckpoint } from "../relay/checkpoint.ts";
@@ -45,6 +52,7 @@ export class FirstLoad implements SnapshotTask {
   /** Every write after this time is read with its key. */
   #keysKeptAfter: ClusterTime | "asking" | undefined;
   #fitting = FIRST_CHUNK;
+  #notices = 0;
 
   constructor(options: FirstLoadOptions) {
     this.#options = options;
@@ -189,7 +197,9 @@ export class FirstLoad implements SnapshotTask {
     const { context, queue } = this.#options;
     const load = { id, origin: relayOrigin(context.name), attempt, chunks, last: last || undefined };
     context.logger.info({ notice }, `${notice.kind} ${notice.ns}`);
-    queue.push(standaloneNotice({ ...notice, load }, `${notice.kind} ${notice.ns} ${id} ${attempt}`));
+    // Each attempt is a generation, so readers drop a deposed relay's late notice, and miss none that it left unconfirmed.
+    const header = formatHeader(headerPrefix(`h${id}`, attempt), ++this.#notices, 0, clock.wallTime());
+    queue.push(queuedNotice({ ...notice, load }, header));
   }
 
   /** With an `error`, the group gets a gap for what is missing. */

@@ -1,14 +1,12 @@
 import type { ResumePoint } from "@kova-feed/change-stream";
 import { type ClusterTime, lsnOf, RawEncoder } from "@kova-feed/change-stream";
-import { formatHeader, formatMeta, type LoadMark } from "@kova-feed/log";
+import { FIRST_SNAPSHOT_MINOR, formatHeader, formatMeta, type LoadMark } from "@kova-feed/log";
 import type { Problem } from "@kova-feed/protocol";
 import { clock } from "@kova-feed/runtime";
 import type { RelayContext } from "../relay/context.ts";
 import type { SendQueue } from "../relay/send-queue.ts";
 import { type Chunk, type ChunkRequest, idOf, readChunk } from "./chunk.ts";
 
-/** Snapshot records come after every event of an lsn. */
-const FIRST_ORDINAL = 2 ** 32;
 /** More than any chunk holds. */
 const UNSAVED_ORDINALS = 2 ** 24;
 
@@ -68,7 +66,7 @@ export class SnapshotWriter {
     const ids = viaRouter ? documents.map((document) => idOf(document)) : [];
     for (const [index, document] of documents.entries()) {
       const { payload, beforeAt } = this.#encoder.encodeStored(ns, document, lsn, hidden);
-      const header = formatHeader(prefix, point.lsn, FIRST_ORDINAL + this.next++, clock.wallTime());
+      const header = formatHeader(prefix, point.lsn, FIRST_SNAPSHOT_MINOR + this.next++, clock.wallTime());
       // Two shards' documents of one id lie side by side. The shard key may be redacted, so the place
       // among them stands for it.
       const hasTwin = [ids[index - 1], ids[index + 1]].some((id) => id?.equals(ids[index] as Buffer));

@@ -3,6 +3,7 @@
  * above the highest seen from its origin has been seen before, and the reader drops it.
  */
 import { comparePositions, type Position } from "@kova-feed/protocol";
+import { FIRST_SNAPSHOT_MINOR } from "../write/header.ts";
 import type { StoredLogCursor } from "./stored-cursor.ts";
 
 /** A hook begins a new origin each time it becomes primary, so only the most recently heard are remembered. Relays are few. */
@@ -40,6 +41,8 @@ export class HighWaterMarks {
   explainLostTail(next: Position, mayBeUnconfirmed: boolean): boolean {
     const [lost, ...others] = this.#all().reverse();
     if (!lost) return false;
+    // A chunk that was never confirmed is read again, at other positions.
+    if (mayBeUnconfirmed && isRelay(lost) && isRelay(next) && lost.minor >= FIRST_SNAPSHOT_MINOR) return true;
     // A new generation reads the stream again from the checkpoint, or begins with a gap of its own.
     if (lost.origin === next.origin) return this.covers(next) || next.generation > lost.generation;
     if (isRelay(lost)) return isRelay(next);

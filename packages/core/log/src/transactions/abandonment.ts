@@ -7,6 +7,7 @@
  * | Its origin has gone on by more than one request can hold | With a gap, unless one covers it already |
  * | Its origin has begun a new generation, which publishes it again | No |
  * | A gap covers it, and it has been silent for a moment | No |
+ * | It came soon after a gap, which may have taken its beginning, and has been silent for a while | With a gap |
  * | It has been silent for long, and is no relay's that may come back | With a gap |
  */
 
@@ -20,6 +21,8 @@ const IN_FLIGHT_BYTES = 4 * 2 ** 20;
 /** Reading pauses for a verdict once this much waits behind a transaction. */
 const BEHIND_BYTES = 16 * 2 ** 20;
 const COVERED_PATIENCE_MS = 5_000;
+const SOON_AFTER_GAP_MS = 60_000;
+const SUSPECT_PATIENCE_MS = 20_000;
 const PATIENCE_MS = 10 * 60_000;
 /** A relay that is heard again after this long has had its chance to publish the rest. */
 const RELAY_BACK_AFTER_MS = 60_000;
@@ -80,6 +83,7 @@ export class Abandonment {
     const [origin, { heard }] = [unit.origin as Origin, unit];
     const hasWaited = ({ stamp, atMs }: Moment, ms: number) => isPast({ stamp: stamp + ms, atMs: atMs + ms });
     if (this.#assembler.isCovered(unit)) return hasWaited(heard, COVERED_PATIENCE_MS);
+    if (this.#assembler.isCovered(unit, SOON_AFTER_GAP_MS)) return hasWaited(heard, SUSPECT_PATIENCE_MS);
     if (!isRelay(unit.beginning as Position) || this.retired.has(origin.name)) return hasWaited(heard, PATIENCE_MS);
     if (origin.lastStamp - heard.stamp >= RELAY_BACK_AFTER_MS)
       return hasWaited(remembered(this.#relayBack, unit, now), PATIENCE_MS);

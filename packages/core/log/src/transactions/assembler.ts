@@ -128,8 +128,8 @@ export class TransactionAssembler {
     return this.#lanes.some(({ latest }) => latest.records.marks.covers(next));
   }
 
-  isCovered({ firstStamp }: Unit): boolean {
-    return firstStamp <= this.#cuts.coveredUntil;
+  isCovered({ firstStamp }: Unit, marginMs = 0): boolean {
+    return this.#cuts.coveredUntil > 0 && firstStamp <= this.#cuts.coveredUntil + marginMs;
   }
 
   add(partition: number, item: RecordItem | StrayItem, after: PartitionCursor): void {

@@ -216,7 +216,8 @@ export class TransactionReader {
       }
       if (waiting && reached === this.#partitions.length) {
         this.#notices.waiting.shift();
-        assembler.notice(waiting.notice && { ...waiting.notice, partition: 0 }, { notices: waiting.after });
+        const { notice, after: notices } = waiting;
+        assembler.notice(notice && { ...notice, partition: 0 }, { notices, holeUntil: notices.stamp });
       } else if (next && stampOf(next.items.first as Read) <= this.#abandonment.pausedAfterStamp) this.#add(next);
       else return false;
     }

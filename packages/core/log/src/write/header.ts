@@ -16,3 +16,6 @@ export function newHookOrigin(): string {
 export function relayOrigin(name: string): string {
   return `r${digestOf(name).slice(0, 12)}`;
 }
+
+/** A relay's snapshot records have minors from here on, after every event of their lsn. */
+export const FIRST_SNAPSHOT_MINOR = 2 ** 32;
