@@ -1,3 +1,4 @@
+import { hasPostgres } from "@kova-feed/testkit";
 import { expect, test } from "vitest";
 import { check } from "../src/check.ts";
 import { FAULTS } from "../src/faults.ts";
@@ -9,4 +10,24 @@ test.each([
   const report = await check({ ...options, seed: "short", writes: 1_000, writesPerSecond: 60 });
   expect(report.violations).toEqual([]);
   expect(report.faults.some(({ interrupted }) => interrupted > 0)).toBe(true);
+});
+
+test("G10 to G12 hold in the bank", { timeout: 600_000 }, async ({ skip }) => {
+  skip(!(await hasPostgres()), "There is no PostgreSQL, Docker or micromamba here.");
+  const only = [
+    "kill -9 the relay during a first load",
+    "restore the target in PostgreSQL",
+    "freeze a teller of MongoDB",
+  ];
+  const report = await check({
+    seed: "short",
+    bank: true,
+    only,
+    faults: 3,
+    partitions: 4,
+    writes: 0,
+    writesPerSecond: 20,
+  });
+  expect(report.violations).toEqual([]);
+  expect(report.bank.looks).toBeGreaterThan(0);
 });

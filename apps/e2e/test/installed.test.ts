@@ -1,10 +1,10 @@
 // The package as its users get it, outside the checkout.
 import { once } from "node:events";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { Child, configFile, scratchDirectory } from "@kova-feed/testkit";
+import { Child, configFile, freePort, hasPostgres, scratchDirectory, startPostgres } from "@kova-feed/testkit";
 import { Long } from "mongodb";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { blocksIn, ROOT } from "./docs.ts";
@@ -29,6 +29,10 @@ beforeAll(async () => {
     "git URL": await workingTreeUrl(outside),
   };
   for (const [from, project] of Object.entries(projects)) await install(project, sources[from]);
+  symlinkSync(
+    realpathSync(join(ROOT, "apps/e2e/node_modules/mongoose")),
+    join(projects.tarball, "node_modules/mongoose"),
+  );
 }, 600_000);
 
 function start(project, program, args, env) {
@@ -71,6 +75,7 @@ test.each(
     listener: [...CHECKS, ...IGGY, "mingo"],
     "listener/testing": [...CHECKS, "mingo", "p-limit"],
     mongo: [...CHECKS, ...IGGY, "mongodb"],
+    postgres: CHECKS,
     watcher: [...CHECKS, "ioredis", "mingo", "mongodb", "p-limit"],
   }),
 )("kova-feed/%s loads only the libraries that it uses", async (entry, libraries) => {
@@ -104,6 +109,7 @@ test("the examples send one email from two instances, and keep a copy in step", 
   const mail = createServer(async (request, response) => response.end(String(emails.push(await json(request)))));
   await once(mail.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => mail.close().closeAllConnections());
+  onTestFinished(() => kit.mongo.client.db("shop").dropDatabase());
   const orders = await kit.mongo.client.db("shop").createCollection("orders", IMAGES);
   await orders.insertMany(
     ["a", "b", "c"].map((_id) => ({
@@ -135,6 +141,64 @@ test("the examples send one email from two instances, and keep a copy in step", 
   const all = (collection) => collection.find().sort({ _id: 1 }).toArray();
   await expect.poll(() => all(kit.mongo.client.db("archive").collection("orders"))).toEqual(await all(orders));
   expect(await Promise.all(examples.map((example) => example.stop()))).toEqual([0, 0, 0]);
+});
+
+test("tx has its target's type, with and without a type for the documents", async () => {
+  const source = `import { listen, readConfig } from "kova-feed/listener";
+    import { inMongo } from "kova-feed/mongo";
+    import { inPostgres } from "kova-feed/postgres";
+    import { watch } from "kova-feed/watcher";
+    import type { ClientSession, Db } from "mongodb";
+    import type { Pool, PoolClient } from "pg";
+    declare const pool: Pool, db: Db, own: import("kova-feed/listener").Target<"mine">;
+    const is = <Wanted>() => <Given extends Wanted>(_: 0 extends 1 & Given ? never : Given) => {};
+    const common = { config: readConfig(), group: "g" };
+    listen({ ...common, exactlyOnce: inPostgres(pool), onChange: (_, { tx }) => is<PoolClient>()(tx) });
+    listen<{ n: number }>({ ...common, exactlyOnce: inPostgres(pool), onChange: ({ after }, { tx }) => tx.query("", [after?.n]) });
+    listen<{ n: number }>({ ...common, exactlyOnce: inMongo(db), onBatch: (_, { tx }) => is<ClientSession>()(tx) });
+    listen({ ...common, exactlyOnce: own, onChange() {}, onNotice: (_, { tx }) => is<"mine">()(tx) });
+    listen({ ...common, exactlyOnce: inMongo(db), decode: () => 1, onChange: (_, { tx }) => is<ClientSession>()(tx) });
+    watch<{ n: number }>({ group: "g", database: db, redis: "", exactlyOnce: inPostgres(pool), onChange: (_, { tx }) => is<PoolClient>()(tx) });
+    listen({ ...common, onChange(_, context) {
+      // @ts-expect-error There is none without exactlyOnce.
+      context.tx;
+    } });`;
+  await typeCheck(projects.tarball, [source]);
+});
+
+test("the guide's program keeps a total, and the Mongoose example says who deleted an order", async ({ skip }) => {
+  skip(!(await hasPostgres()), "There is no PostgreSQL, Docker or micromamba here.");
+  const project = projects.tarball;
+  cpSync(join(ROOT, "examples"), project, { recursive: true });
+  expect(readFileSync(join(project, "revenue.js"), "utf8")).toContain(blocksIn("docs/totals.md", "js")[0]);
+  const { pool, port } = owned(await startPostgres());
+  const shop = kit.mongo.client.db("shop");
+  onTestFinished(() => shop.dropDatabase());
+  const orders = await shop.createCollection("orders", IMAGES);
+  await orders.insertMany([
+    { _id: "a", total: 10.1 },
+    { _id: "b", total: 20.2 },
+  ]);
+  await command(project, "relay").prints('"publishing"');
+  const env = {
+    PGHOST: "127.0.0.1",
+    PGPORT: String(port),
+    PGUSER: "postgres",
+    PORT: String(await freePort()),
+    MONGO_URI: kit.mongo.uri.replace("/?", "/shop?"),
+  };
+  const programs = ["revenue.js", "who-deleted-it.js"].map((file) => start(project, process.execPath, [file], env));
+  for (const program of programs) await program.prints("listening");
+  const total = async () => Number((await pool.query("select total from revenue")).rows[0].total);
+  await expect.poll(total).toBe(30.3);
+  const reply = await fetch(`http://127.0.0.1:${env.PORT}/orders/a`, {
+    method: "DELETE",
+    headers: { "x-forwarded-user": "ada" },
+  });
+  expect(reply.status).toBe(204);
+  await expect.poll(total).toBe(20.2);
+  expect((await kit.feed.records()).at(-1)).toMatchObject({ op: "delete", id: "a", context: { actor: "ada" } });
+  expect(await Promise.all(programs.map((program) => program.stop()))).toEqual([0, 0]);
 });
 
 test("every package packs cleanly, at the root's version, and passes publint and attw", {

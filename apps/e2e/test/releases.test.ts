@@ -1,7 +1,21 @@
 // Each release, installed from git beside the working tree. Its program, and all that it stored, must keep working.
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { Child, configFile, freePort, scratchDirectory, startRedis, until } from "@kova-feed/testkit";
+import { feedStatus } from "@kova-feed/admin";
+import { listen } from "@kova-feed/listener";
+import { annotate } from "@kova-feed/mongo";
+import {
+  Child,
+  configFile,
+  FaultProxy,
+  freePort,
+  memoryLogger,
+  readTopic,
+  scratchDirectory,
+  startRedis,
+  until,
+} from "@kova-feed/testkit";
+import { watch } from "@kova-feed/watcher";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT } from "./docs.ts";
 import { install, typeCheck, workingTreeUrl } from "./installing.ts";
@@ -122,5 +136,78 @@ describe.each(RELEASES)("release $commit", ({ commit, program }) => {
     // The old one takes over the new one's checkpoint.
     await stop(members[1]);
     await write();
+  });
+
+  const logger = memoryLogger();
+  const listening = async (options) => owned(await listen({ config: kit.config(), group: "new", logger, ...options }));
+  const annotatedInsert = (...ids) =>
+    kit.transaction(async ({ session }) => {
+      await annotate(kit.db, session, { actor: "ada" });
+      await kit.orders.insertMany(
+        ids.map((_id) => ({ _id })),
+        { session },
+      );
+    });
+
+  test("an old member reads a transaction with its context, and snapshots of a first load pass it by", async () => {
+    await relayIn(current);
+    const member = start(old, "member");
+    await annotatedInsert("a", "b");
+    const loaded = [];
+    await listening({ from: "snapshot", when: { ns: kit.ns }, onChange: ({ id }) => loaded.push(id) });
+    await expect.poll(() => loaded).toEqual(["a", "b"]);
+    await insert("c");
+    await expect.poll(() => idsOf(member)).toEqual(["a", "b", "c"]);
+  });
+
+  test.each([
+    { wholeTransactions: true },
+    { exactlyOnce: { read: async () => undefined, commit: async () => false } },
+    { from: "snapshot", when: { ns: "a.b" } },
+  ])("an old member refuses a group with %j", async (mode) => {
+    await (await listening({ config: kit.config({}, { partitions: 2 }), group: "g", onChange() {}, ...mode })).stop();
+    await kit.feed.send({ op: "insert", ns: "a.b", id: "a", before: {}, after: {}, lsn: 1 });
+    const member = start(old, "member");
+    expect([await member.ended, idsOf(member)]).toEqual([1, []]);
+    expect(member.stderr).toContain("format version 2");
+  });
+
+  test("an old watcher refuses a group in a new mode", async () => {
+    const { url: redis } = owned(await startRedis());
+    await (
+      await watch({ group: kit.name, database: kit.db, redis, wholeTransactions: true, onChange() {}, logger })
+    ).stop();
+    await start(old, "watcher", redis).prints("format version 2");
+  });
+
+  test("status says that an old relay cannot serve a first load", async () => {
+    await relayIn(old);
+    await listening({ from: "snapshot", when: { ns: kit.ns }, onChange() {} });
+    await expect
+      .poll(async () => (await feedStatus(kit.feed.store)).groups[0].problem?.fix)
+      .toBe("Upgrade every relay.");
+  });
+
+  test("G10: a new relay takes over in the middle of a transaction, with the same positions and no wait", async () => {
+    const proxy = owned(await FaultProxy.start(kit.iggy.httpPort));
+    const more = { partitions: 4, relay: { uri: kit.mongo.uri, include: [kit.ns] } };
+    const relay = await relayIn(old, { ...more, address: proxy.inFrontOf(kit.iggy.httpUrl) });
+    const batches = [];
+    await listening({
+      wholeTransactions: true,
+      batchSize: 1,
+      onBatch: (batch) => batches.push(batch.map(({ id }) => id)),
+    });
+    let sends = 0;
+    proxy.impersonate((line) => (/^POST \S+\/t\d+\/messages$/.test(line) && ++sends > 1 ? { status: 502 } : undefined));
+    const ids = Array.from({ length: 20 }, (_, index) => `d${index}`);
+    await annotatedInsert(...ids);
+    await until("one partition has its records", async () => (await readTopic(kit.feed.store.records)).length > 0);
+    await relay.kill();
+    expect((await kit.feed.records()).length).toBeLessThan(20);
+    await relayIn(current, more);
+    await expect.poll(() => batches.toSorted()).toEqual(ids.map((id) => [id]).sort());
+    await annotatedInsert("x", "y");
+    await expect.poll(() => batches.slice(20)).toEqual([["x", "y"]]);
   });
 });

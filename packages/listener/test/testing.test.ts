@@ -44,3 +44,26 @@ test.each([
 ])("%o is refused", (options, hint) => {
   expect(() => testListener(options)).toThrow(hint);
 });
+
+test("delivers a folded transaction with its context and a tx, and sets a failing one aside whole", async () => {
+  const [tx, calls] = [{}, []];
+  const feed = testListener({
+    tx,
+    wholeTransactions: true,
+    attempts: 1,
+    when: { context: { actor: "ada" } },
+    onBatch(changes, context) {
+      if (changes.some(({ id }) => id === "bad")) throw new Error("no");
+      calls.push([context.tx, ...changes.map(({ op, id, transaction }) => `${op} ${id} ${transaction.count}`)]);
+    },
+  });
+  const insert = (ids) => (writes) => {
+    for (const _id of ids) writes.insert("db.c", { _id });
+    writes.delete("db.c", { _id: ids[0] });
+  };
+  expect(await feed.transaction(insert("abc"), { actor: "ada" })).toBe("handled");
+  expect([await feed.redeliver(), await feed.transaction(insert("abc"))]).toEqual(["skipped", "skipped"]);
+  expect(calls).toEqual([[tx, "insert b 2", "insert c 2"]]);
+  expect(await feed.transaction(insert(["a", "b", "bad"]), { actor: "ada" })).toBe("dead-lettered");
+  expect(feed.deadLetters).toMatchObject([{ records: [{ id: "b" }, { id: "bad" }] }]);
+});

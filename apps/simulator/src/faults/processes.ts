@@ -78,6 +78,10 @@ function programFaults(
 /** `change` happens while the server is down. */
 export async function restart(world: World, server: Endpoint, change?: () => void): Promise<void> {
   await world.until(() => server.up, Infinity);
+  const partitions =
+    server === world.iggy ? [RECORDS, `${RECORDS}.notices`].flatMap((topic) => world.iggy.partitionsOf(topic)) : [];
+  if (partitions.some(({ messages, saved }) => messages.length > 0 && saved.length === 0))
+    world.lose("crash before the first flush");
   server.crash();
   change?.();
   await world.sleep(outageMs(world));

@@ -28,6 +28,8 @@ const CONSEQUENCES = {
   "restore of Iggy under a hook": { reasons: ["wiped"], repeats: true },
   // A standby relay goes on from the checkpoint that it last saw, which may be long gone from the oplog.
   "wipe of Iggy": { reasons: ["wiped", "history_lost"], certain: true, repeats: true },
+  // Iggy 0.8 then shows an empty partition, as after a wipe.
+  "crash before the first flush": { reasons: ["wiped"] },
   "full disk": { reasons: ["wiped", "damaged"] },
   retention: { reasons: ["trimmed"] },
   "purge of dead letters": { reasons: [] },
