@@ -116,14 +116,15 @@ function inFlightTest({ operations, topic, groups }: History): (strike: Strike) 
 
 /**
  * What makes a long run fail. A short one asserts no time, and has too few faults to be sure of each. The bank
- * leaves two cores no time to spare, so takeovers are only judged without it.
+ * slows the numbered writes and leaves two cores no time to spare, so with it only its own faults are judged for that.
  */
-export function complaintsOf({ violations, faults, bank }: CheckReport): string[] {
+export function complaintsOf({ violations, faults: all, bank }: CheckReport): string[] {
+  const faults = bank ? all.filter(({ name }) => name in BANK_FAULTS) : all;
   return [
     ...violations.map(({ rule, count, examples }) => `"${rule}" is broken ${count} time(s): ${examples.join("; ")}`),
     ...faults.filter(({ interrupted }) => interrupted === 0).map(({ name }) => `"${name}" never met work in flight`),
     ...faults.flatMap(({ name, takeover }) =>
-      !bank && takeover && takeover.maxMs > takeover.limitMs ? `"${name}" took ${takeover.maxMs} ms to take over` : [],
+      takeover && takeover.maxMs > takeover.limitMs ? `"${name}" took ${takeover.maxMs} ms to take over` : [],
     ),
   ];
 }

@@ -25,6 +25,7 @@ import {
   until,
 } from "@kova-feed/testkit";
 import type { Collection } from "mongodb";
+import { ACCOUNTS_NS } from "./bank/accounts.ts";
 import { Bank } from "./bank/bank.ts";
 import type { BankOption } from "./bank/branch.ts";
 import { kovaFeed, sessionsOf } from "./command.ts";
@@ -170,7 +171,9 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
         health,
         operations: workload.operations,
         topic: archived.flat(),
-        notices: (await readTopic(store.notices)).map(({ payload }) => JSON.parse(payload.toString())),
+        notices: (await readTopic(store.notices))
+          .map(({ payload }) => JSON.parse(payload.toString()))
+          .filter(({ ns, kind }) => ns !== ACCOUNTS_NS || kind === "gap"),
         collection: (await collection.find().toArray()) as unknown as JsonObject[],
         groups: both.map(({ history }) => history),
       };

@@ -77,8 +77,9 @@ test("the hook redacts a context, and publishes the writes without one that is t
 
 test("an outbox's inserts are published although they are deleted at once, and its deletes are not", async () => {
   const events = await kit.db.createCollection("events");
-  await publishing(kit.config({ outbox: [events.namespace] }));
+  await publishing(kit.config({ outbox: [`${kit.name}.*`] }));
   await kit.transaction(async (options) => {
+    await annotate(kit.db, options.session, { actor: "ada" });
     await events.insertOne({ _id: "sent", kind: "paid" }, options);
     await events.deleteOne({ _id: "sent" }, options);
   });

@@ -45,6 +45,10 @@ export class Bank implements AsyncDisposable {
     this.#plan = plan;
   }
 
+  get transfers(): number {
+    return this.#accounts.transfers;
+  }
+
   /** Resolves before their first loads have ended. */
   async startGroups(): Promise<void> {
     const earlier = this.branches.map(({ group }) => group).filter((group) => group !== "");

@@ -14,14 +14,14 @@ const COMMIT_TEXT = { PostgreSQL: "kova_feed_guard; commit", MongoDB: "commitTra
 
 const bankOf = (rig: Rig) => rig.bank as Bank;
 
-/** Transfers never stop, so each of these meets work. */
+/** One meets work if a transfer was committed while it lasted. */
 function branchFaults(kind: BooksKind): Record<string, Fault> {
   const on =
     (strike: (branch: Branch, bank: Bank, random: () => number) => Promise<unknown>): Fault =>
     async (rig, random) => {
-      const [bank, atMs] = [bankOf(rig), nowMs()];
-      const hit = await strike(bank.branches.find((each) => each.kind === kind) as Branch, bank, random);
-      return { atMs, hit: hit !== false };
+      const [bank, atMs, before] = [bankOf(rig), nowMs(), bankOf(rig).transfers];
+      await strike(bank.branches.find((each) => each.kind === kind) as Branch, bank, random);
+      return { atMs, hit: bank.transfers > before };
     };
   return {
     [`kill -9 a teller of ${kind}`]: on((branch) => branch.killActiveTeller()),

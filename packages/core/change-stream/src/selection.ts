@@ -60,7 +60,7 @@ export class Selection {
 
   /** Its inserts are published whatever follows them, and its deletes never. */
   isOutbox(ns: string): boolean {
-    return this.#outbox.length > 0 && this.#outbox.some((pattern) => matchesNamespace(pattern, ns));
+    return this.#outbox.some((pattern) => matchesNamespace(pattern, ns)) && !isOwn(ns);
   }
 
   #matching(field: string): Document {
