@@ -92,15 +92,17 @@ describe.for(Object.keys(TARGETS))("G11: in %s", (name) => {
     await publish("a", "bad", "c");
     const calls = [];
     let refuses = true;
-    await posting({ attempts: 2 }, async ({ id }, { tx, attempt }) => {
+    const listener = await posting({ attempts: 2 }, async ({ id }, { tx, attempt }) => {
       calls.push(`${id} ${attempt}`);
       await books.add(tx, id);
       if (id === "bad" && refuses) throw new Error("No.");
     });
     await expect.poll(books.effects).toEqual(["a", "c"]);
     expect(calls).toEqual(["a 1", "bad 1", "a 1", "bad 2", "c 1"]);
-    refuses = false;
     const admin = await GroupAdmin.open(kit.feed.store, "g", logger);
+    await admin.redrive();
+    await expect.poll(() => listener.status().deadLettered).toBe(2);
+    refuses = false;
     await admin.redrive();
     await expect.poll(books.effects).toEqual(["a", "bad", "c"]);
 
@@ -147,6 +149,15 @@ describe.for(Object.keys(TARGETS))("G11: in %s", (name) => {
     expect(await books.effects()).toEqual([]);
     swallows = false;
     await expect.poll(books.effects).toEqual(["a"]);
+  });
+
+  test("a swallowed error is held against its own change, and not the next", async () => {
+    await publish("a", "bad", "c");
+    const listener = await posting({ attempts: 1 }, ({ id }, { tx }) =>
+      id === "bad" ? books.swallow(tx) : books.add(tx, id),
+    );
+    await expect.poll(books.effects).toEqual(["a", "c"]);
+    expect(listener.status().deadLettered).toBe(1);
   });
 
   test.for(["commit", "rollback"])(
@@ -248,4 +259,23 @@ test("a refused login or table fails the start with the fix", async ({ skip }) =
   expect(refusal).toMatchObject({ code: "LOGIN_REFUSED", fix: /user and password/ });
   expect(refusal.message).not.toContain("secret");
   expect(await start("right-secret")).toMatchObject({ code: "FORBIDDEN", message: /kova_feed_checkpoints.*grant/ });
+});
+
+test("a statement with too few parameters is the handler's failure, and no outage", async ({ skip }) => {
+  skip(!canRunPostgres, "There is no PostgreSQL, Docker or micromamba here.");
+  await postgres.pool.query("drop table if exists kova_feed_checkpoints");
+  await publish("a");
+  const onChange = (_, { tx }) => tx.query("select $1::int, $2::int", [1]);
+  const listener = await listening({ exactlyOnce: inPostgres(postgres.pool), attempts: 1, onChange });
+  await expect.poll(() => listener.status().deadLettered).toBe(1);
+});
+
+test("a row that an earlier group of the name has left is refused if that loaded other collections", async () => {
+  const options = { exactlyOnce: inMongo(kit.db), onChange() {} };
+  const first = await listening(options);
+  await until("it has a row", () => kit.db.collection("kova_feed_checkpoints").findOne());
+  await first.stop();
+  await (await GroupAdmin.open(kit.feed.store, "g", logger)).delete();
+  const second = await listening({ ...options, from: "snapshot", when: { ns: kit.ns } });
+  await expect(second.done).rejects.toThrow(/earlier group of this name.*Delete its rows/);
 });

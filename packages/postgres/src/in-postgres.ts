@@ -144,6 +144,7 @@ async function guarded(connection: Connection, work: (tx: PoolClient) => Promise
   state = "over";
   if (isEnded) throw endedByHandler();
   if (!failure) return;
+  if (sqlStateOf(failure.error) === IN_FAILED_TRANSACTION) throw swallowed();
   const isLost = connection.broken && !connection.timedOut;
   throw isLost || isPassing(failure.error) ? unreachable(connection.broken ?? failure.error) : failure.error;
 }
@@ -152,7 +153,10 @@ function failureAtCommit(error: unknown, connection: Connection): unknown {
   const state = sqlStateOf(error);
   if (connection.broken || !state || isPassing(error)) return unreachable(error);
   if (state === NO_SUCH_CURSOR) return endedByHandler();
-  if (state !== IN_FAILED_TRANSACTION) return error;
+  return state === IN_FAILED_TRANSACTION ? swallowed() : error;
+}
+
+function swallowed(): FeedError {
   const reason = "A statement of the handler failed and its error was swallowed, so PostgreSQL rolled everything back.";
   return new FeedError(
     "TRANSACTION_ABORTED",

@@ -3,8 +3,8 @@
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { CHECKPOINTS_NAME, messageOf } from "@kova-feed/runtime";
 
-/** A lost connection, a rolled-back race, no resources, a shutdown, or a standby that is not yet the primary. */
-const PASSING = /^(08|40001|40P01|53|57P0|25006)/;
+/** A lost connection, a rolled-back race, a full disk or server, a shutdown, or a standby that is not yet the primary. */
+const PASSING = /^(080|40001|40P01|53[13]00|57P0|25006)/;
 
 export function sqlStateOf(error: unknown): string | undefined {
   const { code, severity } = (error ?? {}) as { code?: unknown; severity?: unknown };
@@ -37,8 +37,8 @@ export function errorFor(error: unknown): FeedError {
   if (/after calling end on the pool/.test(why)) {
     return new FeedError("REFUSED", "The PostgreSQL pool was ended.", "Stop the work before ending its pool.");
   }
-  // 55P03 and 57014 are a lock's and a statement's timeout.
-  if (!state || isPassing(error) || state === "55P03" || state === "57014") return unreachable(error);
+  // A handler's statement can cause these, but ours only meet them: a pooler's error, no memory, or a timeout.
+  if (!state || isPassing(error) || /^(08|53|55P03|57014)/.test(state)) return unreachable(error);
   if (state === "3D000")
     return new FeedError("BAD_CONFIG", `PostgreSQL has no such database (${why}).`, "Create it, or correct the pool.");
   const fix = `Let the user create it, or create it as docs/totals.md shows and grant SELECT, INSERT and UPDATE on it.`;

@@ -1,5 +1,5 @@
 import type { LeaseEntry } from "@kova-feed/lease";
-import { filterWarning, type Reading } from "@kova-feed/lease";
+import { filterWarning, GRACE_MS, isRenewed, type Reading } from "@kova-feed/lease";
 import { isFeedError, type Problem } from "@kova-feed/protocol";
 import { problemOf } from "@kova-feed/runtime";
 
@@ -26,12 +26,9 @@ export async function damageIn(...topics: { requireReadable(): Promise<unknown> 
   }
 }
 
-/** Covers a handover, and a small difference between Iggy's clock and ours. */
-const GRACE_MS = 2_000;
-
 /** The lease's holder, if it is still renewing. */
-export function liveHolder({ value, writtenAtMs = 0 }: Reading<LeaseEntry>, nowMs: number): string | undefined {
-  return value?.holder && nowMs - writtenAtMs < value.leaseMs + GRACE_MS ? value.holder : undefined;
+export function liveHolder(reading: Reading<LeaseEntry>, nowMs: number): string | undefined {
+  return (isRenewed(reading, nowMs) && reading.value?.holder) || undefined;
 }
 
 /** Healthy means able to make progress: an idle holder is healthy, and one that reports a problem is not. */

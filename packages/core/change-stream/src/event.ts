@@ -109,10 +109,19 @@ export function shardKeyOf({ bytes, keyAt }: ChangeEvent): string | undefined {
   return isIdAlone ? undefined : digestOf(bytes.subarray(keyAt, end)).slice(0, 24);
 }
 
+const MAX_KNOWN_SESSIONS = 1_024;
+const sessionDigests = new Map<string, string>();
+
 /** The same on every shard. A watcher's pipeline may have removed the session, and the time then stands for it. */
 export function transactionIdOf({ bytes, sessionAt, txnNumberAt, time }: ChangeEvent): string {
-  const session = sessionAt ? bytes.toString("latin1", sessionAt, sessionAt + int32At(bytes, sessionAt)) : time;
-  return digestOf(`${session}${int32At(bytes, txnNumberAt)} ${int32At(bytes, txnNumberAt + 4)}`).slice(0, 20);
+  const session = sessionAt ? bytes.toString("latin1", sessionAt, sessionAt + int32At(bytes, sessionAt)) : `${time}`;
+  let digest = sessionDigests.get(session);
+  if (digest === undefined) {
+    if (sessionDigests.size >= MAX_KNOWN_SESSIONS) sessionDigests.clear();
+    digest = digestOf(session).slice(0, 16);
+    sessionDigests.set(session, digest);
+  }
+  return `${digest}.${int32At(bytes, txnNumberAt) >>> 0}`;
 }
 
 export function resumeTokenOf({ bytes, tokenAt }: ChangeEvent): string {

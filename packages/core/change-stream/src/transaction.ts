@@ -47,7 +47,7 @@ const NO_BYTES = Buffer.alloc(0);
 /** The events of one cluster time, gathered by document until the transaction is known to have ended. */
 export class Transaction<Value extends Bytes> {
   readonly #groups = new Map<string | number, Gathered<Value>>();
-  readonly #contexts = new Map<string, Buffer>();
+  #contexts: Map<string, Buffer> | undefined;
   readonly #keepsAll: boolean;
   #memoryBytes = 0;
   #file: number | undefined;
@@ -69,6 +69,7 @@ export class Transaction<Value extends Bytes> {
   }
 
   annotate(transactionId: string, context: Buffer): void {
+    this.#contexts ??= new Map();
     this.#contexts.set(transactionId, context);
   }
 
@@ -82,7 +83,7 @@ export class Transaction<Value extends Bytes> {
     for (const { values, lsn, ordinal, timeMs, countsFor: id = "" } of this.#groups.values()) {
       const tally = tallies.get(id);
       const transaction = tally && { id, index: tally.next++, count: tally.count };
-      const context = this.#contexts.get(id);
+      const context = this.#contexts?.get(id);
       yield { values: values.map((kept) => this.#fetch(kept)), lsn, ordinal, timeMs, transaction, context };
     }
   }

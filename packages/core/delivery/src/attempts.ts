@@ -3,7 +3,7 @@
  * A change is finished only once its handler has returned or its dead letter is safe.
  */
 
-import type { PlacedNotice, Problem } from "@kova-feed/protocol";
+import { isFeedError, type PlacedNotice, type Problem } from "@kova-feed/protocol";
 import { clock, messageOf, sleep } from "@kova-feed/runtime";
 import type { Caller, Culprit } from "./caller.ts";
 import type { CrashTracker } from "./crash-tracker.ts";
@@ -100,7 +100,8 @@ export class Attempts<Cursor, Extra> {
     } catch (error) {
       const { index } = culprit;
       if (!mayCall()) return;
-      if (index === undefined) return this.#split(jobs, jobs.length >> 1);
+      // An earlier change may have aborted the transaction, and left this one to find out.
+      if (index === undefined || isFeedError(error, "TRANSACTION_ABORTED")) return this.#split(jobs, jobs.length >> 1);
       if (index > 0) await this.settle(jobs.slice(0, index));
       if (mayCall()) await this.settle(jobs.slice(index, index + 1), { error });
       if (mayCall() && index + 1 < jobs.length) await this.settle(jobs.slice(index + 1));

@@ -8,8 +8,8 @@ const SAVE_BARE_MOVES_EVERY_MS = 60_000;
 export interface IdleWork {
   /** Undefined while something is unfinished. */
   rowNow(): Row | undefined;
-  /** Whether a change has been offered since the last commit. */
-  hasPassedChanges(): boolean;
+  /** Whether a change has been offered since the last call. */
+  takePassedChanges(): boolean;
 }
 
 /** Moves the row past what needed no handler, or retention would overtake it. Ends with a last commit once the signal aborts. */
@@ -17,7 +17,8 @@ export async function commitWhileIdle(committer: Committer, work: IdleWork, sign
   let saved = { atMs: clock.now(), text: JSON.stringify(work.rowNow()) };
   const rowIfDue = () => {
     const row = work.rowNow();
-    const isDue = work.hasPassedChanges() || clock.now() - saved.atMs >= SAVE_BARE_MOVES_EVERY_MS;
+    const isDue =
+      (row && work.takePassedChanges()) || signal.aborted || clock.now() - saved.atMs >= SAVE_BARE_MOVES_EVERY_MS;
     const text = row && isDue ? JSON.stringify(row) : saved.text;
     if (text === saved.text) return undefined;
     saved = { atMs: clock.now(), text };

@@ -72,11 +72,12 @@ export class PartitionLoop<Cursor, Extra> {
     if (!committer) return this.#deliver();
     using running = new AbortScope();
     const rowNow = () => (this.#delivery?.idle ? this.#row() : undefined);
-    const committing = commitWhileIdle(
-      committer,
-      { rowNow, hasPassedChanges: () => this.#hasPassedChanges },
-      running.signal,
-    );
+    const takePassedChanges = () => {
+      const hasPassed = this.#hasPassedChanges;
+      this.#hasPassedChanges = false;
+      return hasPassed;
+    };
+    const committing = commitWhileIdle(committer, { rowNow, takePassedChanges }, running.signal);
     await this.#deliver().finally(() => running.abort());
     await settlesWithin(committing, LAST_COMMIT_WITHIN_MS);
   }
@@ -116,7 +117,6 @@ export class PartitionLoop<Cursor, Extra> {
       committer &&
       ((reached, along) => {
         const rowNow = () => {
-          this.#hasPassedChanges = false;
           // It names the next change, so any other commit is past it.
           if (along.givenUp || givenUp()) this.#givenUp = along.givenUp && { ...along.givenUp, redriven };
           return rowAt(reached());

@@ -11,15 +11,14 @@ import type { PlacedNotice } from "@kova-feed/protocol";
 import type { LoadState } from "./checkpoint.ts";
 
 /** With the load's state after it. `ofOwnLoad` tells its snapshots and notices from those of other backfills. */
-export type GatedEntry<Cursor> = Entry<Cursor> & { load: LoadState | undefined; ofOwnLoad?: boolean };
+export type GatedEntry<Cursor> = Entry<Cursor> & { load: LoadState | undefined; ofOwnLoad?: boolean; chunk?: number };
 
 type Verdict<Cursor> = Entry<Cursor> | "skipped" | "dealt with";
 
 export class LoadGate<Cursor> {
   #state: LoadState | undefined;
-  /** From the first record of a chunk that may not count. */
+  /** From the first record of a chunk that may not count. Partitions that are merged can give two chunks interleaved. */
   #held: GatedEntry<Cursor>[] = [];
-  #heldChunk = 0;
   #out: GatedEntry<Cursor>[] = [];
 
   constructor(state: LoadState | undefined) {
@@ -44,6 +43,12 @@ export class LoadGate<Cursor> {
     return this.#out.splice(0);
   }
 
+  /** For a load that the relay has finished, but whose end this reader has not met. */
+  giveUp(after: Cursor): GatedEntry<Cursor>[] {
+    this.#fail(after, 0, "Iggy lost its end.");
+    return this.#out.splice(0);
+  }
+
   #records(entry: Entry<Cursor> & { kind: "records" }, state: LoadState, before: Cursor): Verdict<Cursor> {
     const [{ position, record, meta }] = entry.items as [RecordItem];
     // Another origin's records are of other collections, or repeat what the loading relay publishes.
@@ -56,11 +61,13 @@ export class LoadGate<Cursor> {
     }
     const { attempt, chunks } = meta.load;
     if (record.snapshot && attempt < state.attempt) return "skipped";
-    if (chunks > this.#heldChunk) this.#release(true);
-    if (chunks > state.chunks) this.#state = { ...state, chunks };
+    if (chunks > state.chunks) {
+      this.#state = { ...state, chunks };
+      this.#release(chunks, "keeps the rest");
+    }
     if (record.snapshot) {
-      this.#heldChunk = chunks;
-      this.#held.push({ ...entry, load: this.#state, ofOwnLoad: true });
+      const isWaiting = this.#held.length > 0 || chunks >= state.chunks;
+      (isWaiting ? this.#held : this.#out).push({ ...entry, load: this.#state, ofOwnLoad: true, chunk: chunks });
       return "dealt with";
     }
     const items = entry.items.filter((item) => !item.meta.load?.covered);
@@ -73,11 +80,13 @@ export class LoadGate<Cursor> {
       return kind === "gap" || (state.origin !== undefined && !kind.startsWith("backfill_")) ? entry : "skipped";
     }
     const { id, origin, attempt, chunks, last } = load;
-    if ((state.origin ?? origin) !== origin || attempt < state.attempt) return "skipped";
-    this.#release(chunks > this.#heldChunk);
-    const isOutOfStep = state.origin === undefined ? chunks > 0 : chunks < state.chunks;
-    if (reason === "failed" || isOutOfStep)
-      this.#fail(entry.after, lsn, isOutOfStep ? "Iggy lost part of it." : message);
+    if (attempt < state.attempt) return "skipped";
+    const isOthers = (state.origin ?? origin) !== origin;
+    this.#release(isOthers ? state.chunks : chunks, "drops the rest");
+    if (isOthers) this.#fail(entry.after, lsn, "A relay of another name took it up.");
+    else if (state.origin === undefined ? chunks > 0 : chunks < state.chunks)
+      this.#fail(entry.after, lsn, "Iggy lost part of it.");
+    else if (reason === "failed") this.#fail(entry.after, lsn, message);
     else {
       this.#state = last ? undefined : { id, origin, attempt, chunks };
       this.#out.push({ ...entry, load: this.#state, ofOwnLoad: true });
@@ -87,19 +96,21 @@ export class LoadGate<Cursor> {
 
   /** The group goes on as an ordinary one, after a gap. */
   #fail(after: Cursor, lsn: number, why: string): void {
-    this.#release(false);
+    this.#release(this.#state?.chunks ?? 0, "drops the rest");
     this.#state = undefined;
     const message = `The group's first load did not finish. ${why} Start a new group to load again.`;
     const notice: PlacedNotice = { kind: "gap", lsn, reason: "load_failed", message, partition: 0 };
     this.#emit({ kind: "notice", notice, after });
   }
 
-  #release(counts: boolean): void {
-    for (const entry of this.#held.splice(0)) {
-      // From its first record on, the cursor must show that the chunk counted.
-      const load = counts && entry.load ? { ...entry.load, chunks: this.#heldChunk + 1 } : entry.load;
+  /** The first `chunks` chunks count. */
+  #release(chunks: number, how: "keeps the rest" | "drops the rest"): void {
+    const firstOpen = this.#held.findIndex(({ chunk = -1 }) => chunk >= chunks);
+    for (const entry of this.#held.splice(0, how === "keeps the rest" && firstOpen >= 0 ? firstOpen : Infinity)) {
+      // From a chunk's first record on, the cursor must show that it counted.
+      const load = entry.load && { ...entry.load, chunks: Math.max(entry.load.chunks, chunks) };
       this.#out.push(
-        counts || !entry.ofOwnLoad ? { ...entry, load } : { kind: "checkpoint", after: entry.after, load },
+        (entry.chunk ?? -1) < chunks ? { ...entry, load } : { kind: "checkpoint", after: entry.after, load },
       );
     }
   }

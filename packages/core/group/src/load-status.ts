@@ -1,6 +1,6 @@
 // A group's request for its first load, and what has become of it.
 
-import { readLease } from "@kova-feed/lease";
+import { isRenewed, readLease } from "@kova-feed/lease";
 import { changeLoadRequests, type LoadRequest, loadIn, readLoadRequests, type Store } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
 import { clock } from "@kova-feed/runtime";
@@ -15,8 +15,6 @@ export interface LoadStatus {
 }
 
 const MAX_OPEN_REQUESTS = 1_000;
-/** Beyond a lease: a takeover, and a small difference between Iggy's clock and ours. */
-const GRACE_MS = 2_000;
 
 /** Does nothing if it has been asked for already. */
 export function requestLoad(store: Store, request: LoadRequest): Promise<void> {
@@ -43,12 +41,11 @@ export async function loadStatus(store: Store, id: string): Promise<LoadStatus &
   if (request?.done) return { state: "reading" };
   const leases = await Promise.all((await store.list("relay")).map((name) => readLease(store.relay(name).lease)));
   const progress = leases.map(({ value }) => value && loadIn(value.checkpoint)).find((each) => each?.id === id);
-  const live = leases.flatMap(({ value, writtenAtMs = 0 }) =>
-    value && clock.wallTime() - writtenAtMs < value.leaseMs + GRACE_MS ? [value] : [],
-  );
+  const live = leases.filter((lease) => isRenewed(lease, clock.wallTime())).map(({ value }) => value?.report);
   // A holder reports nothing until its first renewal.
-  const canServe = ({ report }: (typeof live)[number]) =>
-    !report || (leases.length > 1 ? report.loadsFrom === "router" : report.loadsFrom !== undefined);
+  const canServe = (report: (typeof live)[number]) =>
+    !report ||
+    (leases.length > 1 ? report.loadsFrom === "router" && (progress || live.length === 1) : report.loadsFrom);
   const obstacle = live.some(canServe) ? undefined : noRelay(live.length, leases.length);
   if (progress)
     return {
@@ -69,7 +66,7 @@ function noRelay(running: number, known: number): FeedError {
   if (running === 0) return waits("no relay is running", "Start `kova-feed relay`. A commit hook cannot serve one.");
   if (known === 1) return waits("the relay is of version 0.1.0", "Upgrade every relay.");
   return waits(
-    "several relays publish to this topic, and no upgraded one reads through a router",
-    "Use one relay with via_router, or retire those that are gone with `kova-feed relay retire`.",
+    "several relays publish to this topic",
+    "Run one upgraded relay with via_router and stop the others, or retire those that are gone with `kova-feed relay retire`.",
   );
 }

@@ -13,7 +13,7 @@ import type {
 import { wholeTransactionOf } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
 import type { RecordItem, Store, Topic } from "@kova-feed/log";
-import { AbortScope, type OutageTracker, sleep } from "@kova-feed/runtime";
+import { AbortScope, clock, type OutageTracker, sleep } from "@kova-feed/runtime";
 import { type GroupCheckpoint, type LoadState, locateInLog, readCheckpoint } from "./checkpoint.ts";
 import { LetterBox } from "./letter-box.ts";
 import type { RecordText } from "./letter-contents.ts";
@@ -44,6 +44,8 @@ interface GroupCursor {
 type Item = SourceItem<GroupCursor, RecordText>;
 
 const ASK_FOR_LOAD_EVERY_MS = 1_000;
+/** A reader that stays at the end of the log this long has met every notice in it. */
+const END_OF_LOAD_WITHIN_MS = 10_000;
 
 /** Whole transactions are finished in order, so the cursor alone says what is done. */
 const NEVER_WITHIN: Locate = () => "beyond";
@@ -57,6 +59,8 @@ export class LogSource implements Source<GroupCursor, RecordText> {
   readonly #options: LogSourceOptions;
   readonly #reader: LogReader<unknown>;
   readonly #letters: LetterBox;
+  /** Set once the relay has finished the load: since when the reader has been found at the end of the log. */
+  #loadPublished: { caughtUpAtMs?: number } | undefined;
 
   /** `committed` is the checkpoint in the target of `exactlyOnce`, if it has one. */
   static async open(lease: Lease, committed: unknown, options: LogSourceOptions): Promise<LogSource> {
@@ -126,12 +130,20 @@ export class LogSource implements Source<GroupCursor, RecordText> {
     let before = this.start.at;
     for await (const read of this.#reader.follow(context)) {
       const entries = gate.state ? gate.pass(read, before) : (read as GatedEntry<unknown>[]);
-      const items = entries.map((entry) => this.#itemOf(entry));
       before = read.at(-1)?.after ?? before;
+      if (gate.state && read.at(-1)?.kind === "caught up" && this.#hasMissedEndOfLoad())
+        entries.push(...gate.giveUp(before));
+      const items = entries.map((entry) => this.#itemOf(entry));
       const passesLetters = this.#letters.hasLettersAhead && items.at(-1)?.kind === "caught up";
       yield passesLetters ? [...items, { kind: "barrier" }] : items;
       if (passesLetters && !context.signal.aborted) this.#letters.caughtUp();
     }
+  }
+
+  #hasMissedEndOfLoad(): boolean {
+    if (!this.#loadPublished) return false;
+    this.#loadPublished.caughtUpAtMs ??= clock.now();
+    return clock.now() - this.#loadPublished.caughtUpAtMs >= END_OF_LOAD_WITHIN_MS;
   }
 
   #itemOf(entry: GatedEntry<unknown>): Item {
@@ -141,16 +153,18 @@ export class LogSource implements Source<GroupCursor, RecordText> {
     switch (entry.kind) {
       case "records": {
         const isWanted = snapshots || entry.ofOwnLoad || !entry.items[0]?.record.snapshot;
-        if (!isWanted || this.#letters.has(entry.id)) return passed;
-        const changes = entry.items.map(changeOf);
+        const changes = isWanted ? this.#letters.without(entry.items.map(changeOf)) : [];
+        if (changes.length === 0) return passed;
         const change = this.saved.mode?.wholeTransactions ? wholeTransactionOf(entry.id, changes) : changes[0];
         return { kind: "change", change: change as SourceChange<RecordText>, after };
       }
       case "stray": {
         const { id, payload } = entry;
-        const change = { id, record: undefined, timeMs: id[1], sizeBytes: payload.length };
-        if (this.#letters.has(id)) return passed;
-        return { kind: "change", change: { ...change, extra: { json: payload.toString("base64") } }, after };
+        const extra = { json: payload.toString("base64") };
+        const [change] = this.#letters.without([
+          { id, record: undefined, timeMs: id[1], sizeBytes: payload.length, extra },
+        ]);
+        return change ? { kind: "change", change, after } : passed;
       }
       case "notice": {
         const { notice } = entry;
@@ -173,7 +187,8 @@ export class LogSource implements Source<GroupCursor, RecordText> {
       const { id, origin } = gate.state;
       try {
         if (origin === undefined) await requestLoad(store, { id, group, patterns });
-        const { obstacle } = await loadStatus(store, id);
+        const { state, obstacle } = await loadStatus(store, id);
+        this.#loadPublished = state === "reading" ? (this.#loadPublished ?? {}) : undefined;
         if (obstacle) throw obstacle;
         outages.cleared(gate);
       } catch (error) {

@@ -21,7 +21,10 @@ export function checkpointOf({ checkpoint, takeover: { rewoundFrom } }: Lease): 
 export function withCommitted(leased: GroupCheckpoint, committed: GroupCheckpoint | undefined): GroupCheckpoint {
   const seeks = leased.seek?.pending && leased.seek.number > (committed?.seek?.number ?? 0);
   const { cursor, others, cuts, load }: StoredGroupCursor = seeks ? leased : (committed ?? leased.first ?? leased);
-  if (others?.length !== leased.others?.length || !cuts !== !leased.cuts) {
+  if (
+    others?.length !== leased.others?.length ||
+    (committed && String(committed.mode?.loaded) !== String(leased.mode?.loaded))
+  ) {
     const reason = "The target of exactlyOnce holds the checkpoint of an earlier group of this name, in another mode.";
     throw new FeedError("BAD_OPTION", reason, `Delete its rows from ${CHECKPOINTS_NAME}, or use another name.`);
   }

@@ -38,6 +38,27 @@ const CASES = {
     [START, snapshot("a", 1, 0), notice("backfill_resume", 2, 1)],
     ["a"],
   ],
+  "chunks that merged partitions give interleaved are each judged by their own number": [
+    [
+      START,
+      snapshot("a", 1, 0),
+      snapshot("c", 1, 1),
+      snapshot("b", 1, 0),
+      snapshot("d", 1, 1),
+      notice("backfill_resume", 2, 1),
+      snapshot("c", 2, 1),
+      notice("backfill_end", 2, 2),
+    ],
+    ["a", "b", "c"],
+  ],
+  "a relay of another name that takes the load up gives a gap": [
+    [
+      START,
+      notice("backfill_start", 2, 0, { load: { id: "L", origin: "rb", attempt: 2, chunks: 0 } }),
+      records("later", undefined, false, "rb"),
+    ],
+    ["load_failed", "later"],
+  ],
   "other backfills and origins are skipped": [
     [START, records("other", undefined, true), records("twin", undefined, false, "rb")],
     [],

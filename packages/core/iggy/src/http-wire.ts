@@ -15,7 +15,7 @@ export function sendBody(partition: number, messages: readonly Outgoing[]): Buff
   const body = Buffer.allocUnsafe(messages.reduce((sum, message) => sum + wireBytes(message), 100));
   let at = body.write(`{"partitioning":{"kind":"partition_id","value":"${id.toString("base64")}"},"messages":[`);
   for (const { payload, header, meta } of messages) {
-    const second = meta === undefined ? "" : META_START + btoa(meta);
+    const second = meta === undefined ? "" : META_START + Buffer.from(meta, "latin1").toString("base64");
     const end =
       header === undefined
         ? '"},'

@@ -6,4 +6,4 @@ export { Lease } from "./lease.ts";
 export type { LeaseManagerOptions } from "./lease-manager.ts";
 export { LeaseManager } from "./lease-manager.ts";
 export type { Reading, Register } from "./register.ts";
-export { readLease } from "./register.ts";
+export { GRACE_MS, isRenewed, readLease } from "./register.ts";

@@ -21,3 +21,11 @@ export async function readLease(register: Register): Promise<Reading<LeaseEntry>
   const { value, ...reading } = await register.read();
   return { ...reading, value: value === undefined ? undefined : readStored(LeaseEntrySchema, value, "lease") };
 }
+
+/** Beyond a lease: a handover, and a small difference between the store's clock and ours. */
+export const GRACE_MS = 2_000;
+
+/** Whether someone has written it within its lease time. */
+export function isRenewed({ value, writtenAtMs = 0 }: Reading<LeaseEntry>, nowMs: number): boolean {
+  return value !== undefined && nowMs - writtenAtMs < value.leaseMs + GRACE_MS;
+}

@@ -43,6 +43,10 @@ const NONE: Meta = {};
 
 export function formatMeta({ shardKey, transaction, cut, routed, load }: Meta): string | undefined {
   if (shardKey === undefined && !transaction && !load) return undefined;
+  // The usual case is on the relay's hot path. An id needs no escapes.
+  if (transaction && shardKey === undefined && !cut && !routed && !load) {
+    return `{"txn":["${transaction.id}",${transaction.index},${transaction.count}]}`;
+  }
   return JSON.stringify({
     shardKey,
     txn: transaction && [transaction.id, transaction.index, transaction.count],

@@ -148,3 +148,14 @@ test.for([
   send(1, "ra1.1");
   expect((await reading()).seen).toEqual(seen);
 });
+
+test("G5, G10: a publisher's gap covers its own transaction, and leaves another's to be completed", async () => {
+  for (const id of ["ha1.0/2", "ra1.0/2"]) send(0, id);
+  append(logs[0].notices, { kind: "gap", reason: "overflow", fromLsn: 1, lsn: 1, offsets: [2, 0] }, "1 ha 0 2 0 0");
+  const { seen } = await reading();
+  await pass(20 * MINUTE_MS);
+  send(1, "ra1.1/2");
+  send(0, "ha3");
+  await pass(1_000);
+  expect(seen.toSorted()).toEqual(["ha3", "overflow", "ra1.0/2 ra1.1/2"]);
+});

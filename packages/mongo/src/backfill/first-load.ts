@@ -24,7 +24,7 @@ import type { RelayContext } from "../relay/context.ts";
 import type { SendQueue } from "../relay/send-queue.ts";
 import type { DocumentKey } from "../relay/translator.ts";
 import { comeAfter, countDocuments, countFitting, FIRST_CHUNK } from "./chunk.ts";
-import { collectionsOf, isLoaded, requirePublished, requireReadable } from "./load-plan.ts";
+import { collectionsOf, isLoaded, mayServe, requirePublished, requireReadable } from "./load-plan.ts";
 import { Schedule, type SnapshotTask } from "./schedule.ts";
 import type { SnapshotWriter } from "./snapshot-writer.ts";
 
@@ -142,8 +142,7 @@ export class FirstLoad implements SnapshotTask {
     const keptAfter = this.#keysKeptAfter;
     if (this.#schedule.waitsFor(keptAfter, point)) return;
     const isOpen = (await readLoadRequests(context.loadRequests)).some((each) => each.id === id && !each.done);
-    // Among several relays, only one that reads through a router sees every document.
-    if (!isOpen || (!server.router && (await context.store.list("relay")).length > 1)) return this.#putOff(id);
+    if (!isOpen || !(await mayServe(context, server))) return this.#putOff(id);
     requirePublished(context, patterns);
     const collections = await collectionsOf(context, patterns, signal);
     await requireReadable(context, server, collections, signal);

@@ -1,8 +1,9 @@
 // Which collections a group's first load reads, and whether this relay may serve it.
 
 import { type Hello, isOwn, listCollections } from "@kova-feed/change-stream";
+import { isRenewed, readLease } from "@kova-feed/lease";
 import { FeedError } from "@kova-feed/protocol";
-import { matchesNamespace, splitNamespace } from "@kova-feed/runtime";
+import { clock, matchesNamespace, splitNamespace } from "@kova-feed/runtime";
 import type { RelayContext } from "../relay/context.ts";
 import { countDocuments, isShard } from "./chunk.ts";
 
@@ -25,6 +26,14 @@ export async function collectionsOf(
     names.push(...listed.map(({ ns }) => ns));
   }
   return [...new Set(names)].filter((ns) => isLoaded(context, patterns, ns)).sort();
+}
+
+/** Among several relays only one that reads through a router sees every document, and the others would repeat its writes. */
+export async function mayServe({ store, name }: RelayContext, server: Hello): Promise<boolean> {
+  const others = (await store.list("relay")).filter((each) => each !== name);
+  if (!server.router) return others.length === 0;
+  const leases = await Promise.all(others.map((each) => readLease(store.relay(each).lease)));
+  return !leases.some((lease) => isRenewed(lease, clock.wallTime()));
 }
 
 export function requirePublished({ selection }: RelayContext, patterns: readonly string[]): void {

@@ -103,7 +103,7 @@ export class Translator {
     if (ns !== undefined && !this.#withoutImages.has(ns)) push(queuedNotice(this.#imagesOff(ns, lsn), header));
     if (ns !== undefined && id && record.op !== "delete") this.#options.onImageless(ns, id);
     const { unmarkedLsns, viaRouter: routed } = this.#options;
-    const marked = unmarkedLsns.has(lsn) ? undefined : transaction;
+    const marked = unmarkedLsns.size > 0 && unmarkedLsns.has(lsn) ? undefined : transaction;
     const meta = formatMeta({ shardKey: first.shardKey, transaction: marked, routed, load });
     const payload = context ? withContext(record.payload, context) : record.payload;
     push({ kind: "record", payload, header, meta, beforeAt: record.beforeAt });

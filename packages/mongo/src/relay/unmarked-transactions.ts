@@ -10,6 +10,8 @@ import type { RelayCheckpoint } from "./checkpoint.ts";
 
 /** Only the last request to Iggy can have arrived in part, and this is several times what one holds. */
 const LOOK_BACK_OFFSETS = 20_000;
+/** A relay that died since may have sent this many repeats from before the checkpoint. */
+const REPEATS = 5_000;
 
 /** The lsns beyond the checkpoint of which the topic holds an unmarked record. */
 export async function unmarkedLsns(
@@ -22,11 +24,13 @@ export async function unmarkedLsns(
   for (const partition of (await records.info({ signal }))?.partitions.keys() ?? []) {
     const log = records.log(partition);
     const { next } = offsetAfter(await log.last({ signal }));
+    let passed = 0;
     for await (const { header, meta } of messagesBefore(log, next, LOOK_BACK_OFFSETS, signal)) {
       const position = parseHeader(header);
       if (position?.origin !== origin) continue;
-      if (position.generation < generation || position.major <= place.lsn) break;
-      if (!parseMeta(meta).transaction) lsns.add(position.major);
+      const isPassed = position.major <= place.lsn;
+      if (position.generation < generation || (isPassed && ++passed > REPEATS)) break;
+      if (!isPassed && !parseMeta(meta).transaction) lsns.add(position.major);
     }
   }
   return lsns;

@@ -71,7 +71,7 @@ export class Abandonment {
       if (assembler.isSuperseded(unit.beginning as Position) && isPast(remembered(this.#superseded, unit, now))) {
         assembler.drop(unit, { reports: false });
       } else if (unit.heard.originBytes < (proven.get(origin) ?? 0) || this.#isOverdue(unit, now, isPast)) {
-        assembler.drop(unit, { reports: !assembler.isCovered(unit) });
+        assembler.drop(unit, { reports: !this.#isCovered(unit) });
       } else if (origin.receivedBytes - unit.heard.originBytes > BEHIND_BYTES) {
         const { stamp } = remembered(this.#overtaken, origin, { ...now, originBytes: origin.receivedBytes });
         this.#pausedAfterStamp = Math.min(this.#pausedAfterStamp, stamp);
@@ -79,11 +79,18 @@ export class Abandonment {
     }
   }
 
+  #isCovered({ isNamedByGap, firstStamp }: Unit): boolean {
+    return isNamedByGap || firstStamp <= this.#assembler.cuts.coveredUntil;
+  }
+
   #isOverdue(unit: Unit, now: Moment, isPast: (moment: Moment) => boolean): boolean {
     const [origin, { heard }] = [unit.origin as Origin, unit];
     const hasWaited = ({ stamp, atMs }: Moment, ms: number) => isPast({ stamp: stamp + ms, atMs: atMs + ms });
-    if (this.#assembler.isCovered(unit)) return hasWaited(heard, COVERED_PATIENCE_MS);
-    if (this.#assembler.isCovered(unit, SOON_AFTER_GAP_MS)) return hasWaited(heard, SUSPECT_PATIENCE_MS);
+    if (this.#isCovered(unit)) return hasWaited(heard, COVERED_PATIENCE_MS);
+    const { coveredUntil, publisherGapAt = 0 } = this.#assembler.cuts;
+    // A relay's own gap is followed by a new generation, so no beginning is lost in it.
+    const gapAt = isRelay(unit.beginning as Position) ? coveredUntil : Math.max(coveredUntil, publisherGapAt);
+    if (gapAt > 0 && unit.firstStamp <= gapAt + SOON_AFTER_GAP_MS) return hasWaited(heard, SUSPECT_PATIENCE_MS);
     if (!isRelay(unit.beginning as Position) || this.retired.has(origin.name)) return hasWaited(heard, PATIENCE_MS);
     if (origin.lastStamp - heard.stamp >= RELAY_BACK_AFTER_MS)
       return hasWaited(remembered(this.#relayBack, unit, now), PATIENCE_MS);

@@ -32,6 +32,9 @@ interface Member {
   partition: number;
   before: PartitionCursor;
   unit: Unit;
+  /** Its neighbours among the partition's waiting records. */
+  previous: Member | undefined;
+  next: Member | undefined;
 }
 
 /** What is handed on as one: a record that is in no transaction, or a transaction. Through a router, several of one time. */
@@ -48,6 +51,7 @@ export interface Unit {
   sizeBytes: number;
   state: "waiting" | "dropped" | "gone";
   firstStamp: number;
+  isNamedByGap: boolean;
   /** When its latest record came, and how many bytes its origin had sent by then. */
   heard: Moment & { originBytes: number };
 }
@@ -63,7 +67,9 @@ export interface Origin {
 }
 
 interface Lane {
-  waiting: Fifo<Member>;
+  /** The ends of a linked list, since another origin's record can leave from its middle. */
+  oldest?: Member | undefined;
+  newest?: Member | undefined;
   marks: HighWaterMarks;
   /** After everything that was added. */
   latest: PartitionCursor;
@@ -72,6 +78,8 @@ interface Lane {
 
 /** Beyond the largest transaction: room for those of other origins, and for what waits behind them. */
 const SPARE_BYTES = 256 * 2 ** 20;
+
+const GAPS_IN_THE_LOG = ["trimmed", "wiped", "damaged", "broken_parts"];
 
 export class TransactionAssembler {
   /** Those with something waiting. */
@@ -87,7 +95,6 @@ export class TransactionAssembler {
 
   constructor({ partitions, notices, cuts }: TopicCursor, maxTransactionBytes: number) {
     this.#lanes = partitions.map((cursor) => ({
-      waiting: new Fifo(),
       marks: cursor.records.marks,
       latest: cursor,
       cursor,
@@ -102,7 +109,7 @@ export class TransactionAssembler {
   }
 
   get isEmpty(): boolean {
-    return this.#lanes.every(({ waiting }) => !waiting.first);
+    return this.#lanes.every(({ oldest }) => !oldest);
   }
 
   get readyCount(): number {
@@ -128,8 +135,8 @@ export class TransactionAssembler {
     return this.#lanes.some(({ latest }) => latest.records.marks.covers(next));
   }
 
-  isCovered({ firstStamp }: Unit, marginMs = 0): boolean {
-    return this.#cuts.coveredUntil > 0 && firstStamp <= this.#cuts.coveredUntil + marginMs;
+  get cuts(): Cuts {
+    return this.#cuts;
   }
 
   add(partition: number, item: RecordItem | StrayItem, after: PartitionCursor): void {
@@ -138,12 +145,14 @@ export class TransactionAssembler {
     const sizeBytes = item.kind === "record" ? item.json.length : item.payload.length;
     const unit = this.#unitFor(item, stamp);
     const { origin } = unit;
-    const member = { item, partition, before: lane.latest, unit };
+    const member: Member = { item, partition, before: lane.latest, unit, previous: lane.newest, next: undefined };
     unit.members.push(member);
     unit.sizeBytes += sizeBytes;
     this.#waitingBytes += sizeBytes;
     this.latestStamp = Math.max(this.latestStamp, stamp);
-    lane.waiting.push(member);
+    if (lane.newest) lane.newest.next = member;
+    lane.oldest ??= member;
+    lane.newest = member;
     lane.latest = after;
     if (origin) {
       origin.receivedBytes += sizeBytes;
@@ -164,17 +173,23 @@ export class TransactionAssembler {
   move(partition: number, after: PartitionCursor): void {
     const lane = this.#lane(partition);
     lane.latest = after;
-    if (!lane.waiting.first) lane.cursor = after;
+    if (!lane.oldest) lane.cursor = after;
   }
 
   rewind(): void {
     this.#out.push({ kind: "rewind", after: this.cursor });
   }
 
-  /** A gap covers whatever is incomplete by now, and what has a record up to `holeUntil`. */
+  /** A gap in the log itself covers whatever has a record up to `holeUntil`. A publisher's covers only what it names. */
   notice(notice: PlacedNotice | undefined, { notices = this.#notices, holeUntil = 0 }): void {
-    const coveredUntil = Math.max(this.#cuts.coveredUntil, this.latestStamp, holeUntil);
-    if (notice?.kind === "gap") this.#cuts = { ...this.#cuts, coveredUntil };
+    const until = Math.max(this.latestStamp, holeUntil);
+    if (notice?.kind === "gap" && GAPS_IN_THE_LOG.includes(notice.reason ?? "")) {
+      this.#cuts = { ...this.#cuts, coveredUntil: Math.max(this.#cuts.coveredUntil, until) };
+    } else if (notice?.kind === "gap" && notice.reason !== "broken_transaction") {
+      this.#cuts = { ...this.#cuts, publisherGapAt: until };
+      for (const { open } of this.origins.values())
+        for (const unit of open.values()) unit.isNamedByGap ||= names(notice, unit);
+    }
     this.#notices = notices;
     if (notice) this.#out.push({ kind: "notice", notice, after: this.cursor });
   }
@@ -247,8 +262,12 @@ export class TransactionAssembler {
       unit.state = "gone";
       this.#waitingBytes -= unit.sizeBytes;
       this.#leaveQueues(unit, candidates);
-      for (const { item, partition } of unit.members) {
+      for (const { item, partition, previous, next } of unit.members) {
         const lane = this.#lane(partition);
+        if (previous) previous.next = next;
+        else lane.oldest = next;
+        if (next) next.previous = previous;
+        else lane.newest = previous;
         if (item.kind === "record" && item.position) lane.marks = lane.marks.with(item.position);
       }
       for (const { partition } of unit.members) this.#advance(this.#lane(partition), candidates);
@@ -259,7 +278,7 @@ export class TransactionAssembler {
   #isReady({ state, origin, missing, blocked, members: [first] }: Unit): boolean {
     if (state === "gone") return false;
     // With no position it leaves no mark, so it may not go ahead of the cursor.
-    if (!origin) return this.#lane(first?.partition ?? 0).waiting.first === first;
+    if (!origin) return this.#lane(first?.partition ?? 0).oldest === first;
     return blocked === 0 && (missing <= 0 || state === "dropped");
   }
 
@@ -278,8 +297,7 @@ export class TransactionAssembler {
   }
 
   #advance(lane: Lane, candidates: Unit[]): void {
-    while (lane.waiting.first?.unit.state === "gone") lane.waiting.shift();
-    const oldest = lane.waiting.first;
+    const { oldest } = lane;
     if (oldest && !oldest.unit.origin) candidates.push(oldest.unit);
     lane.cursor = oldest ? { ...oldest.before, records: { ...oldest.before.records, marks: lane.marks } } : lane.latest;
   }
@@ -292,6 +310,15 @@ export class TransactionAssembler {
     if (item.kind === "stray") return { ...item, id, after: this.cursor };
     return { kind: "records", id, items: members.map((member) => member.item as RecordItem), after: this.cursor };
   }
+}
+
+/** Whether a publisher's gap says that this transaction's writes may be missing. */
+function names({ reason, fromLsn = 0, lsn: toLsn }: PlacedNotice, unit: Unit): boolean {
+  const { lsn } = firstOf(unit).record;
+  if (isRelay(unit.beginning as Position)) return reason === "history_lost" && lsn >= fromLsn && lsn <= toLsn;
+  return (
+    lsn >= fromLsn && (reason === "overflow" ? lsn <= toLsn : reason === "unclean_stop" || reason === "spool_damaged")
+  );
 }
 
 function firstOf({ members }: Unit): RecordItem {
@@ -315,6 +342,7 @@ function newUnit(origin: Origin | undefined, stamp: number): Unit {
     sizeBytes: 0,
     state: "waiting",
     firstStamp: stamp,
+    isNamedByGap: false,
     heard: { stamp, atMs: 0, originBytes: 0 },
   };
 }

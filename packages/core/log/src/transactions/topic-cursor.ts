@@ -15,6 +15,8 @@ export const CutsSchema = Type.Object({
   skipThrough: Type.Array(Type.Tuple([Type.String(), Count, Count])),
   /** A transaction with a record stamped at or before this may be cut by a gap that has been delivered, or by the start. */
   coveredUntil: Count,
+  /** The stamp of the last gap that a publisher reported of its own writes. */
+  publisherGapAt: Type.Optional(Count),
 });
 export type Cuts = Static<typeof CutsSchema>;
 

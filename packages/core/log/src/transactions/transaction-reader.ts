@@ -118,7 +118,8 @@ export class TransactionReader {
       const hasMoved =
         after.notices !== last.notices || after.partitions.some((each, at) => each !== last.partitions[at]);
       if (hasMoved) entries.push({ kind: "checkpoint", after });
-      if (assembler.isEmpty && this.#isPast({ stamp: Infinity, atMs: -1 })) entries.push({ kind: "caught up", after });
+      if (assembler.isEmpty && this.#notices.waiting.length === 0 && this.#isPast({ stamp: Infinity, atMs: -1 }))
+        entries.push({ kind: "caught up", after });
       last = after;
       yield entries;
       // Only listing the relays can fail, and that is tried again.
