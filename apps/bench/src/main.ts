@@ -20,7 +20,10 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   large: (options) => throughput(options, { name: "Relay, 20 KB", documents: 2_500, sizeBytes: 20_000 }),
   transactions: (options) =>
     throughput(options, { name: "Relay, transactions", documents: 16_000, sizeBytes: 1_000, transactions: true }),
-  effects,
+  effects: async (options) => [
+    ...(await effects(options, { name: "250 B", sizeBytes: 250 })),
+    ...(await effects(options, { name: "1 KB", sizeBytes: 1_000 })),
+  ],
   hook,
   latency,
   idle,

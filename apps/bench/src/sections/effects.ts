@@ -4,14 +4,14 @@ import { createOrders, writeBacklog } from "../backlog.ts";
 import { type Row, rateRows } from "../rows.ts";
 
 /** What `wholeTransactions` and `exactlyOnce` cost, on transactions of four writes in four partitions. */
-export async function effects(plan: Plan): Promise<Row[]> {
+export async function effects(plan: Plan, size: { name: string; sizeBytes: number }): Promise<Row[]> {
   await using arena = await openArena();
   await using postgres = await startPostgres();
   const documents = scaled(plan, 16_000);
   const orders = await createOrders(arena.mongo.client);
   const { config } = await arena.feed({ partitions: 4 });
   await leaveCheckpoint(config);
-  await writeBacklog(arena.mongo.client, orders, { documents, sizeBytes: 1_000, transactions: true });
+  await writeBacklog(arena.mongo.client, orders, { documents, sizeBytes: size.sizeBytes, transactions: true });
   const job = { config, events: documents * 3, postgresUrl: postgres.url };
   await measure("relay", job);
   const heard = await interleave(plan, {
@@ -22,5 +22,5 @@ export async function effects(plan: Plan): Promise<Row[]> {
     "no feed": () => measure("statements", job),
     exactlyOnce: () => measure("statements", { ...job, exactlyOnce: true }),
   });
-  return [...rateRows("Batches of transactions", heard), ...rateRows("Upserts in PostgreSQL", posted)];
+  return [...rateRows(`Batches, ${size.name}`, heard), ...rateRows(`Upserts, ${size.name}`, posted)];
 }

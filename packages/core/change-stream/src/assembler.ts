@@ -115,7 +115,14 @@ export class Assembler<Value extends Bytes> {
   #groupOf(event: ChangeEvent, ordinal: number): EventGroup<Value> | undefined {
     const value = this.#options.valueOf(event, this.#lsn);
     if (!value) return undefined;
-    const group = { values: [value], lsn: this.#lsn, ordinal, timeMs: event.timeMs };
+    const group = {
+      values: [value],
+      lsn: this.#lsn,
+      ordinal,
+      timeMs: event.timeMs,
+      transaction: undefined,
+      context: undefined,
+    };
     if (!event.txnNumberAt && !this.#transaction) return group;
     // Other events of the same time wait too, so that positions stay in order.
     this.#transaction ??= new Transaction(this.#options.keepsAll);

@@ -33,13 +33,12 @@ export interface Membership {
   transactionId: string | undefined;
 }
 
-interface Gathered<Value> extends EventGroup<Kept<Value>> {
+interface Gathered<Value> {
+  group: EventGroup<Value>;
   firstOp: Op | undefined;
   /** Unset while the document would give no record. */
   countsFor: string | undefined;
 }
-
-type Kept<Value> = { value: Value; spilled?: { at: number; length: number } };
 
 const IN_MEMORY_BYTES = 64 * 2 ** 20;
 const NO_BYTES = Buffer.alloc(0);
@@ -49,6 +48,8 @@ export class Transaction<Value extends Bytes> {
   readonly #groups = new Map<string | number, Gathered<Value>>();
   #contexts: Map<string, Buffer> | undefined;
   readonly #keepsAll: boolean;
+  /** Where the payloads of these values lie in the file. */
+  #spilled: Map<Value, { at: number; length: number }> | undefined;
   #memoryBytes = 0;
   #file: number | undefined;
   #fileBytes = 0;
@@ -57,15 +58,18 @@ export class Transaction<Value extends Bytes> {
     this.#keepsAll = keepsAll;
   }
 
-  add({ document, op, transactionId }: Membership, { values: [value], lsn, ordinal, timeMs }: EventGroup<Value>): void {
-    const key = document ?? ordinal;
+  /** It takes the group over. */
+  add({ document, op, transactionId }: Membership, group: EventGroup<Value>): void {
+    const key = document ?? group.ordinal;
     const known = this.#groups.get(key);
-    const [values, firstOp] = [known?.values ?? [], known?.firstOp ?? op];
-    values[this.#keepsAll ? values.length : Math.min(1, values.length)] = this.#keep(value as Value);
-    const countsFor = firstOp && op && foldedOp(firstOp, op) && transactionId;
-    // Set anew, so that the map stays in the order of each document's last event.
-    if (known) this.#groups.delete(key);
-    this.#groups.set(key, { values, lsn, ordinal, timeMs, firstOp, countsFor });
+    const [value, firstOp] = [this.#keep(group.values[0] as Value), known?.firstOp ?? op];
+    if (known) {
+      group.values = known.group.values;
+      group.values[this.#keepsAll ? group.values.length : 1] = value;
+      // Set anew, so that the map stays in the order of each document's last event.
+      this.#groups.delete(key);
+    } else group.values[0] = value;
+    this.#groups.set(key, { group, firstOp, countsFor: firstOp && op && foldedOp(firstOp, op) && transactionId });
   }
 
   annotate(transactionId: string, context: Buffer): void {
@@ -80,11 +84,11 @@ export class Transaction<Value extends Bytes> {
       if (tally) tally.count++;
       else if (id) tallies.set(id, { next: 0, count: 1 });
     }
-    for (const { values, lsn, ordinal, timeMs, countsFor: id = "" } of this.#groups.values()) {
+    for (const { group, countsFor: id = "" } of this.#groups.values()) {
       const tally = tallies.get(id);
-      const transaction = tally && { id, index: tally.next++, count: tally.count };
-      const context = this.#contexts?.get(id);
-      yield { values: values.map((kept) => this.#fetch(kept)), lsn, ordinal, timeMs, transaction, context };
+      group.transaction = tally && { id, index: tally.next++, count: tally.count };
+      group.context = this.#contexts?.get(id);
+      yield this.#spilled ? { ...group, values: group.values.map((value) => this.#fetch(value)) } : group;
     }
   }
 
@@ -93,10 +97,10 @@ export class Transaction<Value extends Bytes> {
     this.#file = undefined;
   }
 
-  #keep(value: Value): Kept<Value> {
+  #keep(value: Value): Value {
     const { payload } = value;
     this.#memoryBytes += payload.length;
-    if (this.#memoryBytes <= IN_MEMORY_BYTES) return { value };
+    if (this.#memoryBytes <= IN_MEMORY_BYTES) return value;
     try {
       this.#file ??= openUnnamedFile();
       writeFileSync(this.#file, payload);
@@ -104,12 +108,15 @@ export class Transaction<Value extends Bytes> {
       const reason = `A large transaction could not be kept in ${tmpdir()} (${messageOf(error)}).`;
       throw new FeedError("SPOOL_UNUSABLE", reason, "Make room there, or set TMPDIR.");
     }
-    const spilled = { at: this.#fileBytes, length: payload.length };
+    const kept = { ...value, payload: NO_BYTES };
+    this.#spilled ??= new Map();
+    this.#spilled.set(kept, { at: this.#fileBytes, length: payload.length });
     this.#fileBytes += payload.length;
-    return { value: { ...value, payload: NO_BYTES }, spilled };
+    return kept;
   }
 
-  #fetch({ value, spilled }: Kept<Value>): Value {
+  #fetch(value: Value): Value {
+    const spilled = this.#spilled?.get(value);
     if (!spilled) return value;
     const payload = Buffer.alloc(spilled.length);
     readSync(this.#file as number, payload, 0, spilled.length, spilled.at);

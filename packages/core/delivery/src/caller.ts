@@ -3,7 +3,6 @@ import { clock, type MessageId, unlessAborted } from "@kova-feed/runtime";
 import type { CrashTracker } from "./crash-tracker.ts";
 import type { DeliveryContext } from "./delivery.ts";
 import { changesIn, type Job } from "./job.ts";
-import type { Context } from "./options.ts";
 import type { Reached } from "./progress.ts";
 import { callWithin } from "./timeout.ts";
 import { oldestWorker, type Worker } from "./workers.ts";
@@ -15,6 +14,8 @@ interface CallerOptions<Cursor, Extra> {
   /** The handlers' signal. */
   signal: AbortSignal;
   mayCall(): boolean;
+  /** The handlers are done, and their transaction is about to be committed. */
+  onCommitting(): void;
 }
 
 /** Says, after a failure, which of the jobs `onChange` threw on. */
@@ -81,10 +82,12 @@ export class Caller<Cursor, Extra> {
   async #callEach(jobs: readonly Job<Cursor, Extra>[], fields: Fields, culprit: Culprit): Promise<void> {
     const { context, signal } = this.#options;
     const { onChange } = context.policy;
-    for (const [index, { wanted, pending }] of jobs.entries()) {
+    for (let index = 0; index < jobs.length; index++) {
+      const { wanted, pending } = jobs[index] as Job<Cursor, Extra>;
       culprit.index = index;
       for (const { change, extra } of wanted) {
-        const given: Context & Extra = { ...extra, signal, attempt: pending.failures + 1, ...fields };
+        // Several times quicker than a spread.
+        const given = Object.assign({ signal, attempt: pending.failures + 1 }, extra, fields);
         await this.#timed((signal) => onChange?.(change, Object.assign(given, { signal })));
       }
     }
@@ -92,9 +95,10 @@ export class Caller<Cursor, Extra> {
   }
 
   async #transacted(reached: () => Reached<Cursor>, call: (fields: Fields) => Promise<void>): Promise<boolean> {
-    const { context, signal } = this.#options;
+    const { context, signal, onCommitting } = this.#options;
     // A handler that is cut off must not keep the transaction open.
-    if (context.commit) return context.commit(reached, { work: (tx) => unlessAborted(call({ tx }), signal) });
+    const work = (tx: unknown) => unlessAborted(call({ tx }), signal).then(onCommitting);
+    if (context.commit) return context.commit(reached, { work });
     await call({});
     return true;
   }

@@ -80,6 +80,8 @@ export class Delivery<Cursor, Extra> {
       crashes: this.#crashes,
       workers: this.#workers,
       signal: this.#cutOff.signal,
+      // The next batch is read while the target waits for its disk.
+      onCommitting: () => void clock.nextTurn().then(() => this.#changed.wake()),
     });
     this.#attempts = new Attempts({
       ...{ context, caller, mayCall },
@@ -248,7 +250,8 @@ export class Delivery<Cursor, Extra> {
       this.#unfinishedBytes -= offer.sizeBytes;
     }
     this.#context.lease.touch();
-    if (this.#hasRoom()) this.#changed.wake();
+    const readsLater = this.#context.commit && this.#queue.waiting > 0;
+    if (!readsLater && this.#hasRoom()) this.#changed.wake();
   }
 
   #mayCall(): boolean {

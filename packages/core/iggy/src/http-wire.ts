@@ -8,6 +8,11 @@ const headerStart = (key: string) => `{"key":{"kind":"string","value":"${key}"},
 const HEADER_START = `","user_headers":[${headerStart(KEY)}`;
 const META_START = `"}},${headerStart(META_KEY)}`;
 
+const PAYLOAD_START = Buffer.from('{"payload":"');
+/** A header is 255 bytes at most. A buffer of its own for each would cost more than encoding it. */
+const scratch = Buffer.alloc(256);
+const base64Of = (header: string) => scratch.toString("base64", 0, scratch.write(header, "latin1"));
+
 /** Written piece by piece: `JSON.stringify` would scan every base64 character for escapes. */
 export function sendBody(partition: number, messages: readonly Outgoing[]): Buffer {
   const id = Buffer.alloc(4);
@@ -15,14 +20,11 @@ export function sendBody(partition: number, messages: readonly Outgoing[]): Buff
   const body = Buffer.allocUnsafe(messages.reduce((sum, message) => sum + wireBytes(message), 100));
   let at = body.write(`{"partitioning":{"kind":"partition_id","value":"${id.toString("base64")}"},"messages":[`);
   for (const { payload, header, meta } of messages) {
-    const second = meta === undefined ? "" : META_START + Buffer.from(meta, "latin1").toString("base64");
-    const end =
-      header === undefined
-        ? '"},'
-        : `${HEADER_START}${Buffer.from(header, "latin1").toString("base64")}${second}"}}]},`;
-    at += body.write('{"payload":"', at, "latin1");
+    const second = meta === undefined ? "" : META_START + base64Of(meta);
+    body.set(PAYLOAD_START, at);
+    at += PAYLOAD_START.length;
     at += body.write(payload.toString("base64"), at, "latin1");
-    at += body.write(end, at, "latin1");
+    at += body.write(header === undefined ? '"},' : `${HEADER_START}${base64Of(header)}${second}"}}]},`, at, "latin1");
   }
   return body.subarray(0, at - 1 + body.write("]}", at - 1));
 }
