@@ -1,11 +1,11 @@
-// What version 1 of each format looks like. These files never change: a later version gets a folder of its own.
+// What each format looks like: `v1` as 0.1.0 wrote it, and `v2` with what the new modes added. These files never change.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { feedStatus } from "@kova-feed/admin";
 import { startGateway } from "@kova-feed/gateway";
 import { LeaseEntrySchema } from "@kova-feed/lease";
 import { listen } from "@kova-feed/listener";
-import { BackfillRequestSchema, RegisterEntrySchema } from "@kova-feed/log";
+import { BackfillRequestSchema, parseMeta, RegisterEntrySchema, readLoadRequests } from "@kova-feed/log";
 import { parseHeader } from "@kova-feed/protocol";
 import { createPublisher } from "@kova-feed/publisher";
 import { readStored } from "@kova-feed/runtime";
@@ -118,4 +118,33 @@ test("a spool is sent, and a later one is refused and kept", async () => {
   expect((await feed.records()).slice(5)).toEqual([record(120)]);
   expect(() => open(bytes(name).toString("latin1").replace("spool 1", "spool 2"))).toThrow("spool format 2");
   expect(readFileSync(join(directory.path, name))).toHaveLength(bytes(name).length);
+});
+
+const sample = (name) => readFileSync(new URL(`fixtures/v2/${name}`, import.meta.url));
+
+test("a group in every mode resumes from its target's row, and redrives a whole transaction", async () => {
+  const { leases, deadLetters } = feed.store.group("g", 1);
+  await leases.append(0, [{ payload: sample("group-lease.json") }]);
+  await deadLetters.append(0, [{ payload: sample("dead-letter.json") }]);
+  const row = { version: "1", checkpoint: String(sample("target-row.json")) };
+  const commit = (write, work) => work().then(() => Boolean(Object.assign(row, write)));
+  const seen = [];
+  const keep = (each) => seen.push(each);
+  const modes = { wholeTransactions: true, exactlyOnce: { read: async () => row, commit } };
+  owned(await listen({ config: feed.config, group: "g", ...modes, onChange: keep, onNotice: keep, logger }));
+  const member = (id, index) => ({ id, context: { actor: "ada" }, transaction: { id: "t", index, count: 2 } });
+  await expect.poll(() => seen).toMatchObject([member("a", 0), member("b", 1), record(120), notice, record(121)]);
+});
+
+test("requests for first loads, the second header, and the relay's and a watcher's checkpoints open", async () => {
+  const requests = { read: async () => ({ value: JSON.parse(sample("load-requests.json")).value }) };
+  expect(await readLoadRequests(requests)).toMatchObject([{ group: "g", patterns: ["db.*"] }]);
+  expect(readRelayCheckpoint(JSON.parse(sample("relay-checkpoint.json"))).load.chunks).toBe(2);
+  const watcher = JSON.parse(sample("watcher-checkpoint.json"));
+  expect(readWatchCheckpoint(watcher).mode).toEqual({ exactlyOnce: true });
+  expect(() => readWatchCheckpoint({ ...watcher, v: 3 })).toThrow("version 3");
+  expect(parseMeta('{"txn":["t",1,2],"cut":true,"routed":true,"load":["L",5,2,true]}')).toEqual({
+    ...{ transaction: { id: "t", index: 1, count: 2 }, cut: true, routed: true },
+    load: { id: "L", attempt: 5, chunks: 2, covered: true },
+  });
 });

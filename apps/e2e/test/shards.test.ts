@@ -1,4 +1,6 @@
+import { feedStatus } from "@kova-feed/admin";
 import { listen } from "@kova-feed/listener";
+import { annotate } from "@kova-feed/mongo";
 import { hasMongos, memoryLogger, startCluster } from "@kova-feed/testkit";
 import { beforeEach, describe, expect, test } from "vitest";
 import { brief, finished, owned, publishing, relayKit } from "./kit.ts";
@@ -101,6 +103,61 @@ describe.skipIf(!(await hasMongos()))("two shards (skipped where there is no mon
     expect((await kit.feed.records()).filter(({ snapshot }) => snapshot).map(({ id }) => id)).toEqual([
       ...Array(60).keys(),
     ]);
+  });
+
+  test("G10, G12: a transaction is whole on each shard, and a first load waits for a router's relay alone", async () => {
+    const own = await Promise.all(kit.mongo.shards.map(({ uri }) => publishing(kit.config({ uri }))));
+    const [batches, loaded] = [[], []];
+    const common = { config: kit.feed.config, logger: memoryLogger() };
+    const onBatch = (batch) => batches.push(batch);
+    const whole = owned(await listen({ ...common, group: "whole", wholeTransactions: true, batchSize: 1, onBatch }));
+    await kit.transaction(async ({ session }) => {
+      await annotate(kit.db, session, { actor: "ada" });
+      await kit.orders.insertMany(
+        [-2, -1, 1, 2, 3].map((sk) => ({ _id: sk, sk })),
+        { session },
+      );
+    });
+    await expect
+      .poll(() => batches.map((batch) => batch.map(({ id }) => id)).sort())
+      .toEqual([
+        [-2, -1],
+        [1, 2, 3],
+      ]);
+    expect(new Set(batches.flat().map(({ transaction }) => transaction.id)).size).toBe(1);
+    expect(batches.filter(([{ context }]) => context?.actor === "ada")).toHaveLength(1);
+    await whole.stop();
+
+    const onChange = ({ id }) => loaded.push(id);
+    owned(await listen({ ...common, group: "a load", from: "snapshot", when: { ns: kit.ns }, onChange }));
+    await expect.poll(async () => (await feedStatus(kit.feed.store)).groups[0].problem?.fix).toMatch(/via_router/);
+    await publishing(kit.config({ via_router: true }));
+    await Promise.all(own.map((relay) => relay.stop()));
+    await expect.poll(() => loaded).toEqual([-2, -1, 1, 2, 3]);
+  });
+
+  test("G12: first loads through a router are exact under transactions across shards", async () => {
+    await kit.orders.insertMany([-4, -3, -2, -1, 1, 2, 3, 4].map((sk) => ({ _id: sk, sk, n: 0 })));
+    await publishing(kit.config({ via_router: true }));
+    let writes = true;
+    const writers = [1, 2, 3, 4].map(async (sk) => {
+      const both = { sk: { $in: [sk, -sk] } };
+      while (writes) await kit.transaction((options) => kit.orders.updateMany(both, { $inc: { n: 1 } }, options));
+    });
+    const sums = [0, 0, 0, 0, 0, 0];
+    for (const index of sums.keys()) {
+      const onChange = ({ before, after }) => {
+        sums[index] += after.n - (before.n ?? 0);
+      };
+      owned(
+        await listen({ config: kit.feed.config, group: `g${index}`, from: "snapshot", when: { ns: kit.ns }, onChange }),
+      );
+    }
+    await expect.poll(() => sums.every((sum) => sum > 0)).toBe(true);
+    writes = false;
+    await Promise.all(writers);
+    const sum = (await kit.orders.find().toArray()).reduce((sum, { n }) => sum + n, 0);
+    await expect.poll(() => sums).toEqual(sums.map(() => sum));
   });
 
   test("G2: a router without via_router publishes nothing, and says what to do", async () => {

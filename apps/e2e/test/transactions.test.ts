@@ -4,7 +4,7 @@ import { createPublisher } from "@kova-feed/publisher";
 import { memoryLogger, rawFeed, scratchDirectory, startRedis, until } from "@kova-feed/testkit";
 import { watch } from "@kova-feed/watcher";
 import { describe, expect, test } from "vitest";
-import { owned, publishing, relayKit } from "./kit.ts";
+import { finished, owned, publishing, relayKit } from "./kit.ts";
 
 const kit = relayKit();
 const logger = memoryLogger();
@@ -138,9 +138,9 @@ test("G10: a dead letter holds a whole transaction, which a redrive delivers who
   const whole = (...prefixes) => prefixes.map((prefix) => idsOf(prefix, 5).map((id) => `${id}/5`)).join();
   await expect.poll(() => batches.join()).toBe(whole("a", "c"));
   const admin = await GroupAdmin.open(kit.feed.store, "g", logger);
-  const letters = [];
-  for await (const { payload } of admin.deadLetters()) letters.push(JSON.parse(payload).map(({ id }) => id));
-  expect(letters).toEqual([idsOf("b", 5)]);
+  const [text, json] = await Promise.all([[], ["--json"]].map((flags) => finished(config(), "dead-letters", ...flags)));
+  expect(text.stdout).toContain("b0 and 4 more");
+  expect(JSON.parse(json.stdout).records.map(({ id }) => id)).toEqual(idsOf("b", 5));
   refuses = false;
   await admin.redrive();
   await expect.poll(() => batches.at(-1)).toBe(whole("b"));

@@ -1,6 +1,10 @@
+import { listen } from "@kova-feed/listener";
+import { annotate, inMongo } from "@kova-feed/mongo";
 import { startMongo } from "@kova-feed/testkit";
+import { BSON } from "mongodb";
 import { describe, expect, test } from "vitest";
-import { finished, publishing, relayKit } from "./kit.ts";
+import { comeAfter } from "../../../packages/mongo/src/backfill/chunk.ts";
+import { finished, owned, publishing, relayKit } from "./kit.ts";
 
 describe.each(["6.0", "7.0", "8.0"])("MongoDB %s with access control", (version) => {
   const kit = relayKit(() => startMongo({ version, auth: true }));
@@ -16,6 +20,25 @@ describe.each(["6.0", "7.0", "8.0"])("MongoDB %s with access control", (version)
     await admin.command({ createUser: name, pwd: "s3cret", roles: [name] });
     return kit.mongo.uri.replace("root:root", `${name}:s3cret`);
   }
+
+  test("find and changeStream are enough for a first load and a context, which a group commits in MongoDB", async () => {
+    await kit.orders.insertOne({ _id: 1 });
+    await publishing(kit.config({ uri: await uriFor(["find", "changeStream"]), include: [kit.ns] }));
+    const log = await kit.db.createCollection("log");
+    const onChange = ({ op, context }, { tx }) => log.insertOne({ op, context }, { session: tx });
+    const options = { from: "snapshot", when: { ns: kit.ns }, wholeTransactions: true, exactlyOnce: inMongo(kit.db) };
+    owned(await listen({ config: kit.feed.config, group: "g", ...options, onChange }));
+    await expect.poll(() => log.countDocuments()).toBe(1);
+    await kit.transaction(async ({ session }) => {
+      await kit.orders.deleteOne({ _id: 1 }, { session });
+      await annotate(kit.db, session, { actor: "ada" });
+    });
+    await expect
+      .poll(() => log.find().toArray())
+      .toMatchObject([{ op: "insert" }, { op: "delete", context: { actor: "ada" } }]);
+    const [lastId, ...ids] = ["b", 9, "a", "b", "c", {}].map((_id) => BSON.serialize({ _id }));
+    expect(await comeAfter(kit.mongo.client, { ns: kit.ns, ids, lastId })).toEqual([false, false, false, true, true]);
+  });
 
   test("find and changeStream on one database are enough for writes, transactions, notices and backfill", async () => {
     expect((await kit.db.command({ buildInfo: 1 })).version).toMatch(new RegExp(`^${version}`));

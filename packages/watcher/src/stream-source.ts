@@ -8,8 +8,8 @@ import {
   lsnOf,
   noticeOf,
   readEvent,
-  resumePointForNewFilter,
   resumePointNow,
+  resumePointWithoutToken,
 } from "@kova-feed/change-stream";
 import type { Locate, ReadContext, Run, SavedState, Source, SourceItem } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
@@ -72,7 +72,7 @@ export class StreamSource implements Source<WatchCursor, RawEvents> {
     // Another pipeline numbers the events of one time differently.
     const isSameFilter = stored.filter === options.filter;
     this.saved = isSameFilter ? stored : { ...stored, finished: [], failures: [] };
-    this.start = { stream: isSameFilter ? stored.place : resumePointForNewFilter(stored.place), lastId: undefined };
+    this.start = { stream: isSameFilter ? stored.place : resumePointWithoutToken(stored.place), lastId: undefined };
     this.missedWipe = lease.takeover.begunAnew && !known;
     this.deadLetter = options.deadLetter;
     this.#options = options;

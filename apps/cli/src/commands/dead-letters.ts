@@ -22,12 +22,13 @@ export function listDeadLetters(call: Call, only: string | undefined): Promise<v
 
 function asJson({ payload, encoding, ...facts }: ListedDeadLetter): string {
   if (encoding === "base64") return JSON.stringify({ ...facts, base64: payload });
-  return `${JSON.stringify(facts).slice(0, -1)},"record":${oneLine(payload)}}`;
+  return `${JSON.stringify(facts).slice(0, -1)},"${payload.startsWith("[") ? "records" : "record"}":${oneLine(payload)}}`;
 }
 
 function asText({ group, error, attempts, failedAt, redriving, payload, encoding }: ListedDeadLetter): string {
-  const record = encoding === "json" && parseJson(payload);
-  const what = isRecord(record) ? `${record.op} ${record.ns} ${keyOf(record.id).slice(0, 80)}` : "(no record)";
+  const [record, ...others] = [encoding === "json" && parseJson(payload)].flat();
+  const more = others.length > 0 ? ` and ${others.length} more` : "";
+  const what = isRecord(record) ? `${record.op} ${record.ns} ${keyOf(record.id).slice(0, 80)}${more}` : "(no record)";
   const state = `${attempts} attempt(s)${redriving ? ", being redriven" : ""}`;
   return [group, failedAt, what, state, error.slice(0, 200)].join("  ");
 }

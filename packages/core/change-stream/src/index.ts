@@ -6,7 +6,7 @@ export { documentOfElement, exactValue } from "./exact-value.ts";
 export { checkHistory, oldestInOplog } from "./history.ts";
 export { collModFor, imagesOff, requireImages, survey } from "./images.ts";
 export type { ResumePoint } from "./resume-point.ts";
-export { lsnOf, ResumePointSchema, resumePointForNewFilter, resumePointNow } from "./resume-point.ts";
+export { lsnOf, ResumePointSchema, resumePointNow, resumePointWithoutToken } from "./resume-point.ts";
 export { isOwn, Selection } from "./selection.ts";
 export { listCollections } from "./server/collections.ts";
 export { runCommand } from "./server/command.ts";

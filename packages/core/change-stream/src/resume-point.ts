@@ -24,8 +24,8 @@ export function resumePointNow({ committed }: Hello, lastLsn = 0): ResumePoint {
   return { through: String(committed), seen: 0, lsn: lastLsn };
 }
 
-/** The same moment without its token, which only resumes a stream that has the same stages. */
-export function resumePointForNewFilter({ through, lsn, entry }: ResumePoint): ResumePoint {
+/** The same moment, for a stream that the token cannot resume, such as one with other stages. */
+export function resumePointWithoutToken({ through, lsn, entry }: ResumePoint): ResumePoint {
   return { through, seen: 0, lsn, entry };
 }
 

@@ -11,7 +11,7 @@ import { timeOfToken, timestampOf } from "./cluster-time.ts";
 import { readEvent } from "./event.ts";
 import { checkHistory, oplogEntryFrom } from "./history.ts";
 import type { ResumePoint } from "./resume-point.ts";
-import { resumePointNow } from "./resume-point.ts";
+import { resumePointNow, resumePointWithoutToken } from "./resume-point.ts";
 import { STALLED } from "./server/command.ts";
 import { type Hello, hello } from "./server/hello.ts";
 import { type RawBatch, RawCursor } from "./server/raw-cursor.ts";
@@ -40,6 +40,8 @@ export const IDLE_WAIT_MS = 2_000;
 const ENTRY_EVERY_MS = 1_000;
 const SETTLE_WAIT_MS = 100;
 const FIRST_STALL_LIMIT_MS = 10_000;
+/** The token of a write to some decimal `_id`s cannot be read without its `_typeBits`, which no checkpoint holds. */
+const UNREADABLE_TOKEN = /KeyString format error/;
 
 function aggregateFrom(point: ResumePoint, target: StreamTarget, batchSize: number): Document {
   const { db, collection, stages, fullDocument = "whenAvailable" } = target;
@@ -98,6 +100,11 @@ export class ChangeStream<Value extends Bytes> {
         }
       } catch (error) {
         if (signal.aborted) return;
+        if (this.point.token && isFeedError(error) && UNREADABLE_TOKEN.test(error.reason)) {
+          this.#assembler.close();
+          this.#assembler = new Assembler(resumePointWithoutToken(this.point), this.#options);
+          continue;
+        }
         // An unknown refusal is only final once it also stops a new stream from opening.
         if (!isFeedError(error) || !(error.retriable || (opened && error.code === "REFUSED"))) throw error;
         // The server may rightly be slow, scanning a long stretch of oplog without a match.

@@ -35,6 +35,7 @@ export class CrashTracker {
     this.#limits = limits;
     this.#count = (saved?.count ?? 0) + Number(afterCrash);
     this.#deaths = saved?.deaths ?? [];
+    if (!afterCrash) this.#finished.changes = saved?.survived ?? 0;
     const blamed = afterCrash && saved?.running;
     if (!blamed) return;
     const others = this.#deaths.filter(([id]) => String(id) !== String(blamed)).slice(1 - MAX_SUSPECTS);
@@ -63,7 +64,9 @@ export class CrashTracker {
   }
 
   get saved(): Crashes | undefined {
-    return this.alert ? { count: this.#count, running: this.running, deaths: this.#deaths } : undefined;
+    return this.alert
+      ? { count: this.#count, running: this.running, survived: this.#finished.changes, deaths: this.#deaths }
+      : undefined;
   }
 
   deathsOf(id: MessageId): number {

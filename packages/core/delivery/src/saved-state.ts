@@ -6,6 +6,8 @@ const CrashesSchema = Type.Object({
   count: Count,
   /** The change whose handler runs at present, with no other beside it. */
   running: Type.Optional(MessageIdSchema),
+  /** Changes that have been handled since the last death. A handover must not start that count anew. */
+  survived: Type.Optional(Count),
   /** How many members have died while each of these changes ran alone. */
   deaths: Type.Array(Type.Tuple([MessageIdSchema, Count])),
 });

@@ -30,3 +30,13 @@ test("the alert ends past what a dead member can have had in flight, but not whi
   tracker.survived(1, { beganMs: 900, endedMs: 901 }, 900);
   expect(tracker.alert).toBe(false);
 });
+
+test("members that take short turns get past the alert together", () => {
+  let tracker = second();
+  for (let turn = 0; turn < 3; turn++) {
+    tracker = new CrashTracker({ ...limits, concurrency: 1, batchSize: 3 }, tracker.saved, false);
+    tracker.survived(1, { beganMs: 0, endedMs: 300 }, 0);
+  }
+  tracker.survived(1, { beganMs: 300, endedMs: 301 }, 300);
+  expect(tracker.alert).toBe(false);
+});

@@ -22,13 +22,16 @@ import { clock, OutageTracker, problemOf } from "@kova-feed/runtime";
 import type { RelayCheckpoint } from "../relay/checkpoint.ts";
 import type { RelayContext } from "../relay/context.ts";
 import type { SendQueue } from "../relay/send-queue.ts";
-import type { DocumentKey } from "../relay/translator.ts";
-import { comeAfter, countDocuments, countFitting, FIRST_CHUNK } from "./chunk.ts";
+import type { KeyedWrite } from "../relay/translator.ts";
+import { type Chunk, comeAfter, countDocuments, countFitting, FIRST_CHUNK } from "./chunk.ts";
 import { collectionsOf, isLoaded, mayServe, requirePublished, requireReadable } from "./load-plan.ts";
 import { Schedule, type SnapshotTask } from "./schedule.ts";
+import { SettlingChunk } from "./settling-chunk.ts";
 import type { SnapshotWriter } from "./snapshot-writer.ts";
 
 const RETRY_REFUSED_AFTER_MS = 5_000;
+/** Through a router each chunk waits for the stream, which an idle shard holds up for ten seconds, so it is larger. */
+const ROUTED_CHUNK = { documents: 50_000, sizeBytes: 16 * 2 ** 20 };
 
 export interface FirstLoadOptions {
   context: RelayContext;
@@ -53,6 +56,7 @@ export class FirstLoad implements SnapshotTask {
   #keysKeptAfter: ClusterTime | "asking" | undefined;
   #fitting = FIRST_CHUNK;
   #notices = 0;
+  #settling: SettlingChunk | undefined;
 
   constructor(options: FirstLoadOptions) {
     this.#options = options;
@@ -90,25 +94,24 @@ export class FirstLoad implements SnapshotTask {
   }
 
   /** The marks for the next changes to be published. None if the load has had to be given up. */
-  async marksFor(keys: readonly (DocumentKey | undefined)[], lsn: number): Promise<LoadMark[]> {
-    const { context, queue, outages } = this.#options;
+  async marksFor(writes: readonly (KeyedWrite | undefined)[], lsn: number): Promise<LoadMark[]> {
     const progress = this.#progress as LoadProgress;
     const { ns: current, patterns, lastId } = progress;
-    const ids = keys.flatMap((key) => (key && key.ns === current ? [key.id] : []));
-    let after: boolean[] | undefined;
-    if (current && lastId && ids.length > 0) {
-      const question = { ns: current, ids, lastId: Buffer.from(lastId, "base64"), signal: queue.broken };
-      try {
-        after = await outages.mongo.retry(() => comeAfter(context.client, question), queue.broken);
-      } catch (error) {
-        queue.broken.throwIfAborted();
-        await this.#finish(progress, lsn, error);
-        return [];
-      }
+    const own = writes.filter((write): write is KeyedWrite => write !== undefined && write.ns === current);
+    let unread: Set<KeyedWrite>;
+    try {
+      unread = lastId ? await this.#beyond(Buffer.from(lastId, "base64"), own) : new Set(own);
+      const settling = this.#settling;
+      const later = settling?.lastId && (await this.#beyond(settling.lastId, [...unread]));
+      for (const write of unread) if (!later?.has(write)) settling?.apply(write);
+    } catch (error) {
+      this.#options.queue.broken.throwIfAborted();
+      await this.#finish(progress, lsn, error);
+      return [];
     }
-    const isCovered = (ns: string) =>
-      ns === current ? (after?.shift() ?? true) : !!current && ns > current && isLoaded(context, patterns, ns);
-    return keys.map((key) => markOf(progress, key !== undefined && isCovered(key.ns)));
+    const isCovered = (write: KeyedWrite) =>
+      unread.has(write) || (!!current && write.ns > current && isLoaded(this.#options.context, patterns, write.ns));
+    return writes.map((write) => markOf(progress, write !== undefined && isCovered(write)));
   }
 
   async step(point: ResumePoint): Promise<void> {
@@ -130,6 +133,14 @@ export class FirstLoad implements SnapshotTask {
 
   get #next(): LoadRequest | undefined {
     return this.#requests.find(({ id }) => (this.#notBeforeMs.get(id) ?? 0) <= clock.now());
+  }
+
+  async #beyond(lastId: Buffer, writes: KeyedWrite[]): Promise<Set<KeyedWrite>> {
+    const [{ context, queue, outages }, [first]] = [this.#options, writes];
+    if (!first) return new Set();
+    const question = { ns: first.ns, ids: writes.map(({ id }) => id), lastId, signal: queue.broken };
+    const answers = await outages.mongo.retry(() => comeAfter(context.client, question), queue.broken);
+    return new Set(writes.filter((_, index) => answers[index]));
   }
 
   async #begin({ id, patterns }: LoadRequest, point: ResumePoint): Promise<void> {
@@ -163,17 +174,45 @@ export class FirstLoad implements SnapshotTask {
   async #chunk(progress: LoadProgress, ns: string, point: ResumePoint): Promise<void> {
     const { context, writer, queue } = this.#options;
     requirePublished(context, progress.patterns);
-    const { documents, lastId } = await writer.read(point, { ns, lastId: progress.lastId, count: this.#fitting });
+    const chunk = this.#options.server.router
+      ? await this.#settled(progress, ns, point)
+      : await this.#read(ns, progress.lastId, point);
+    if (!chunk) return;
+    const { documents, lastId } = chunk;
     const [published, chunks] = [progress.published + documents.length, progress.chunks + 1];
     // All that can fail comes first: once published, a chunk must count or the session end.
     const further: LoadProgress = lastId
       ? { ...progress, chunks, published, lastId: lastId.toString("base64"), ended: undefined }
       : { ...progress, chunks, ...(await this.#after(progress, ns)), ended: { ns, count: published } };
-    this.#fitting = lastId ? countFitting(documents) : FIRST_CHUNK;
     writer.publish(point, ns, documents, markOf(progress, false));
     await queue.flushed();
     await this.#save(further);
     if (!lastId) this.#announce(further, lsnOf(point));
+  }
+
+  async #read(ns: string, lastId: string | undefined, point: ResumePoint): Promise<Chunk> {
+    const chunk = await this.#options.writer.read(point, { ns, lastId, count: this.#fitting });
+    this.#fitting = chunk.lastId ? countFitting(chunk.documents) : FIRST_CHUNK;
+    return chunk;
+  }
+
+  /** Undefined until the stream has passed the end of the read. */
+  async #settled(progress: LoadProgress, ns: string, point: ResumePoint): Promise<Chunk | undefined> {
+    const { context, queue } = this.#options;
+    if (!this.#settling) {
+      const documents: Buffer[] = [];
+      let lastId: Buffer | undefined =
+        progress.lastId === undefined ? undefined : Buffer.from(progress.lastId, "base64");
+      let sizeBytes = 0;
+      do {
+        const chunk = await this.#read(ns, lastId?.toString("base64"), point);
+        documents.push(...chunk.documents);
+        for (const { length } of chunk.documents) sizeBytes += length;
+        lastId = chunk.lastId;
+      } while (lastId && documents.length < ROUTED_CHUNK.documents && sizeBytes < ROUTED_CHUNK.sizeBytes);
+      this.#settling = new SettlingChunk({ documents, lastId }, (await hello(context.client, queue.broken)).now);
+    }
+    return this.#schedule.waitsFor(this.#settling.readBy, point) ? undefined : this.#settling;
   }
 
   async #after(
@@ -239,6 +278,7 @@ export class FirstLoad implements SnapshotTask {
     const { queue, writer, save } = this.#options;
     await queue.flushed();
     this.#progress = load;
+    this.#settling = undefined;
     await save({ load, snapshots: writer.next });
   }
 }

@@ -8,8 +8,8 @@ import {
   lsnAt,
   lsnOf,
   ResumePointSchema,
-  resumePointForNewFilter,
   resumePointNow,
+  resumePointWithoutToken,
   secondsOf,
 } from "@kova-feed/change-stream";
 import { BackfillProgressSchema, LoadProgressSchema, PublishedEndsSchema } from "@kova-feed/log";
@@ -75,7 +75,7 @@ export const AFTER_WIPE: Partial<RelayCheckpoint> = {
 };
 
 export function afterNewFilter(checkpoint: RelayCheckpoint, filter: string, server: Hello): Partial<RelayCheckpoint> {
-  return { place: resumePointForNewFilter(checkpoint.place), filter, generation: nextGeneration(checkpoint, server) };
+  return { place: resumePointWithoutToken(checkpoint.place), filter, generation: nextGeneration(checkpoint, server) };
 }
 
 /** Goes on from now, and owes readers a gap for what lies between. */

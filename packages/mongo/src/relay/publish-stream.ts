@@ -44,7 +44,7 @@ export async function publishStream(options: PublishOptions): Promise<void> {
     const groups = unmarked.splice(0);
     unmarkedBytes = 0;
     const marks = await load.marksFor(
-      groups.map(({ values }) => values[0]?.key),
+      groups.map(({ values }) => values.at(-1)?.key),
       last.lsn,
     );
     for (const [index, group] of groups.entries()) {

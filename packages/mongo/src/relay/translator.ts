@@ -8,23 +8,31 @@ import {
   RawEncoder,
   shardKeyOf,
 } from "@kova-feed/change-stream";
-import { type Encoded, fold, type Redaction, withContext } from "@kova-feed/codec";
+import { type Encoded, fold, int32At, type Redaction, withContext } from "@kova-feed/codec";
 import { formatHeader, formatMeta, type LoadMark, type QueuedMessage, queuedNotice } from "@kova-feed/log";
-import type { Notice } from "@kova-feed/protocol";
+import type { Notice, Op } from "@kova-feed/protocol";
 import { CHECKPOINTS_NAME, isCollection } from "@kova-feed/runtime";
 import { idOf } from "../backfill/chunk.ts";
 
 /** `id` is the BSON document `{_id}`. */
-export interface DocumentKey {
+interface DocumentKey {
   ns: string;
   id: Buffer;
+}
+
+/** What a first load needs to know of a write. */
+export interface KeyedWrite extends DocumentKey {
+  op: Op;
+  shardKey: string | undefined;
+  /** The document as BSON, and only through a router. */
+  after: Buffer | undefined;
 }
 
 interface TranslatedWrite extends Encoded {
   /** Set if MongoDB gave it without an image. */
   imageless?: DocumentKey;
   /** Set while a first load needs it. */
-  key?: DocumentKey;
+  key?: KeyedWrite;
   shardKey?: string;
 }
 
@@ -71,7 +79,7 @@ export class Translator {
       const record: Translated = this.#encoder.encode(event, lsn, redaction.hiddenIn(ns));
       const shardKey = shardKeyOf(event);
       if (shardKey) record.shardKey = shardKey;
-      if (needsKeys()) record.key = { ns, id: idOf(event.bytes, event.keyAt) };
+      if (needsKeys()) record.key = this.#keyOf(event, shardKey);
       if (lacksImage(event)) record.imageless = { ns, id: idOf(event.bytes, event.keyAt) };
       else if (event.op !== "insert") this.#withoutImages.delete(ns);
       return record;
@@ -108,6 +116,12 @@ export class Translator {
     const payload = context ? withContext(record.payload, context) : record.payload;
     push({ kind: "record", payload, header, meta, beforeAt: record.beforeAt });
     return undefined;
+  }
+
+  #keyOf({ op, ns, bytes, keyAt, afterAt }: ChangeEvent & { op: Op }, shardKey: string | undefined): KeyedWrite {
+    const image =
+      this.#options.viaRouter && afterAt ? bytes.subarray(afterAt, afterAt + int32At(bytes, afterAt)) : undefined;
+    return { op, ns, shardKey, id: idOf(bytes, keyAt), after: image && Buffer.from(image) };
   }
 
   #imagesOff(ns: string, lsn: number): Notice {
