@@ -23,9 +23,9 @@ type OptionsFor<Stored, Tx> = ListenOptions<AsJson<Stored>, Tx> & { exactlyOnce:
 const RECOUNT_EVERY_MS = 10_000;
 
 /** Joins a group, and resolves once it has, whether or not this member owns a partition. Waits while Iggy is down. */
+export function listen<Image, Tx = undefined>(options: ListenOptions<Image, Tx> & Decoding<Image>): Promise<Listener>;
 export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"postgres">>): Promise<Listener>;
 export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"mongo">>): Promise<Listener>;
-export function listen<Image, Tx = undefined>(options: ListenOptions<Image, Tx> & Decoding<Image>): Promise<Listener>;
 export function listen<Stored = JsonObject, Tx = undefined>(
   options: ListenOptions<AsJson<Stored>, Tx>,
 ): Promise<Listener>;

@@ -51,9 +51,9 @@ const OWN_KEYS = [
 ];
 
 /** Joins a group, and resolves once later writes are sure to be seen. Waits while MongoDB or Redis is down. */
+export function watch<Image, Tx = undefined>(options: WatchOptions<Image, Tx> & Decoding<Image>): Promise<Watcher>;
 export function watch<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"postgres">>): Promise<Watcher>;
 export function watch<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"mongo">>): Promise<Watcher>;
-export function watch<Image, Tx = undefined>(options: WatchOptions<Image, Tx> & Decoding<Image>): Promise<Watcher>;
 export function watch<Stored = JsonObject, Tx = undefined>(options: WatchOptions<AsJson<Stored>, Tx>): Promise<Watcher>;
 export async function watch(given: object): Promise<Watcher> {
   const options = given as OwnOptions & AnyOptions<RawEvents>;

@@ -1,6 +1,14 @@
 // Judges a run of the bank workload. Every commit in the target is a look at it.
 
-import { bankViolationsIn, consequencesOf, isDuring, type Violation, violationOf } from "@kova-feed/testkit";
+import {
+  bankViolationsIn,
+  consequencesOf,
+  type Gap,
+  isDuring,
+  type Loss,
+  type Violation,
+  violationOf,
+} from "@kova-feed/testkit";
 import type { World } from "../world.ts";
 import type { SimulatedTarget } from "./target.ts";
 import { OPENING_BALANCE } from "./workload.ts";
@@ -11,12 +19,11 @@ export function judgeBank(world: World): Violation[] {
   const hadGap = target.commits.some((tx) => tx.some(({ kind }) => kind === "gap"));
   // Neither can be noticed, or is a loss: see docs/guarantees.md.
   const mayBeWrong = losses.some(({ kind }) => kind === "new filter" || kind === "restore of Iggy under a hook");
-  const causeless = listeners.history.gaps.filter(
-    ({ atMs }) =>
-      !losses.some(
-        (loss) => isDuring(loss, atMs) && (consequencesOf(loss).reasons.length > 0 || /Iggy|letters/.test(loss.kind)),
-      ),
-  );
+  const mayCause = (loss: Loss, { reason, atMs }: Gap) =>
+    // A transaction that a loss has cut is given up on only after a wait.
+    (reason === "broken_transaction" ? atMs >= loss.fromMs : isDuring(loss, atMs)) &&
+    (consequencesOf(loss).reasons.length > 0 || /Iggy|letters/.test(loss.kind));
+  const causeless = listeners.history.gaps.filter((gap) => !losses.some((loss) => mayCause(loss, gap)));
   return [
     ...violationOf(
       "no gap is reported unless something may be missing",
