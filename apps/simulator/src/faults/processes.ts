@@ -213,7 +213,7 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
     async strike(world, { struck }) {
       const partition = world.dice.whole(0, world.plan.partitions - 1);
       const isUndisturbed = () => world.losses.every(({ untilMs }) => untilMs < Infinity);
-      const offset = isUndisturbed() ? await world.operator.checkpointedOffset(partition) : undefined;
+      const { next: offset, stamp = 0 } = (isUndisturbed() && (await world.operator.checkpointed(partition))) || {};
       // Iggy's counts cannot tell a partition whose one message was trimmed from a new one.
       if (offset === undefined || offset < 2 || !isUndisturbed()) return;
       struck();
@@ -221,7 +221,9 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
       // 0.8 loses what it has not flushed, and an empty partition then looks wiped.
       const needsLastRead = world.plan.dialect !== "edge";
       const { saved = [] } = world.iggy.partitionsOf(RECORDS)[partition] ?? {};
-      const lastRead = saved.findLast(({ header }) => header.offset < offset)?.header.offset ?? 0;
+      const lastRead =
+        saved.findLast(({ header }) => header.offset < offset && header.timestamp < (stamp + 1) * 1000)?.header
+          .offset ?? 0;
       world.iggy.trim(partition, needsLastRead || world.dice.chance(0.5) ? lastRead : offset);
     },
   },

@@ -77,11 +77,11 @@ export class Operator {
     return this.#run(async (store) => (await groupReports(store))[0]?.deadLetters ?? 0);
   }
 
-  /** The offset from which the group's stored checkpoint would read the partition. */
-  checkpointedOffset(partition: number): Promise<number | undefined> {
+  /** From where the group's stored checkpoint would read the partition. */
+  checkpointed(partition: number): Promise<{ next: number; stamp: number } | undefined> {
     return this.#run(async (store) => {
       const { value } = await readLease(store.register(store.group(GROUP, 1).leases, partition));
-      return value && readCheckpoint(value.checkpoint).cursor.records.next;
+      return value && readCheckpoint(value.checkpoint).cursor.records;
     });
   }
 

@@ -101,3 +101,16 @@ test.for([
     expect(await readToEnd(new PartitionReader(logs, 0, { records: start, notices: start }))).toEqual(expected);
   },
 );
+
+test("G7: what was handled beyond an unfinished set of parts is not repeated once retention takes that set", async () => {
+  const logs = { records: new MemoryLog().send("h1", "hb1", "hb2"), notices: new MemoryLog() };
+  const [first] = logs.records.messages;
+  first.payload = Buffer.from(
+    JSON.stringify({ ...JSON.parse(first.payload), part: { n: 1, of: 2, digest: "", data: "" } }),
+  );
+  const start = { next: 0, stamp: 0, marks: [] };
+  const reader = new PartitionReader(logs, 0, { records: start, notices: start });
+  expect(await readToEnd(reader)).toEqual(["hb1", "hb2"]);
+  logs.records.send("hb3").trimBefore(2);
+  expect(await readToEnd(new PartitionReader(logs, 0, storedCursor(reader.cursor)))).toEqual(["trimmed", "hb3"]);
+});

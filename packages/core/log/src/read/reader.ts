@@ -211,7 +211,8 @@ export class PartitionReader {
     this.#recordCursor = { ...this.#recordCursor, ...readOffset };
     if (!lost || (afterLostTail && this.#isSentAgain(afterLostTail))) return;
     this.#joiner.clear();
-    this.#replayThrough = undefined;
+    // What retention leaves is still the log that was dealt with.
+    if (lost !== "trimmed") this.#replayThrough = undefined;
     const message = `The topic was ${lost} past this reader's place (offset ${next}, stamp ${stamp}), so records may be missing.`;
     this.#report({ kind: "gap", lsn: this.#lastLsn, reason: lost, message }, items);
   }

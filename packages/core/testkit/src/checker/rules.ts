@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FeedRecord, Json } from "@kova-feed/protocol";
+import type { Loss } from "./history.ts";
 import { type Handling, type History, tokenOf } from "./history.ts";
 import { consequencesOf, inTurn, isDuring, LOSS_RULES, reaches, withoutVoided } from "./loss-rules.ts";
 
@@ -90,8 +91,10 @@ export const RULES = {
         // A member works for at most one lease time after its last save.
         const unsaved = (lastOfTenure.get(first.tenure) ?? 0) - first.endedMs <= group.leaseMs;
         const excused = first.tenure !== handling.tenure && !group.cleanTenures.has(first.tenure) && unsaved;
-        // A restore takes the group's checkpoint back too.
-        const wasRestored = group.name !== "watch" && rewinds.some((loss) => isDuring(loss, first.endedMs));
+        // A restore takes the group's checkpoint back too, to what it had saved by the backup.
+        const isTakenBack = (loss: Loss) =>
+          isDuring(loss, first.endedMs) || isDuring(loss, first.endedMs + group.leaseMs);
+        const wasRestored = group.name !== "watch" && rewinds.some(isTakenBack);
         if (excused || wasRestored) continue;
         const laterMs = Math.round(handling.beganMs - first.beganMs);
         yield `${handling.token} was handled in ${first.tenure}, and ${laterMs} ms later in ${handling.tenure}`;
