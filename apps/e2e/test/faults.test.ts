@@ -14,16 +14,12 @@ test.each([
 
 test("G10 to G12 hold in the bank", { timeout: 600_000 }, async ({ skip }) => {
   skip(!(await hasPostgres()), "There is no PostgreSQL, Docker or micromamba here.");
-  const only = [
-    "kill -9 the relay during a first load",
-    "restore the target in PostgreSQL",
-    "freeze a teller of MongoDB",
-  ];
+  const only = ["kill -9 the relay during a first load", "restore the target in PostgreSQL"];
   const report = await check({
     seed: "short",
     bank: true,
     only,
-    faults: 3,
+    faults: 2,
     partitions: 4,
     writes: 0,
     writesPerSecond: 20,

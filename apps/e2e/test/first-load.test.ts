@@ -2,7 +2,7 @@ import { feedStatus, requestBackfill } from "@kova-feed/admin";
 import { listen } from "@kova-feed/listener";
 import { memoryLogger, pick, seededRandom, until } from "@kova-feed/testkit";
 import { Decimal128, ObjectId } from "mongodb";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { finished, IMAGES, owned, publishing, relayKit } from "./kit.ts";
 
 const kit = relayKit();
@@ -50,6 +50,9 @@ test("G12: under live writes, with ids of mixed types under a collation, each do
   let relay = await publishing(config());
   const random = seededRandom("load");
   let writes = true;
+  onTestFinished(() => {
+    writes = false;
+  });
   const writing = (async () => {
     while (writes) {
       const operations = Array.from({ length: 20 }, () => {

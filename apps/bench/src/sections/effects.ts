@@ -1,10 +1,14 @@
-import { startPostgres } from "@kova-feed/testkit";
+import { hasPostgres, startPostgres } from "@kova-feed/testkit";
 import { interleave, leaveCheckpoint, measure, openArena, type Plan, scaled } from "../arena.ts";
 import { createOrders, writeBacklog } from "../backlog.ts";
 import { type Row, rateRows } from "../rows.ts";
 
 /** What `wholeTransactions` and `exactlyOnce` cost, on transactions of four writes in four partitions. */
 export async function effects(plan: Plan, size: { name: string; sizeBytes: number }): Promise<Row[]> {
+  if (!(await hasPostgres())) {
+    console.error("The effects are left out: they need PostgreSQL.");
+    return [];
+  }
   await using arena = await openArena();
   await using postgres = await startPostgres();
   const documents = scaled(plan, 16_000);

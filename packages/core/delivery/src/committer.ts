@@ -124,13 +124,14 @@ export class Committer {
     const { lease, outages } = this.#options;
     for (let failures = 1; !this.#ended; failures++) {
       const outcome = await this.#try(next, work);
+      if (this.fatal) break;
       const found = outcome === "committed" ? { stored: next, wasDown: false } : await this.#read();
       if (found?.stored?.version === next.version) {
         this.#version = next.version;
         outages.cleared(this);
         return true;
       }
-      if (!found || typeof outcome === "string" || found.stored?.version !== this.#version) break;
+      if (!found || outcome === "committed" || found.stored?.version !== this.#version) break;
       const { error, blame } = outcome;
       if (blame === "work" && !found.wasDown) throw error;
       if (blame === "setup") this.fatal = error as FeedError;
@@ -144,7 +145,7 @@ export class Committer {
   async #try(
     next: StoredCheckpoint,
     work: Work,
-  ): Promise<"committed" | "overtaken" | { error: unknown; blame: "work" | "outage" | "setup" }> {
+  ): Promise<"committed" | { error: unknown; blame: "work" | "outage" | "setup" }> {
     const { target, key } = this.#options;
     let [began, thrown] = [false, undefined as { error: unknown } | undefined];
     const watched: Work = (tx) => {
@@ -156,12 +157,12 @@ export class Committer {
     };
     try {
       const won = await target.commit({ key, expected: this.#version, ...next }, watched);
-      if (!won) return "overtaken";
+      // It is reported only if the row then turns out to be as expected.
+      if (!won) return { error: new Error("it refuses a checkpoint whose version is right"), blame: "outage" };
       if (began && !thrown) return "committed";
       const reason = "The target of exactlyOnce reported a commit although the work had failed or never run.";
       this.fatal = new FeedError("BAD_OPTION", reason, "Its commit must await work, and roll back if that rejects.");
-      this.#end();
-      return "overtaken";
+      return { error: this.fatal, blame: "setup" };
     } catch (error) {
       if (thrown && thrown.error === error) return { error, blame: "work" };
       if (!isFeedError(error)) return { error, blame: began ? "work" : "outage" };
