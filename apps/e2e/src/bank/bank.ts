@@ -84,11 +84,18 @@ export class Bank implements AsyncDisposable {
         if (hadGap && !afterLoss) this.#causelessGaps.push(group);
         if (hadGap) continue;
         this.#audits++;
-        const kept = await books.balances(group);
-        for (const account of new Set([...real.keys(), ...kept.keys()])) {
-          const [is, should] = [kept.get(account) ?? 0, real.get(account) ?? 0];
-          if (is !== should) this.#wrongBalances.push(`${group}: ${account} has ${is}, not ${should}`);
-        }
+        let wrong: string[] = [];
+        const isExact = async () => {
+          const kept = await books.balances(group);
+          wrong = [...new Set([...real.keys(), ...kept.keys()])].flatMap((account) => {
+            const [is, should] = [kept.get(account) ?? 0, real.get(account) ?? 0];
+            return is === should ? [] : `${group}: ${account} has ${is}, not ${should}`;
+          });
+          // Without whole transactions, a roll call in one partition says nothing of the others.
+          return wrong.length === 0 || this.#plan.without !== "wholeTransactions";
+        };
+        await until("every partition has caught up", isExact, 30_000).catch((error) => wrong.push(error.message));
+        this.#wrongBalances.push(...wrong);
       }
     });
   }

@@ -138,7 +138,9 @@ export class Branch implements AsyncDisposable {
     for (; !this.#closed; await sleep(LOOK_EVERY_MS)) {
       const { group } = this;
       const totals = await this.books.totals(group).catch(() => undefined);
-      if (!totals?.loaded || totals.gaps > 0) continue;
+      // Without whole transactions, the end of the load comes once for each partition.
+      const ends = this.#plan.without === "wholeTransactions" ? (this.#plan.config.partitions ?? 1) : 1;
+      if (!totals || totals.loaded < ends || totals.gaps > 0) continue;
       this.looks++;
       if (totals.total !== TOTAL) this.wrongTotals.push(`${group} showed ${totals.total}, not ${TOTAL}`);
     }
