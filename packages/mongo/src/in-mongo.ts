@@ -6,7 +6,7 @@
 import { errorFor, serverCodeOf } from "@kova-feed/change-stream";
 import type { CheckpointWrite, StoredCheckpoint, Target } from "@kova-feed/delivery";
 import { FeedError } from "@kova-feed/protocol";
-import { CHECKPOINTS_NAME, clock, settlesWithin } from "@kova-feed/runtime";
+import { answerWithin, CHECKPOINTS_NAME, settlesWithin } from "@kova-feed/runtime";
 import type { ClientSession, Collection, Db, Document } from "mongodb";
 import { createWithImages } from "./own-collection.ts";
 
@@ -24,6 +24,7 @@ interface Row extends StoredCheckpoint {
 const DUPLICATE_KEY = 11_000;
 const WRITE_CONFLICT = 112;
 const NO_SUCH_TRANSACTION = 251;
+/** Not by the driver's own `timeoutMS`, which would bound the handler's writes too. */
 const OWN_CALLS_WITHIN_MS = 10_000;
 const ABORT_WITHIN_MS = 2_000;
 /** A failover aborts a transaction too, but not the same one this often in a row. */
@@ -75,7 +76,9 @@ class MongoTarget implements Target<ClientSession> {
       });
       if (!(await this.#own(() => this.#replace(write, session)))) return false;
       await guarded(session, work).catch((error) => this.#blame(error, key));
-      await within(session.commitTransaction()).catch((error) => this.#blame(error, key, true));
+      await answerWithin(session.commitTransaction(), OWN_CALLS_WITHIN_MS).catch((error) =>
+        this.#blame(error, key, true),
+      );
       this.#aborts.delete(key);
       isCommitted = true;
       return true;
@@ -114,7 +117,7 @@ class MongoTarget implements Target<ClientSession> {
 
   async #own<T>(call: () => Promise<T>): Promise<T> {
     try {
-      return await within(call());
+      return await answerWithin(call(), OWN_CALLS_WITHIN_MS);
     } catch (error) {
       throw isTransient(error) ? interrupted(error) : errorFor(error, ACTION);
     }
@@ -146,14 +149,6 @@ function interrupted(error: unknown): FeedError {
   const reason = `A transaction in MongoDB was interrupted (${(error as Error).message.slice(0, 300)}).`;
   return new FeedError("BUSY", reason, "It is tried again. If that lasts, check that the set has a primary.", {
     cause: error,
-  });
-}
-
-/** The driver's own `timeoutMS` would bound the handler's writes too. */
-function within<T>(call: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = clock.after(OWN_CALLS_WITHIN_MS, () => reject(new Error(`no answer in ${OWN_CALLS_WITHIN_MS} ms`)));
-    call.then(resolve, reject).finally(() => timer.cancel());
   });
 }
 

@@ -1,4 +1,4 @@
-import { clock } from "@kova-feed/runtime";
+import { answerWithin } from "@kova-feed/runtime";
 import type { Pool, PoolClient, QueryResult } from "pg";
 import { errorFor } from "./refusals.ts";
 
@@ -18,7 +18,7 @@ export class Connection implements Disposable {
   static async open(pool: Pool): Promise<Connection> {
     const connecting = pool.connect();
     try {
-      return new Connection(await within(connecting, OWN_CALLS_WITHIN_MS));
+      return new Connection(await answerWithin(connecting, OWN_CALLS_WITHIN_MS));
     } catch (error) {
       connecting.then(
         (late) => late.release(),
@@ -36,7 +36,7 @@ export class Connection implements Disposable {
 
   /** Rejects with the driver's error. */
   query(text: string, values?: unknown[], limitMs = OWN_CALLS_WITHIN_MS): Promise<QueryResult> {
-    return within(this.client.query(text, values), limitMs, (error) => {
+    return answerWithin(this.client.query(text, values), limitMs, (error) => {
       this.timedOut = !this.broken;
       this.broken ??= error;
     });
@@ -47,15 +47,4 @@ export class Connection implements Disposable {
     // A client that is being destroyed can still emit its error.
     if (!this.broken) this.client.off("error", this.#onError);
   }
-}
-
-function within<T>(call: Promise<T>, limitMs: number, onTimeout?: (error: Error) => void): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = clock.after(limitMs, () => {
-      const error = new Error(`no answer in ${limitMs} ms`);
-      onTimeout?.(error);
-      reject(error);
-    });
-    call.then(resolve, reject).finally(() => timer.cancel());
-  });
 }

@@ -7,6 +7,7 @@
 import type { Lease } from "@kova-feed/lease";
 import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
 import {
+  answerWithin,
   backoffMs,
   Count,
   MessageIdSchema,
@@ -22,7 +23,6 @@ import {
 import { type Static, Type } from "@sinclair/typebox";
 import pLimit from "p-limit";
 import type { StoredCheckpoint, Target } from "./target.ts";
-import { callWithin } from "./timeout.ts";
 
 const RowSchema = Type.Object({
   v: Version,
@@ -65,14 +65,11 @@ export async function readRow(
   key: string,
   signal: AbortSignal,
 ): Promise<StoredCheckpoint | undefined> {
-  let stored: StoredCheckpoint | undefined;
-  const read = async () => {
-    stored = (await target.read(key)) ?? undefined;
-  };
-  await unlessAborted(callWithin(READ_WITHIN_MS, signal, read, "no answer in 10 s"), signal).catch((error) => {
+  try {
+    return (await unlessAborted(answerWithin(Promise.resolve(target.read(key)), READ_WITHIN_MS), signal)) ?? undefined;
+  } catch (error) {
     throw signal.aborted ? error : targetError(error);
-  });
-  return stored;
+  }
 }
 
 export class Committer {

@@ -5,11 +5,10 @@ export async function callWithin(
   timeoutMs: number,
   signal: AbortSignal,
   call: (signal: AbortSignal) => unknown,
-  complaint = `It took longer than timeoutMs (${timeoutMs}).`,
 ): Promise<void> {
   const overdue = new AbortController();
   const scope = new AbortScope(signal, overdue.signal);
-  const timer = clock.after(timeoutMs, () => overdue.abort(new Error(complaint)));
+  const timer = clock.after(timeoutMs, () => overdue.abort(new Error(`It took longer than timeoutMs (${timeoutMs}).`)));
   try {
     await unlessAborted(Promise.resolve(call(scope.signal)), overdue.signal);
   } finally {

@@ -21,5 +21,5 @@ export { messageOf, ProblemSchema, problemOf } from "./problem.ts";
 export { backoffMs, retry } from "./retry.ts";
 export type { MessageId } from "./stored.ts";
 export { Count, MessageIdSchema, readStored, Version, VersionUpTo2 } from "./stored.ts";
-export { AbortScope, settlesWithin, sleep, unlessAborted, WaitList } from "./timing.ts";
+export { AbortScope, answerWithin, settlesWithin, sleep, unlessAborted, WaitList } from "./timing.ts";
 export { refuseUnknownKeys } from "./unknown-keys.ts";

@@ -20,6 +20,18 @@ export async function settlesWithin(promise: Promise<unknown>, ms: number, signa
   return await Promise.race([promise.then(settled, settled), sleep(ms, scope.signal).then(() => false)]);
 }
 
+/** The call's result, or a rejection after `limitMs`. The work itself goes on. */
+export function answerWithin<T>(call: Promise<T>, limitMs: number, onTimeout?: (error: Error) => void): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = clock.after(limitMs, () => {
+      const error = new Error(`no answer in ${limitMs} ms`);
+      onTimeout?.(error);
+      reject(error);
+    });
+    call.then(resolve, reject).finally(() => timer.cancel());
+  });
+}
+
 /** The promise's result, or the signal's reason as soon as that aborts. The work itself goes on. */
 export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return promise;
