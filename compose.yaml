@@ -1,5 +1,6 @@
 # A whole feed on one machine, to try things against: `docker compose up --build`.
 # The page is at http://127.0.0.1:8080, and its token is "try-it" unless KOVA_FEED_HTTP_TOKEN is set.
+# shop.orders is copied to postgres://feed@127.0.0.1/warehouse, whose password is "try-it" unless PGPASSWORD is set.
 name: kova-feed
 
 x-feed: &feed
@@ -66,6 +67,27 @@ services:
       KOVA_FEED_HTTP_ADDRESS: 0.0.0.0:8080
       KOVA_FEED_HTTP_TOKEN: ${KOVA_FEED_HTTP_TOKEN:-try-it}
 
+  postgres:
+    image: postgres:18
+    environment:
+      POSTGRES_USER: feed
+      POSTGRES_PASSWORD: ${PGPASSWORD:-try-it}
+      POSTGRES_DB: warehouse
+    ports: ["127.0.0.1:5432:5432"]
+    volumes: ["postgres:/var/lib/postgresql"]
+
+  copy:
+    build: .
+    command: [copy]
+    restart: unless-stopped
+    depends_on: [iggy, postgres]
+    environment:
+      <<: *feed
+      PGPASSWORD: ${PGPASSWORD:-try-it}
+      KOVA_FEED_COPY: >-
+        [{"name": "warehouse", "to": "postgres://feed@postgres/warehouse", "tables": {"shop.orders": {"history": true}}}]
+
 volumes:
   mongo:
   iggy:
+  postgres:

@@ -166,6 +166,9 @@ importers:
       '@kova-feed/mongo':
         specifier: workspace:*
         version: link:../../packages/mongo
+      '@kova-feed/postgres':
+        specifier: workspace:*
+        version: link:../../packages/postgres
       '@kova-feed/protocol':
         specifier: workspace:*
         version: link:../../packages/protocol
@@ -187,6 +190,12 @@ importers:
 
   apps/demo:
     dependencies:
+      '@electric-sql/pglite':
+        specifier: 0.6.3
+        version: 0.6.3
+      '@electric-sql/pglite-socket':
+        specifier: 0.3.4
+        version: 0.3.4(@electric-sql/pglite@0.6.3)
       '@kova-feed/gateway':
         specifier: workspace:*
         version: link:../../packages/gateway
@@ -196,12 +205,22 @@ importers:
       '@kova-feed/mongo':
         specifier: workspace:*
         version: link:../../packages/mongo
+      '@kova-feed/postgres':
+        specifier: workspace:*
+        version: link:../../packages/postgres
       '@kova-feed/testkit':
         specifier: workspace:*
         version: link:../../packages/core/testkit
       mongodb:
         specifier: ^7.10.1
         version: 7.10.1
+      pg:
+        specifier: ^8.23.1
+        version: 8.23.1
+    devDependencies:
+      '@types/pg':
+        specifier: ^8.15.0
+        version: 8.23.1
 
   apps/e2e:
     dependencies:
@@ -741,15 +760,33 @@ importers:
 
   packages/postgres:
     dependencies:
+      '@kova-feed/admin':
+        specifier: workspace:*
+        version: link:../core/admin
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../core/config
       '@kova-feed/delivery':
         specifier: workspace:*
         version: link:../core/delivery
+      '@kova-feed/iggy':
+        specifier: workspace:*
+        version: link:../core/iggy
+      '@kova-feed/listener':
+        specifier: workspace:*
+        version: link:../listener
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../core/log
       '@kova-feed/protocol':
         specifier: workspace:*
         version: link:../protocol
       '@kova-feed/runtime':
         specifier: workspace:*
         version: link:../core/runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
       '@types/pg':
         specifier: ^8.15.0
         version: 8.23.1
@@ -965,6 +1002,22 @@ packages:
   '@colors/colors@1.5.0':
     resolution: {integrity: sha512-ooWCrlZP11i8GImSjTHYHLkvFDP48nS4+204nGb1RiX/WXYHmJA2III9/e2DWVabCESdW7hBAEzHRqUn9OUVvQ==}
     engines: {node: '>=0.1.90'}
+
+  '@electric-sql/pglite-socket@0.3.4':
+    resolution: {integrity: sha512-YByl2+tzRDu2TgOIV1iFd/XmDsIk3XJW83ttb5mUzdSGHAINq8LB3KPBMupfA1FaaXb6bghAdx9caUa3/FBopA==}
+    hasBin: true
+    peerDependencies:
+      '@electric-sql/pglite': 0.6.3
+      '@electric-sql/pglite-age': 0.1.3
+      '@electric-sql/pglite-pg_hashids': 0.1.3
+      '@electric-sql/pglite-pg_ivm': 0.1.3
+      '@electric-sql/pglite-pg_textsearch': 0.1.3
+      '@electric-sql/pglite-pg_uuidv7': 0.1.3
+      '@electric-sql/pglite-pgtap': 0.1.3
+      '@electric-sql/pglite-pgvector': 0.1.3
+
+  '@electric-sql/pglite@0.6.3':
+    resolution: {integrity: sha512-iTCYXXUbH81ZxLZ2A79/pOSpVfPlP2lzxmWSCKTfvI6C6MoXuouHPl/PJwSPbvdq9YzJX+Vqp0SmsmykrUAYOQ==}
 
   '@fastify/ajv-compiler@4.0.9':
     resolution: {integrity: sha512-r7l+tGli5qCwRda9RUxpm97PweKFAQQtSNjqSPaArN6Jhz0iEm1K1Gd+e07WeccEqZtR3UpYS3sQ4kA4U0UBrQ==}
@@ -3298,6 +3351,12 @@ snapshots:
 
   '@colors/colors@1.5.0':
     optional: true
+
+  '@electric-sql/pglite-socket@0.3.4(@electric-sql/pglite@0.6.3)':
+    dependencies:
+      '@electric-sql/pglite': 0.6.3
+
+  '@electric-sql/pglite@0.6.3': {}
 
   '@fastify/ajv-compiler@4.0.9':
     dependencies:

@@ -13,7 +13,7 @@ export default defineConfig({
       "packages/core/testkit/test/rules.test.ts",
       "packages/core/change-stream/test/assembler.test.ts",
       "packages/listener/test/testing.test.ts",
-      "packages/mongo/test/*.test.ts",
+      "packages/{mongo,postgres}/test/*.test.ts",
       "packages/protocol/test/record.test.ts",
       "apps/cli/test/exposure.test.ts",
       "apps/simulator/test/simulate.test.ts",

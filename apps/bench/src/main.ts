@@ -5,6 +5,7 @@ import { Command, Option } from "commander";
 import type { Plan } from "./arena.ts";
 import { chartOf } from "./chart.ts";
 import { type Row, tableOf } from "./rows.ts";
+import { copy, copyGrowth } from "./sections/copy.ts";
 import { effects } from "./sections/effects.ts";
 import { backfill, idle, tenfold } from "./sections/footprint.ts";
 import { members, shards } from "./sections/growth.ts";
@@ -24,6 +25,8 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
     ...(await effects(options, { name: "250 B", sizeBytes: 250 })),
     ...(await effects(options, { name: "1 KB", sizeBytes: 1_000 })),
   ],
+  copy,
+  "copy-growth": copyGrowth,
   hook,
   latency,
   idle,

@@ -29,7 +29,7 @@ function createLogger(): Logger {
     );
   }
   const at = (level: string) => (_: object, message: string) =>
-    console.error("%s %s %s", new Date().toTimeString().slice(0, 8), level, printable(message));
+    console.error("\x1b[K%s %s %s", new Date().toTimeString().slice(0, 8), level, printable(message));
   return { info: at("info "), warn: at("warn "), error: at("error") };
 }
 

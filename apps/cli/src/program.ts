@@ -43,13 +43,24 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .action(async () => (await import("./commands/serve.ts")).serve(await call()));
 
   program
+    .command("copy [name]")
+    .description("keep collections in PostgreSQL: one [[feed.copy]], or all of them")
+    .action(async (name) => (await import("./commands/copy.ts")).copy(await call(), name));
+
+  program
+    .command("verify [name]")
+    .description("compare a copy with MongoDB while writes go on; exit with 1 if rows are missing, extra or different")
+    .option("--repair", "mend those rows, and exit with 0")
+    .action(async (name, options) => (await import("./commands/verify.ts")).verify(await call(), name, options));
+
+  program
     .command("status")
     .description("show where relays and groups stand; exit with 1 if any is unhealthy")
     .action(async () => (await import("./commands/status.ts")).status(await call()));
 
   program
     .command("doctor")
-    .description("check the config, Iggy and MongoDB, and print the fix for each failure")
+    .description("check the config, Iggy, MongoDB and each copy's target, and print the fix for each failure")
     .action(async () => (await import("./commands/doctor.ts")).doctor(await call()));
 
   const groups = program.command("groups").description("list, seek or delete groups");

@@ -1,7 +1,10 @@
 import { listen } from "@kova-feed/listener";
+import { startCopy, verifyCopy } from "@kova-feed/postgres";
 import { until } from "@kova-feed/testkit";
 import { type Order, setStage } from "./stage.ts";
+import { startWarehouse } from "./warehouse.ts";
 
+await using warehouse = await startWarehouse(process.argv.includes("--embedded"));
 await using stage = await setStage();
 const { mongo, config, orders } = stage;
 const records: string[] = [];
@@ -38,6 +41,21 @@ session.startTransaction();
 await orders.updateOne({ _id: "674a1c" }, { $set: { qty: 99 } }, { session });
 await session.abortTransaction();
 
-console.log("\n4. The order is deleted. That is the very next record, so the abort published nothing.");
-await orders.deleteOne({ _id: "674a1c" });
+console.log("\n4. The order is paid. That is the very next record, so the abort published nothing.");
+await orders.updateOne({ _id: "674a1c" }, { $set: { status: "paid" } });
 await showNext("record:   ", records);
+
+console.log(`\n5. A copy in ${warehouse.description} loads what exists, and is verified against MongoDB.`);
+const { url: to, pool } = warehouse;
+const tables = { "shop.orders": { columns: { sku: "text", qty: "integer", status: "text" } } } as const;
+const copying = { config: { ...config, copy: [{ name: "warehouse", to, tables }] }, pool };
+await using _copy = await startCopy(copying);
+const rowWith = async (status: string) =>
+  (await pool.query("select id, sku, qty, status from orders where status = $1", [status])).rows[0];
+await until("the order is loaded", () => rowWith("paid"));
+console.log(`   verify:   the copy is ${(await verifyCopy(copying)).right ? "right" : "NOT right"}`);
+
+console.log("\n6. The order is shipped, and the copy follows.");
+await orders.updateOne({ _id: "674a1c" }, { $set: { status: "shipped" } });
+await showNext("record:   ", records);
+console.log(`   row:      ${JSON.stringify(await until("the copy has it", () => rowWith("shipped")))}`);

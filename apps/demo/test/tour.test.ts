@@ -2,11 +2,14 @@ import { fileURLToPath } from "node:url";
 import { Child } from "@kova-feed/testkit";
 import { expect, test } from "vitest";
 
-const built = (name) => new Child([fileURLToPath(new URL(`../dist/${name}.js`, import.meta.url))]);
+const built = (name, ...args) => new Child([fileURLToPath(new URL(`../dist/${name}.js`, import.meta.url)), ...args]);
 
-test("the tour says which Iggy it got, and shows the change, the listener, and nothing of the abort", async () => {
-  await using tour = built("tour");
-  expect(await tour.ended).toBe(0);
+test.each([
+  ["whichever PostgreSQL there is", []],
+  ["PGlite", ["--embedded"]],
+])("the tour shows the change, the listener, nothing of the abort, and the copy in %s", async (_, args) => {
+  await using tour = built("tour", ...args);
+  expect(await tour.ended, tour.stderr).toBe(0);
   expect(tour.stdout).toMatch(/real Iggy|STAND-IN/);
   const records = tour.lines
     .filter((line) => line.includes("record: "))
@@ -14,9 +17,12 @@ test("the tour says which Iggy it got, and shows the change, the listener, and n
   expect(records.map(({ op, before, after }) => [op, before.qty, after.qty])).toEqual([
     ["insert", undefined, 1],
     ["update", 1, 2],
-    ["delete", 2, undefined],
+    ["update", 2, 2],
+    ["update", 2, 2],
   ]);
   expect(tour.stdout).toContain("restocking");
+  expect(tour.stdout).toContain("the copy is right");
+  expect(tour.lines.at(-1)).toContain('{"id":"674a1c","sku":"kettle","qty":2,"status":"shipped"}');
 });
 
 test("the playground serves its sample orders", async () => {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type History, seededRandom, tokenOf, until, type Violation, violationsIn } from "@kova-feed/testkit";
 import type { BankReport } from "./bank/bank.ts";
+import { COPY_FAULTS } from "./bank/copy-faults.ts";
 import { BANK_FAULTS, LOSSES } from "./bank/faults.ts";
 import { FAULTS } from "./faults.ts";
 import { buildRig, type RigOptions } from "./rig.ts";
@@ -47,7 +48,7 @@ function scheduleOf(kinds: readonly string[], random: () => number, length: numb
 
 export async function check(options: CheckOptions): Promise<CheckReport> {
   const random = seededRandom(options.seed);
-  const faults = options.bank ? { ...FAULTS, ...BANK_FAULTS } : FAULTS;
+  const faults = { ...FAULTS, ...(options.bank && BANK_FAULTS), ...(options.copy && COPY_FAULTS) };
   const kinds = options.only ?? Object.keys(faults);
   await using rig = await buildRig(options);
   const strikes: (Strike & { name: string })[] = [];
@@ -60,6 +61,7 @@ export async function check(options: CheckOptions): Promise<CheckReport> {
     await losingBank?.audit();
     strikes.push({ name, ...(await (faults[name] as Fault)(rig, random)) });
     await losingBank?.audit({ afterLoss: true });
+    await losingBank?.warehouse?.verify();
     await losingBank?.startGroups();
   }
   await rig.flowing();
@@ -80,7 +82,13 @@ export async function check(options: CheckOptions): Promise<CheckReport> {
         handlings.length - distinct(handlings.map(({ token }) => token)),
       ]),
     ),
-    bank: bank && { transfers: bank.transfers, looks: bank.looks, loads: bank.loads, audits: bank.audits },
+    bank: bank && {
+      transfers: bank.transfers,
+      looks: bank.looks,
+      loads: bank.loads,
+      audits: bank.audits,
+      copy: bank.copy,
+    },
     faults: kinds.map((name) => {
       const own = strikes.filter((strike) => strike.name === name);
       return { name, count: own.length, interrupted: own.filter(wasInFlight).length, takeover: takeoverOf(own) };
@@ -119,7 +127,7 @@ function inFlightTest({ operations, topic, groups }: History): (strike: Strike) 
  * slows the numbered writes and leaves two cores no time to spare, so with it only its own faults are judged for that.
  */
 export function complaintsOf({ violations, faults: all, bank }: CheckReport): string[] {
-  const faults = bank ? all.filter(({ name }) => name in BANK_FAULTS) : all;
+  const faults = bank ? all.filter(({ name }) => !(name in FAULTS)) : all;
   return [
     ...violations.map(({ rule, count, examples }) => `"${rule}" is broken ${count} time(s): ${examples.join("; ")}`),
     ...faults.filter(({ interrupted }) => interrupted === 0).map(({ name }) => `"${name}" never met work in flight`),

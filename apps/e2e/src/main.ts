@@ -1,7 +1,10 @@
 import { Command, Option } from "commander";
+import { COPY_FAULTS } from "./bank/copy-faults.ts";
 import { BANK_FAULTS } from "./bank/faults.ts";
 import { type CheckOptions, check, complaintsOf } from "./check.ts";
 import { FAULTS } from "./faults.ts";
+
+const BANK = { partitions: 4, writesPerSecond: 40, writes: 0 };
 
 const options = new Command("faults")
   .description("Runs numbered writes under a seeded schedule of faults, then checks every guarantee.")
@@ -12,15 +15,12 @@ const options = new Command("faults")
   .option("--partitions <n>", "of the topic and of the watcher", Number, 1)
   .addOption(
     new Option("--only <faults...>", "strike with these kinds alone").choices(
-      Object.keys({ ...FAULTS, ...BANK_FAULTS }),
+      Object.keys({ ...FAULTS, ...BANK_FAULTS, ...COPY_FAULTS }),
     ),
   )
+  .addOption(new Option("--bank", "add the bank workload and its faults").implies(BANK))
   .addOption(
-    new Option("--bank", "add the bank workload and its faults").implies({
-      partitions: 4,
-      writesPerSecond: 40,
-      writes: 0,
-    }),
+    new Option("--copy", "add the bank, a copy of it in PostgreSQL, and its faults").implies({ ...BANK, bank: true }),
   )
   .addOption(
     new Option("--without <option>", "have the bank leave this out").choices([
@@ -35,7 +35,7 @@ const options = new Command("faults")
 const onFault = (name: string, count: number) => console.error(`${count}/${options.faults} ${name}`);
 const report = await check({ ...options, onFault });
 const { faults, violations, ...totals } = report;
-console.log({ ...options, ...totals });
+console.dir({ ...options, ...totals }, { depth: null });
 console.table(faults.map(({ takeover, ...rest }) => ({ ...rest, ...takeover })));
 const complaints = complaintsOf(report);
 console.log(complaints.length > 0 ? `FAILED:\n${complaints.join("\n")}` : "Clean.");

@@ -25,7 +25,6 @@ import {
   until,
 } from "@kova-feed/testkit";
 import type { Collection } from "mongodb";
-import { ACCOUNTS_NS } from "./bank/accounts.ts";
 import { Bank } from "./bank/bank.ts";
 import type { BankOption } from "./bank/branch.ts";
 import { kovaFeed, sessionsOf } from "./command.ts";
@@ -40,6 +39,8 @@ export interface RigOptions {
   writesPerSecond: number;
   /** Runs the bank workload too. */
   bank?: boolean | undefined;
+  /** Keeps a copy of the bank in PostgreSQL too. */
+  copy?: boolean | undefined;
   /** An option that its tellers leave out, to show that the checks then fail. */
   without?: BankOption | undefined;
 }
@@ -94,7 +95,7 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
   const both = Object.values(groups);
   await Promise.all(both.flatMap((group) => [group.add(), group.add(), group.add()]));
   const workload = new Workload(mongo.client, collection, seed, writesPerSecond);
-  const bankPlan = { config, without, leaseMs: MEMBER_LEASE_MS };
+  const bankPlan = { config, without, copy: options.copy, leaseMs: MEMBER_LEASE_MS };
   const bank = options.bank ? await Bank.open(mongo.client.db("check"), store, seed, bankPlan) : undefined;
 
   const handledByBoth = async (token: string) => {
@@ -173,7 +174,7 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
         topic: archived.flat(),
         notices: (await readTopic(store.notices))
           .map(({ payload }) => JSON.parse(payload.toString()))
-          .filter(({ ns, kind }) => ns !== ACCOUNTS_NS || kind === "gap"),
+          .filter(({ ns, kind }) => ns === collection.namespace || kind === "gap"),
         collection: (await collection.find().toArray()) as unknown as JsonObject[],
         groups: both.map(({ history }) => history),
       };

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { Child, configFile, freePort, hasPostgres, scratchDirectory, startPostgres } from "@kova-feed/testkit";
-import { Long } from "mongodb";
+import { Double, Long } from "mongodb";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { blocksIn, ROOT } from "./docs.ts";
 import { install, run, tool, typeCheck, workingTreeUrl } from "./installing.ts";
@@ -37,7 +37,7 @@ beforeAll(async () => {
 
 function start(project, program, args, env) {
   // These projects have no SDK.
-  const config = kit.config({ include: [`${kit.name}.*`, "shop.*"] }, { address: kit.iggy.httpUrl });
+  const config = kit.config({ include: [`${kit.name}.*`, "shop.*"], numbers: "exact" }, { address: kit.iggy.httpUrl });
   cpSync(configFile(config), join(project, "kova.toml"));
   return owned(new Child(args, { cwd: project, program, env }));
 }
@@ -118,8 +118,12 @@ test("the examples send one email from two instances, and keep a copy in step", 
       status: "paid",
       at: new Date(5),
       n: Long.MAX_VALUE,
+      numbers: [new Double(5), Long.fromInt(5), 5, 5.5],
+      lookalikes: [{ $date: "soon" }, { $ref: "fs.files", $id: 1 }, { $oid: "x" }, { $numberLong: "five" }],
     })),
   );
+  const archive = kit.mongo.client.db("archive").collection("orders");
+  for (const each of [orders, archive]) await each.createIndex({ email: 1 }, { unique: true });
   await command(project, "relay").prints('"publishing"');
   const env = {
     MAIL_URL: `http://127.0.0.1:${mail.address().port}`,
@@ -129,7 +133,6 @@ test("the examples send one email from two instances, and keep a copy in step", 
     start(project, process.execPath, [file], env),
   );
   for (const example of examples) await example.prints("listening");
-  expect(await command(project, "backfill", "shop.orders").ended).toBe(0);
   for (const [_id, status] of [
     ["a", "shipped"],
     ["a", "delivered"],
@@ -138,8 +141,18 @@ test("the examples send one email from two instances, and keep a copy in step", 
     await orders.updateOne({ _id }, { $set: { status } });
   await orders.deleteOne({ _id: "b" });
   await expect.poll(() => emails.map(({ to }) => to)).toEqual(["a@example.com", "b@example.com"]);
-  const all = (collection) => collection.find().sort({ _id: 1 }).toArray();
-  await expect.poll(() => all(kit.mongo.client.db("archive").collection("orders"))).toEqual(await all(orders));
+  const all = async (collection) =>
+    (await collection.find({}, { raw: true }).sort({ _id: 1 }).toArray()).map((bytes) => bytes.toString("hex"));
+  await expect.poll(() => all(archive)).toEqual(await all(orders));
+  await kit.transaction(async (options) => {
+    for (const [_id, email] of [
+      ["a", "spare"],
+      ["c", "a@example.com"],
+      ["a", "c@example.com"],
+    ])
+      await orders.updateOne({ _id }, { $set: { email } }, options);
+  });
+  await expect.poll(() => all(archive)).toEqual(await all(orders));
   expect(await Promise.all(examples.map((example) => example.stop()))).toEqual([0, 0, 0]);
 });
 

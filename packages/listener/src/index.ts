@@ -7,11 +7,14 @@ export type {
   Context,
   Listener,
   ListenerStatus,
+  OwnReport,
   StoredCheckpoint,
   Target,
 } from "@kova-feed/delivery";
-export { UnrecoverableError } from "@kova-feed/delivery";
+export { bsonDecoder, UnrecoverableError } from "@kova-feed/delivery";
 export type { FeedConfig, Logger, PlacedNotice } from "@kova-feed/protocol";
 export { FeedError, isFeedError } from "@kova-feed/protocol";
+export type { FeedListener } from "./listen.ts";
 export { listen } from "./listen.ts";
+export type { LoadOptions } from "./loads.ts";
 export type { ListenOptions } from "./options.ts";

@@ -2,6 +2,7 @@ import { settingsOf } from "@kova-feed/config";
 import type { AsJson, Target, TxOf } from "@kova-feed/delivery";
 import {
   type AnyOptions,
+  checkedReport,
   type Decoding,
   GroupMember,
   type Listener,
@@ -15,27 +16,39 @@ import { openStore } from "@kova-feed/iggy";
 import { type Register, readLease, seedCheckpoint } from "@kova-feed/lease";
 import type { JsonObject } from "@kova-feed/protocol";
 import { checkGroupName, dependenciesOf, OutageTracker, randomText, sleep } from "@kova-feed/runtime";
+import { type LoadOptions, Loads } from "./loads.ts";
 import type { GroupOptions, ListenOptions } from "./options.ts";
-import { GROUP_KEYS, loadedBy, requireLoaded } from "./options.ts";
+import { checkGroupOptions, GROUP_KEYS, loadedBy, requireLoaded } from "./options.ts";
 
 type OptionsFor<Stored, Tx> = ListenOptions<AsJson<Stored>, Tx> & { exactlyOnce: Target<Tx> };
+
+export interface FeedListener extends Listener {
+  /**
+   * Has the relay publish what these collections hold, as snapshot records among the live changes. It waits its turn, and
+   * resolves once all are published, which can be before they are handled. It rejects if the relay refuses it.
+   */
+  load(options: LoadOptions): Promise<void>;
+}
 
 const RECOUNT_EVERY_MS = 10_000;
 
 /** Joins a group, and resolves once it has, whether or not this member owns a partition. Waits while Iggy is down. */
-export function listen<Image, Tx = undefined>(options: ListenOptions<Image, Tx> & Decoding<Image>): Promise<Listener>;
-export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"postgres">>): Promise<Listener>;
-export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"mongo">>): Promise<Listener>;
+export function listen<Image, Tx = undefined>(
+  options: ListenOptions<Image, Tx> & Decoding<Image>,
+): Promise<FeedListener>;
+export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"postgres">>): Promise<FeedListener>;
+export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"mongo">>): Promise<FeedListener>;
 export function listen<Stored = JsonObject, Tx = undefined>(
   options: ListenOptions<AsJson<Stored>, Tx>,
-): Promise<Listener>;
-export async function listen(given: object): Promise<Listener> {
+): Promise<FeedListener>;
+export async function listen(given: object): Promise<FeedListener> {
   const options = given as GroupOptions & AnyOptions<RecordText>;
   const policy = policyOf(options, GROUP_KEYS);
   const { config, group: name, from = "now", snapshots = false, signal } = options;
   const { logger, leaseMs, maxTransactionBytes } = policy;
   checkGroupName(name);
-  const mode = modeOf(policy, loadedBy(options));
+  checkGroupOptions(options);
+  const mode = modeOf(policy, { loaded: loadedBy(options), owner: options.owner });
   const settings = settingsOf(config);
   const store = await dependenciesOf(options, { openStore }).openStore(settings, logger);
   try {
@@ -63,6 +76,7 @@ export async function listen(given: object): Promise<Listener> {
       const load = known ? (known.first ?? known).load : mode?.loaded && { id: randomText(12), attempt: 0, chunks: 0 };
       return firstCheckpoint({ ...(await groupCursorAt(store, start)), load }, known ? known.mode : mode);
     };
+    const loads = new Loads({ store, name, snapshots }, logger);
     const member = new GroupMember({
       policy,
       registers: mode?.wholeTransactions ? [firstRegister] : registers,
@@ -70,6 +84,10 @@ export async function listen(given: object): Promise<Listener> {
       filter: snapshots,
       probe: (partition, timeoutMs) => store.records.log(partition).last({ timeoutMs }),
       firstCheckpoint: firstOf,
+      report() {
+        const own = checkedReport(options.report);
+        return { ...own, problem: loads.problem ?? own.problem };
+      },
       keyOf: (partition) => `${settings.stream}/${settings.topic}/${name}/${partition}`,
       sourceOf: (lease, partition, committed) =>
         LogSource.open(lease, committed, {
@@ -95,10 +113,12 @@ export async function listen(given: object): Promise<Listener> {
       }
     };
     recount().catch((error) => member.fail(error));
-    return member.start(signal, () => {
+    const listener = member.start(signal, async () => {
       closing.abort();
-      return store.close();
+      await loads.close();
+      await store.close();
     });
+    return Object.assign(listener, { load: (load: LoadOptions) => loads.request(load) });
   } catch (error) {
     await store.close();
     throw error;

@@ -1,4 +1,4 @@
-import type { AnyOptions, Condition, DeliveryOptions, Mode } from "@kova-feed/delivery";
+import type { AnyOptions, Condition, DeliveryOptions, Mode, OwnReport } from "@kova-feed/delivery";
 import type { RecordText } from "@kova-feed/group";
 import type { From } from "@kova-feed/log";
 import { type FeedConfig, FeedError, type JsonObject } from "@kova-feed/protocol";
@@ -16,11 +16,24 @@ export interface GroupOptions {
   from?: From | "snapshot";
   /** Whether backfilled documents are delivered; default false. */
   snapshots?: boolean;
+  /** Reserves a new group for one kind of program. It then refuses a member with another owner, or with none. */
+  owner?: string;
+  /** Called with each renewal of a lease, for what `kova-feed status` should also say of the group. */
+  report?(): OwnReport;
 }
 
 export type ListenOptions<Image = JsonObject, Tx = undefined> = GroupOptions & DeliveryOptions<Image, RecordText, Tx>;
 
-export const GROUP_KEYS = ["config", "group", "from", "snapshots"];
+export const GROUP_KEYS = ["config", "group", "from", "snapshots", "owner", "report"];
+
+export function checkGroupOptions({ owner, report }: GroupOptions): void {
+  if (owner !== undefined && (typeof owner !== "string" || !/^[ -~]{1,40}$/.test(owner))) {
+    throw new FeedError("BAD_OPTION", "owner is not valid.", "It must be 1 to 40 characters of ASCII.");
+  }
+  if (report !== undefined && typeof report !== "function") {
+    throw new FeedError("BAD_OPTION", "report is not a function.", "Pass one, or leave it out.");
+  }
+}
 
 /** The collections that `from: "snapshot"` loads. Undefined for any other start. Call it once `when` has been checked. */
 export function loadedBy({

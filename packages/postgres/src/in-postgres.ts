@@ -9,6 +9,7 @@ import { FeedError } from "@kova-feed/protocol";
 import { CHECKPOINTS_NAME, digestOf, sleep } from "@kova-feed/runtime";
 import type { Pool, PoolClient } from "pg";
 import { Connection } from "./connection.ts";
+import { qualified } from "./quoting.ts";
 import { errorFor, isPassing, sqlStateOf, unreachable } from "./refusals.ts";
 
 declare global {
@@ -17,10 +18,17 @@ declare global {
   }
 }
 
-const CREATE = `create table if not exists ${CHECKPOINTS_NAME} (key text primary key, version text not null, checkpoint text not null)`;
-const SELECT = `select version, checkpoint from ${CHECKPOINTS_NAME} where key = $1`;
-const INSERT = `insert into ${CHECKPOINTS_NAME} (key, version, checkpoint) values ($1, $2, $3) on conflict do nothing`;
-const UPDATE = `update ${CHECKPOINTS_NAME} set version = $2, checkpoint = $3 where key = $1 and version = $4`;
+function statementsFor(schema: string | undefined) {
+  const table = schema === undefined ? CHECKPOINTS_NAME : qualified(schema, CHECKPOINTS_NAME);
+  return {
+    create: `create table if not exists ${table} (key text primary key, version text not null, checkpoint text not null)`,
+    select: `select version, checkpoint from ${table} where key = $1`,
+    insert: `insert into ${table} (key, version, checkpoint) values ($1, $2, $3) on conflict do nothing`,
+    update: `update ${table} set version = $2, checkpoint = $3 where key = $1 and version = $4`,
+  };
+}
+type Statements = ReturnType<typeof statementsFor>;
+
 const GUARD = "declare kova_feed_guard cursor with hold for select 1 / (random() * 0)::int";
 const COMMIT = "close kova_feed_guard; commit";
 /** The first half of each advisory lock's key: "kova". */
@@ -37,22 +45,26 @@ const CREATED_BY_ANOTHER = ["23505", "42P07", "42710"];
 const WAIT_FOR_RIVAL_MS = [10, 40, 150, 300, 500];
 const ROLLBACK_WITHIN_MS = 1_000;
 
-/** `tx` is one of the pool's clients, in an open transaction. The pool stays yours to end, after the listener has stopped. */
-export function inPostgres(pool: Pool): Target<PoolClient> {
+/**
+ * `tx` is one of the pool's clients, in an open transaction. The pool stays yours to end, after the listener has stopped.
+ * The checkpoints' table is in `schema`, or else wherever the search path leads.
+ */
+export function inPostgres(pool: Pool, { schema }: { schema?: string } = {}): Target<PoolClient> {
   if (typeof pool?.connect !== "function" || typeof pool.totalCount !== "number") {
     throw new FeedError("BAD_OPTION", "inPostgres was given no pool.", "Pass a new pg.Pool(…), not a client or a URL.");
   }
   // With no listener, an idle client whose server goes away ends the process.
   if (pool.listenerCount("error") === 0) pool.on("error", () => {});
-  return { read: (key) => read(pool, key), commit: (write, work) => commit(pool, write, work) };
+  const sql = statementsFor(schema);
+  return { read: (key) => read(pool, sql, key), commit: (write, work) => commit(pool, sql, write, work) };
 }
 
-async function read(pool: Pool, key: string): Promise<StoredCheckpoint | undefined> {
+async function read(pool: Pool, sql: Statements, key: string): Promise<StoredCheckpoint | undefined> {
   using connection = await Connection.open(pool);
-  const select = async () => (await connection.query(SELECT, [key])).rows[0];
+  const select = async () => (await connection.query(sql.select, [key])).rows[0];
   const create = async (error: unknown) => {
     if (sqlStateOf(error) !== UNDEFINED_TABLE) throw error;
-    await connection.query(CREATE).catch((refusal) => {
+    await connection.query(sql.create).catch((refusal) => {
       if (!CREATED_BY_ANOTHER.includes(sqlStateOf(refusal) ?? "")) throw refusal;
     });
     return select();
@@ -60,11 +72,16 @@ async function read(pool: Pool, key: string): Promise<StoredCheckpoint | undefin
   return await select().catch(create).catch(fail);
 }
 
-async function commit(pool: Pool, write: CheckpointWrite, work: (tx: PoolClient) => Promise<void>): Promise<boolean> {
+async function commit(
+  pool: Pool,
+  sql: Statements,
+  write: CheckpointWrite,
+  work: (tx: PoolClient) => Promise<void>,
+): Promise<boolean> {
   using connection = await Connection.open(pool);
   let isCommitted = false;
   try {
-    if (!(await begin(connection, write).catch(fail))) return false;
+    if (!(await begin(connection, sql, write).catch(fail))) return false;
     await guarded(connection, work);
     await connection.query(COMMIT).catch((error) => {
       throw failureAtCommit(error, connection);
@@ -83,6 +100,7 @@ async function commit(pool: Pool, write: CheckpointWrite, work: (tx: PoolClient)
 /** False if the row is not as expected. */
 async function begin(
   connection: Connection,
+  sql: Statements,
   { key, version, checkpoint, expected }: CheckpointWrite,
 ): Promise<boolean> {
   const lockId = Number.parseInt(digestOf(key).slice(0, 7), 16);
@@ -106,7 +124,7 @@ async function begin(
   }
   const values = [key, version, checkpoint];
   const writing =
-    expected === undefined ? connection.query(INSERT, values) : connection.query(UPDATE, [...values, expected]);
+    expected === undefined ? connection.query(sql.insert, values) : connection.query(sql.update, [...values, expected]);
   const written = await writing.catch((error) => {
     // As after a restore from before the table was made. The next read makes it again.
     if (sqlStateOf(error) !== UNDEFINED_TABLE) throw error;

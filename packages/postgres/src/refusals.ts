@@ -23,8 +23,8 @@ export function unreachable(error: unknown): FeedError {
   });
 }
 
-/** For a failure of Kova Feed's own statements. */
-export function errorFor(error: unknown): FeedError {
+/** For a failure of Kova Feed's own statements. Without `what`, they were about its checkpoints. */
+export function errorFor(error: unknown, what?: string): FeedError {
   if (isFeedError(error)) return error;
   const [state, why] = [sqlStateOf(error), messageOf(error).slice(0, 300)];
   if (state?.startsWith("28") || /^SASL/.test(why)) {
@@ -41,10 +41,8 @@ export function errorFor(error: unknown): FeedError {
   if (!state || isPassing(error) || /^(08|53|55P03|57014)/.test(state)) return unreachable(error);
   if (state === "3D000")
     return new FeedError("BAD_CONFIG", `PostgreSQL has no such database (${why}).`, "Create it, or correct the pool.");
+  const code = state === "42501" ? "FORBIDDEN" : "REFUSED";
+  if (what) return new FeedError(code, `PostgreSQL refused ${what} (${why}).`, "Run `kova-feed doctor`.");
   const fix = `Let the user create it, or create it as docs/totals.md shows and grant SELECT, INSERT and UPDATE on it.`;
-  return new FeedError(
-    state === "42501" ? "FORBIDDEN" : "REFUSED",
-    `PostgreSQL refused the table ${CHECKPOINTS_NAME} (${why}).`,
-    fix,
-  );
+  return new FeedError(code, `PostgreSQL refused the table ${CHECKPOINTS_NAME} (${why}).`, fix);
 }

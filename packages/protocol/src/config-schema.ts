@@ -55,6 +55,53 @@ const fieldPath = text(
   `${noSlip(ESCAPED)}(?!_id(\\.|$))[^.$*\\[\\]]+(\\.[^.$*\\[\\]]+)*$`,
 );
 
+const COLUMN_TYPES = [
+  "text",
+  "numeric",
+  "bigint",
+  "integer",
+  "double precision",
+  "boolean",
+  "timestamptz",
+  "date",
+  "uuid",
+  "jsonb",
+] as const;
+const TYPE_NAMES = `one of ${COLUMN_TYPES.map((type) => `"${type}"`).join(", ")}`;
+const columnType = Type.Union(
+  COLUMN_TYPES.map((type) => Type.Literal(type)),
+  { description: TYPE_NAMES },
+);
+const sqlName = text("a name without U+0000", "^[^\\x00]+$");
+const ColumnSchema = section({
+  path: Optional(text('a field path such as "customer.email"', "^[^.\\x00]+(\\.[^.\\x00]+)*$")),
+  type: columnType,
+});
+
+const CopiedTableSchema = section({
+  table: Optional(sqlName),
+  columns: Optional(
+    Type.Record(
+      Type.String(),
+      Type.Union([columnType, ColumnSchema], {
+        description: `${TYPE_NAMES}, or a table such as { path = "customer.email", type = "text" }`,
+      }),
+      { description: 'a table such as { status = "text" }' },
+    ),
+  ),
+  history: Optional(flag),
+});
+
+const CopySchema = section({
+  name: shortName,
+  to: text('a URL such as "postgres://feed@127.0.0.1:5432/warehouse"', "^postgres(ql)?://"),
+  schema: Optional(sqlName),
+  tables: Type.Record(Type.String(), CopiedTableSchema, {
+    minProperties: 1,
+    description: 'one section for each collection, headed like [feed.copy.tables."shop.orders"]',
+  }),
+});
+
 export const FeedConfigSchema = section({
   enabled: Optional(flag),
   address: Optional(text('"http(s)://host:port" or "host:port"')),
@@ -81,9 +128,12 @@ export const FeedConfigSchema = section({
     section({ address: Optional(listenAddress), token: Optional(text("text without spaces, in ASCII", "^[!-~]+$")) }),
   ),
   webhook: Optional(Type.Array(WebhookSchema, { description: "a list of sections, each headed [[feed.webhook]]" })),
+  copy: Optional(Type.Array(CopySchema, { description: "a list of sections, each headed [[feed.copy]]" })),
 });
 
 /** The `[feed]` section. */
 export type FeedConfig = Static<typeof FeedConfigSchema>;
 export type RelayConfig = Static<typeof RelaySchema>;
 export type WebhookConfig = Static<typeof WebhookSchema>;
+export type CopyConfig = Static<typeof CopySchema>;
+export type ColumnType = (typeof COLUMN_TYPES)[number];

@@ -26,9 +26,13 @@ export const NoticeSchema = Type.Object(
           origin: Type.String(),
           attempt: WholeNumber,
           chunks: WholeNumber,
+          total: Type.Optional(WholeNumber),
           last: Type.Optional(Type.Boolean()),
         },
-        { description: "Set on the backfill notices of a group's first load. `last` marks the end of the whole load." },
+        {
+          description:
+            "Set on the backfill notices of a group's load. It has about `total` documents, and `last` marks its end.",
+        },
       ),
     ),
     partition: Type.Optional(

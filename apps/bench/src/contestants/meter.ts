@@ -11,6 +11,9 @@ export interface Job {
   wholeTransactions?: boolean;
   exactlyOnce?: boolean;
   postgresUrl?: string;
+  /** For bare upserts: how many different orders there are, and of what size. */
+  documents?: number;
+  sizeBytes?: number;
 }
 
 export interface Measurement {

@@ -1,4 +1,5 @@
 import type { Store } from "@kova-feed/log";
+import { checkCopy } from "@kova-feed/postgres";
 import type { FeedConfig } from "@kova-feed/protocol";
 import { type Finding, finding, printable } from "@kova-feed/runtime";
 import type { Call } from "../call.ts";
@@ -19,7 +20,15 @@ async function findingsFor(call: Call): Promise<Finding[]> {
   if (file.level === "fail") return [file];
   const exposure = await finding("Iggy secrecy", async () => checkExposure(config));
   await using iggy = await checkIggy(config);
-  return [file, exposure, ...iggy.findings, ...(await checkRelay(config, iggy.store))];
+  return [file, exposure, ...iggy.findings, ...(await checkRelay(config, iggy.store)), ...(await checkCopies(config))];
+}
+
+function checkCopies(config: FeedConfig): Promise<Finding[]> {
+  const check = async (name: string) => {
+    const { version } = await checkCopy({ config, name });
+    return `PostgreSQL ${version} accepts the login, and the user may create and write its tables`;
+  };
+  return Promise.all((config.copy ?? []).map(({ name }) => finding(`Copy ${name}`, () => check(name))));
 }
 
 async function checkRelay({ relay }: FeedConfig, store: Store | undefined): Promise<Finding[]> {

@@ -3,8 +3,10 @@ import { parseFrom } from "@kova-feed/log";
 import { printable } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { duration, print, printJson, table } from "../output.ts";
+import { progressText } from "../progress.ts";
 
-function loadText(load: GroupReport["load"]): string {
+function loadText({ load, progress }: Pick<GroupReport, "load" | "progress">): string {
+  if (progress) return `, ${progressText(progress)}`;
   if (!load) return "";
   if (load.state === "waiting") return ", waiting for its first load";
   return load.ns ? `, loading ${load.ns} (${load.published} of about ${load.estimated})` : ", reading its first load";
@@ -13,8 +15,8 @@ function loadText(load: GroupReport["load"]): string {
 export function groupTable(groups: readonly GroupReport[]): string[] {
   return table(
     ["GROUP", "STATE", "LAG", "BEHIND BY", "MEMBERS", "DEAD LETTERS"],
-    groups.map(({ name, state, lagRecords, lagSeconds, members, deadLetters, load, problem, warnings }) => ({
-      cells: [name, state + loadText(load), lagRecords, duration(lagSeconds), members.join(" ") || "-", deadLetters],
+    groups.map(({ name, state, lagRecords, lagSeconds, members, deadLetters, problem, warnings, ...rest }) => ({
+      cells: [name, state + loadText(rest), lagRecords, duration(lagSeconds), members.join(" ") || "-", deadLetters],
       problem,
       warnings,
     })),

@@ -46,12 +46,12 @@ function checkVersion(version: string | undefined): Verdict {
     : { warning: `${version} is not a known version.`, fix: "Use Iggy 0.8 to 0.10." };
 }
 
-/** A config that neither publishes nor calls webhooks may be meant for the commands that only read. */
-async function checkPermissions(store: Store, { enabled, webhook = [] }: FeedConfig): Promise<Verdict> {
+/** A config that has no publisher, webhook or copy may be meant for the commands that only read. */
+async function checkPermissions(store: Store, { enabled, webhook = [], copy = [] }: FeedConfig): Promise<Verdict> {
   try {
     return await roundTrip(store);
   } catch (error) {
-    if (!isFeedError(error, "FORBIDDEN") || enabled || webhook.length > 0) throw error;
+    if (!isFeedError(error, "FORBIDDEN") || enabled || webhook.length + copy.length > 0) throw error;
   }
   await store.list("group");
   await store.records.info();

@@ -8,9 +8,14 @@ interface Account {
   balance: number;
   /** The number of the last roll call that it took part in. */
   call?: number;
+  /** The number of the last transfer that it took part in. */
+  transfer?: number;
 }
 
 export const ACCOUNTS_NS = "check.accounts";
+/** One document, which every transfer gives its number. */
+export const JOURNAL_NS = "check.journal";
+export const IMAGES = { changeStreamPreAndPostImages: { enabled: true } };
 const ACCOUNTS = 4_000;
 const OPENING_BALANCE = 100;
 export const TOTAL = ACCOUNTS * OPENING_BALANCE;
@@ -33,11 +38,11 @@ export class Accounts {
   readonly #running: Promise<void>;
   #state: "running" | "pausing" | "paused" | "stopping" = "running";
   #calls = 0;
+  #tries = 0;
 
   static async open(db: Db, seed: string): Promise<Accounts> {
-    const accounts = await db.createCollection<Account>("accounts", {
-      changeStreamPreAndPostImages: { enabled: true },
-    });
+    const accounts = await db.createCollection<Account>("accounts", IMAGES);
+    await db.createCollection("journal", IMAGES);
     await accounts.insertMany(Array.from({ length: ACCOUNTS }, (_, n) => ({ _id: idOf(n), balance: OPENING_BALANCE })));
     return new Accounts(db.client, accounts, seededRandom(`${seed} bank`));
   }
@@ -96,11 +101,13 @@ export class Accounts {
       closes ? (index === 0 ? from.balance : 0) : 1 + Math.floor(random() * 20),
     );
     const paid = amounts.reduce((sum, amount) => sum + amount);
+    const transfer = ++this.#tries;
     const credit = (n: number, balance: number) => ({
-      updateOne: { filter: { _id: idOf(n) }, update: { $inc: { balance } }, upsert: true },
+      updateOne: { filter: { _id: idOf(n) }, update: { $inc: { balance }, $set: { transfer } }, upsert: true },
     });
     const debit = closes ? { deleteOne: { filter: { _id: idOf(payer) } } } : credit(payer, -paid);
     await accounts.bulkWrite([debit, ...payees.map((n, index) => credit(n, amounts[index] as number))], { session });
+    await accounts.db.collection("journal").updateOne({}, { $set: { transfer } }, { session, upsert: true });
     await session.commitTransaction();
     this.transfers++;
   }

@@ -5,6 +5,7 @@ import type { Db } from "mongodb";
 import { ACCOUNTS_NS, Accounts } from "./accounts.ts";
 import type { Totals } from "./books.ts";
 import { Branch, type TellerPlan } from "./branch.ts";
+import { Warehouse } from "./warehouse.ts";
 
 export interface BankReport {
   transfers: number;
@@ -13,14 +14,16 @@ export interface BankReport {
   loads: number;
   /** Comparisons of every balance. */
   audits: number;
+  copy: { looks: number; verifications: number } | undefined;
   violations: Violation[];
 }
 
-type Plan = Pick<TellerPlan, "config" | "leaseMs" | "without">;
+type Plan = Pick<TellerPlan, "config" | "leaseMs" | "without"> & { copy?: boolean | undefined };
 
 /** The bank workload: transfers in the source, and books that are kept of them in PostgreSQL and in another MongoDB. */
 export class Bank implements AsyncDisposable {
   readonly branches: Branch[];
+  warehouse: Warehouse | undefined;
   readonly #accounts: Accounts;
   readonly #store: Store;
   readonly #plan: Plan;
@@ -34,6 +37,8 @@ export class Bank implements AsyncDisposable {
       (["PostgreSQL", "MongoDB"] as const).map((kind) => Branch.open(kind, store, plan)),
     );
     const bank = new Bank(await Accounts.open(source, seed), branches, store, plan);
+    if (plan.copy) bank.warehouse = new Warehouse(source, store, branches[0] as Branch, plan.config);
+    await bank.warehouse?.writeNotes("notes");
     await bank.startGroups();
     return bank;
   }
@@ -72,6 +77,7 @@ export class Bank implements AsyncDisposable {
     // A gap may take it with it.
     const isHandled = (totals: Totals) => totals.call >= call || totals.gaps > 0;
     await Promise.all(this.branches.map((branch) => branch.until("a roll call is handled", isHandled)));
+    await this.warehouse?.shows(call);
   }
 
   /** Compares every balance. After a loss, books that have been given a gap are excused. */
@@ -101,14 +107,19 @@ export class Bank implements AsyncDisposable {
   }
 
   async finish(): Promise<BankReport> {
+    const { warehouse } = this;
     await this.audit();
+    await warehouse?.verify();
     await this.#accounts.stop();
     return {
       transfers: this.#accounts.transfers,
       looks: this.branches.reduce((sum, { looks }) => sum + looks, 0),
       loads: this.#loads,
       audits: this.#audits,
+      copy: warehouse && { looks: warehouse.looks, verifications: warehouse.verifications },
       violations: [
+        ...violationOf("every look at the copy shows whole transactions", warehouse?.wrongLooks ?? []),
+        ...violationOf("verify finds nothing", warehouse?.wrongVerdicts ?? []),
         ...violationOf(
           "after the first load, every look shows the right total",
           this.branches.flatMap(({ wrongTotals }) => wrongTotals),
@@ -121,6 +132,7 @@ export class Bank implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     void this.#accounts.stop();
+    await this.warehouse?.[Symbol.asyncDispose]();
     await Promise.all(this.branches.map((branch) => branch[Symbol.asyncDispose]()));
   }
 }

@@ -81,7 +81,7 @@ export class GroupAdmin {
           "Stop its members first.",
         );
     }
-    await withdrawLoads(this.#store, this.#name);
+    await withdrawLoads(this.#store, ({ group }) => group === this.#name);
     await this.#topics.deadLetters.delete();
     await this.#topics.leases.delete();
   }

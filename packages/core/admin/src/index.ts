@@ -3,4 +3,4 @@ export { GroupAdmin } from "./groups.ts";
 export { requestBackfill } from "./request-backfill.ts";
 export { retireRelay } from "./retire.ts";
 export type { FeedStatus, GroupReport, RelayReport } from "./status.ts";
-export { feedStatus, groupReports } from "./status.ts";
+export { feedStatus, groupReport, groupReports } from "./status.ts";

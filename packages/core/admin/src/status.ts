@@ -1,5 +1,5 @@
 import { countDeadLetters, type LoadStatus, loadStatus, partitionsChanged, readCheckpoint } from "@kova-feed/group";
-import { readLease } from "@kova-feed/lease";
+import { readLease, type WorkProgress } from "@kova-feed/lease";
 import type { BackfillProgress, Log, PartitionInfo, Store, StoredLogCursor } from "@kova-feed/log";
 import { backfillIn } from "@kova-feed/log";
 import type { FeedConfig, Problem } from "@kova-feed/protocol";
@@ -30,6 +30,8 @@ export interface GroupReport extends Health {
   deadLetters: number;
   /** Set until a group that began with `from: "snapshot"` is through its first load. */
   load?: LoadStatus | undefined;
+  /** What its program says that it is in the middle of, such as a copy's load. */
+  progress?: WorkProgress | undefined;
   warnings: Problem[];
 }
 
@@ -93,7 +95,7 @@ export async function groupReports(store: Store): Promise<GroupReport[]> {
   return reports;
 }
 
-async function groupReport(store: Store, name: string): Promise<GroupReport> {
+export async function groupReport(store: Store, name: string): Promise<GroupReport> {
   const { leases, deadLetters } = store.group(name, 1);
   const [own = [], records = [], letters = []] = await Promise.all(
     [leases, store.records, deadLetters].map(async (topic) => (await topic.info())?.partitions),
@@ -109,6 +111,7 @@ async function groupReport(store: Store, name: string): Promise<GroupReport> {
         health: healthOf(reading, nowMs, NO_MEMBER),
         member: liveHolder(reading, nowMs),
         warnings: warningsOf(reading, nowMs),
+        progress: reading.value?.report?.progress,
         deadLetters:
           checkpoint && counts ? await countDeadLetters(deadLetters.log(partition), checkpoint.redrive, counts) : 0,
       };
@@ -138,6 +141,7 @@ async function groupReport(store: Store, name: string): Promise<GroupReport> {
     lagSeconds: Math.max(0, ...lags.map(({ seconds }) => seconds)),
     deadLetters: partitions.reduce((sum, { deadLetters }) => sum + deadLetters, 0),
     ...(loading && { load: load as LoadStatus }),
+    progress: partitions.find(({ member, progress }) => member && progress)?.progress,
     warnings: [...new Map(partitions.flatMap(({ warnings }) => warnings).map((each) => [each.code, each])).values()],
   };
 }

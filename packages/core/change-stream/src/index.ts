@@ -8,6 +8,7 @@ export { collModFor, imagesOff, requireImages, survey } from "./images.ts";
 export type { ResumePoint } from "./resume-point.ts";
 export { lsnOf, ResumePointSchema, resumePointNow, resumePointWithoutToken } from "./resume-point.ts";
 export { isOwn, Selection } from "./selection.ts";
+export type { CollectionInfo } from "./server/collections.ts";
 export { listCollections } from "./server/collections.ts";
 export { runCommand } from "./server/command.ts";
 export { clientFor, leaseNameFor } from "./server/connect.ts";

@@ -20,6 +20,7 @@ const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3_600, d: 86_400 };
 
 /** Refuses a `[feed]` section that is malformed. Messages name keys and never repeat values, which may be secret. */
 export function checkConfig(config: unknown): FeedConfig {
+  checkCopiedNames(config);
   refuseUnknownKeysIn(FeedConfigSchema, config, "feed");
   const error = Value.Errors(FeedConfigSchema, config).First();
   if (error) {
@@ -33,19 +34,33 @@ export function checkConfig(config: unknown): FeedConfig {
     const fix = 'Name one collection or database, as in "db.users" or "db.*", with no comma or stray space.';
     throw new FeedError("BAD_CONFIG", `${JSON.stringify(ns)} in [feed.redact] is no namespace.`, fix);
   }
-  const webhooks = checked.webhook?.map(({ name }) => name) ?? [];
-  if (new Set(webhooks).size < webhooks.length) {
-    throw new FeedError("BAD_CONFIG", "Two webhooks have the same name.", "Give each its own: it names its group.");
+  for (const [plural, sections = []] of Object.entries({ webhooks: checked.webhook, copies: checked.copy })) {
+    if (new Set(sections.map(({ name }) => name)).size === sections.length) continue;
+    throw new FeedError("BAD_CONFIG", `Two ${plural} have the same name.`, "Give each its own: it names its group.");
   }
   return checked;
 }
 
+/** First of all, since without its quotes a collection's name looks like an unknown key. */
+function checkCopiedNames(config: unknown): void {
+  const copies = isObject(config) && Array.isArray(config.copy) ? config.copy : [];
+  for (const ns of copies.flatMap((copy) => (isObject(copy?.tables) ? Object.keys(copy.tables) : []))) {
+    if (Value.Check(NamespaceSchema, ns) && !ns.endsWith(".*")) continue;
+    const fix = 'Name each collection in full and in quotes, as in [feed.copy.tables."shop.orders"].';
+    throw new FeedError("BAD_CONFIG", `${JSON.stringify(ns)} in [feed.copy.tables] is not one collection.`, fix);
+  }
+}
+
 function refuseUnknownKeysIn(schema: TSchema, value: unknown, path: string): void {
   if (Array.isArray(value) && schema.items) for (const item of value) refuseUnknownKeysIn(schema.items, item, path);
-  if (!isObject(value) || !schema.properties) return;
-  refuseUnknownKeys(value, Object.keys(schema.properties), `[${path}]`, "BAD_CONFIG");
-  for (const [key, inner] of Object.entries(value))
-    refuseUnknownKeysIn(schema.properties[key], inner, `${path}.${key}`);
+  if (!isObject(value)) return;
+  for (const choice of schema.anyOf ?? []) refuseUnknownKeysIn(choice, value, path);
+  if (schema.properties) refuseUnknownKeys(value, Object.keys(schema.properties), `[${path}]`, "BAD_CONFIG");
+  const [ofAnyKey] = Object.values<TSchema>(schema.patternProperties ?? {});
+  for (const [key, inner] of Object.entries(value)) {
+    const innerSchema = ofAnyKey ?? schema.properties?.[key];
+    if (innerSchema) refuseUnknownKeysIn(innerSchema, inner, `${path}.${ofAnyKey ? JSON.stringify(key) : key}`);
+  }
 }
 
 export function settingsOf(config: FeedConfig): Settings {

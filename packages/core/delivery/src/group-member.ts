@@ -5,6 +5,7 @@ import { Committer, readRow } from "./committer.ts";
 import type { Policy } from "./options.ts";
 import { filterDigest } from "./options.ts";
 import { Outcomes } from "./outcomes.ts";
+import type { OwnReport } from "./own-report.ts";
 import { PartitionLoop, type PartitionLoopOptions } from "./partition-loop.ts";
 import { Slots } from "./slots.ts";
 import type { Source } from "./source.ts";
@@ -41,6 +42,7 @@ export interface GroupMemberOptions<Cursor, Extra> extends Pick<LeaseManagerOpti
   sourceOf(lease: Lease, partition: number, committed: unknown): Source<Cursor, Extra> | Promise<Source<Cursor, Extra>>;
   /** Names a partition's row in the target of `exactlyOnce`. */
   keyOf(partition: number): string;
+  report?: () => OwnReport;
 }
 
 const PROBE_TIMEOUT_MS = 1_000;
@@ -115,7 +117,7 @@ export class GroupMember<Cursor, Extra> {
       member: this.#leases.name,
       partitions,
       ...this.#outcomes.counts,
-      problem: ended ? ended.problem : (held ?? leases.problem ?? source.problem),
+      problem: ended ? ended.problem : (held ?? leases.problem ?? source.problem ?? this.#options.report?.().problem),
     };
   }
 
@@ -158,9 +160,9 @@ export class GroupMember<Cursor, Extra> {
     partition: number,
     own: Pick<PartitionLoopOptions<Cursor, Extra>, "source" | "committer" | "givenUp">,
   ): Promise<void> {
-    const { policy, outages } = this.#options;
+    const { policy, outages, report } = this.#options;
     const loop = new PartitionLoop({
-      ...{ policy, lease, partition, ...own },
+      ...{ policy, lease, partition, report, ...own },
       outages: outages.source.sibling(),
       slots: this.#slots,
       outcomes: this.#outcomes,

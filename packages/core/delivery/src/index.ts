@@ -1,7 +1,9 @@
+export { bsonDecoder } from "./bson-decoder.ts";
 export type { AsJson, Change } from "./change.ts";
 export { changeOf, keyOf, UnrecoverableError } from "./change.ts";
 export type { Condition, Test } from "./condition/condition.ts";
 export { compileCondition, mayMatch, parseWhen } from "./condition/condition.ts";
+export { valueAt } from "./condition/values.ts";
 export { Delivery } from "./delivery.ts";
 export type { Failure, SourceChange } from "./evaluate.ts";
 export { wholeTransactionOf } from "./evaluate.ts";
@@ -12,6 +14,8 @@ export { ModeSchema, modeOf, requireMode } from "./mode.ts";
 export type { AnyOptions, Context, Decoding, DeliveryOptions, Policy } from "./options.ts";
 export { policyOf, wholeNumber } from "./options.ts";
 export { Outcomes } from "./outcomes.ts";
+export type { OwnReport } from "./own-report.ts";
+export { checkedReport } from "./own-report.ts";
 export type { Locate, Run } from "./progress.ts";
 export { Progress } from "./progress.ts";
 export type { SavedState } from "./saved-state.ts";

@@ -8,16 +8,28 @@ export const ModeSchema = Type.Object({
   exactlyOnce: Type.Optional(Type.Boolean()),
   /** The `when.ns` of a group that began with `from: "snapshot"`. */
   loaded: Type.Optional(Type.Array(Type.String())),
+  /** The kind of program that the group is reserved for. */
+  owner: Type.Optional(Type.String()),
 });
 export type Mode = Static<typeof ModeSchema>;
 
 /** Undefined for a group that uses nothing new. */
-export function modeOf<Extra>(policy: Policy<Extra>, loaded?: string[]): Mode | undefined {
+export function modeOf<Extra>(
+  policy: Policy<Extra>,
+  { loaded, owner }: Pick<Mode, "loaded" | "owner"> = {},
+): Mode | undefined {
   const [wholeTransactions, exactlyOnce] = [policy.wholeTransactions || undefined, policy.exactlyOnce && true];
-  return wholeTransactions || exactlyOnce || loaded ? { wholeTransactions, exactlyOnce, loaded } : undefined;
+  return wholeTransactions || exactlyOnce || loaded || owner
+    ? { wholeTransactions, exactlyOnce, loaded, owner }
+    : undefined;
 }
 
 export function requireMode(group: string, stored: Mode = {}, own: Mode = {}): void {
+  if (stored.owner !== own.owner) {
+    const whose = stored.owner === undefined ? "an ordinary listener" : JSON.stringify(stored.owner);
+    const reason = `The group ${JSON.stringify(group)} was created by ${whose}, and no other kind of program may join it.`;
+    throw new FeedError("BAD_OPTION", reason, "Use another name, or remove that group with `kova-feed groups delete`.");
+  }
   const differing = (["wholeTransactions", "exactlyOnce"] as const).find((name) => !stored[name] !== !own[name]);
   if (!differing) return;
   const reason = `The group ${JSON.stringify(group)} began ${stored[differing] ? "with" : "without"} ${differing}, and keeps that.`;

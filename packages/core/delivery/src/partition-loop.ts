@@ -13,6 +13,7 @@ import type { DeliveryContext } from "./delivery.ts";
 import { Delivery } from "./delivery.ts";
 import { isCheckpointWrite } from "./evaluate.ts";
 import { commitWhileIdle } from "./idle-commits.ts";
+import type { OwnReport } from "./own-report.ts";
 import { Progress, type Reached } from "./progress.ts";
 import type { Reader, Source } from "./source.ts";
 
@@ -25,6 +26,7 @@ export interface PartitionLoopOptions<Cursor, Extra>
   /** Set with `exactlyOnce`. */
   committer?: Committer | undefined;
   givenUp?: Row["givenUp"];
+  report?: (() => OwnReport) | undefined;
 }
 
 const LAST_COMMIT_WITHIN_MS = 2_000;
@@ -63,7 +65,10 @@ export class PartitionLoop<Cursor, Extra> {
 
   /** Damage is not being cut off: another member would meet it too. */
   get #report(): Report {
-    return { problem: this.problem, cutOff: this.#options.outages.problem?.code === "UNREACHABLE" || undefined };
+    const { report, outages } = this.#options;
+    const own = report?.();
+    const cutOff = outages.problem?.code === "UNREACHABLE" || undefined;
+    return { ...own, problem: this.problem ?? own?.problem, cutOff };
   }
 
   /** Returns soon after `lease.leaving` aborts. */

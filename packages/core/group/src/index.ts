@@ -10,5 +10,5 @@ export type { StoredDeadLetter } from "./dead-letters.ts";
 export { countDeadLetters, fitRedrive, readDeadLetters } from "./dead-letters.ts";
 export type { RecordText } from "./letter-contents.ts";
 export type { LoadStatus } from "./load-status.ts";
-export { loadStatus, withdrawLoads } from "./load-status.ts";
+export { followLoad, loadStatus, withdrawLoads } from "./load-status.ts";
 export { LogSource } from "./log-source.ts";

@@ -1,9 +1,9 @@
-// A group's request for its first load, and what has become of it.
+// A group's request for a load, and what has become of it.
 
 import { isRenewed, readLease } from "@kova-feed/lease";
 import { changeLoadRequests, type LoadRequest, loadIn, readLoadRequests, type Store } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import { clock } from "@kova-feed/runtime";
+import { clock, type OutageTracker, settlesWithin, sleep } from "@kova-feed/runtime";
 
 export interface LoadStatus {
   /** `reading`: the relay has published it all, and the group is not through it yet. */
@@ -15,6 +15,8 @@ export interface LoadStatus {
 }
 
 const MAX_OPEN_REQUESTS = 1_000;
+export const ASK_FOR_LOAD_EVERY_MS = 1_000;
+const WITHDRAW_WITHIN_MS = 1_000;
 
 /** Does nothing if it has been asked for already. */
 export function requestLoad(store: Store, request: LoadRequest): Promise<void> {
@@ -23,16 +25,39 @@ export function requestLoad(store: Store, request: LoadRequest): Promise<void> {
     if (requests.length < MAX_OPEN_REQUESTS) return [...requests, request];
     throw new FeedError(
       "BUSY",
-      `${MAX_OPEN_REQUESTS} groups wait for a first load.`,
+      `${MAX_OPEN_REQUESTS} groups wait for a load.`,
       "This one asks again when there is room.",
     );
   });
 }
 
-export function withdrawLoads(store: Store, group: string): Promise<void> {
+export function withdrawLoads(store: Store, isWithdrawn: (request: LoadRequest) => boolean): Promise<void> {
   return changeLoadRequests(store.loadRequests(), (requests) =>
-    requests.some((each) => each.group === group) ? requests.filter((each) => each.group !== group) : undefined,
+    requests.some(isWithdrawn) ? requests.filter((each) => !isWithdrawn(each)) : undefined,
   );
+}
+
+/** Resolves once the relay has published it all. A request that is refused or aborted is withdrawn. */
+export async function followLoad(
+  store: Store,
+  request: LoadRequest,
+  { outages, signal }: { outages: OutageTracker; signal: AbortSignal },
+): Promise<void> {
+  const ask = () => requestLoad(store, request).then(() => loadStatus(store, request.id));
+  try {
+    for (; ; await sleep(ASK_FOR_LOAD_EVERY_MS, signal)) {
+      const { state, obstacle } = await outages.retry(ask, signal);
+      if (state === "reading") return outages.cleared(request);
+      if (obstacle?.code === "BACKFILL_FAILED") throw obstacle;
+      if (obstacle) outages.failed(obstacle, request);
+      else outages.cleared(request);
+    }
+  } catch (error) {
+    outages.forget(request);
+    const withdrawing = withdrawLoads(store, ({ id, done }) => id === request.id && !done);
+    await settlesWithin(withdrawing, WITHDRAW_WITHIN_MS);
+    throw error;
+  }
 }
 
 /** `obstacle` says why no relay can get on with it. */
@@ -57,12 +82,12 @@ export async function loadStatus(store: Store, id: string): Promise<LoadStatus &
     };
   const refusal =
     request?.problem &&
-    new FeedError("BACKFILL_FAILED", `The first load cannot begin. ${request.problem.reason}`, request.problem.fix);
+    new FeedError("BACKFILL_FAILED", `The load cannot begin. ${request.problem.reason}`, request.problem.fix);
   return { state: "waiting", obstacle: obstacle ?? refusal };
 }
 
 function noRelay(running: number, known: number): FeedError {
-  const waits = (why: string, fix: string) => new FeedError("NO_RELAY", `The first load waits: ${why}.`, fix);
+  const waits = (why: string, fix: string) => new FeedError("NO_RELAY", `The load waits: ${why}.`, fix);
   if (running === 0) return waits("no relay is running", "Start `kova-feed relay`. A commit hook cannot serve one.");
   if (known === 1) return waits("the relay is of version 0.1.0", "Upgrade every relay.");
   return waits(

@@ -18,7 +18,7 @@ import { type GroupCheckpoint, type LoadState, locateInLog, readCheckpoint } fro
 import { LetterBox } from "./letter-box.ts";
 import type { RecordText } from "./letter-contents.ts";
 import { type GatedEntry, LoadGate } from "./load-gate.ts";
-import { loadStatus, requestLoad } from "./load-status.ts";
+import { ASK_FOR_LOAD_EVERY_MS, loadStatus, requestLoad } from "./load-status.ts";
 import { type LogReader, partitionReader, transactionReader } from "./log-readers.ts";
 import { checkpointOf, withCommitted } from "./starting-point.ts";
 
@@ -43,7 +43,6 @@ interface GroupCursor {
 
 type Item = SourceItem<GroupCursor, RecordText>;
 
-const ASK_FOR_LOAD_EVERY_MS = 1_000;
 /** A reader that stays at the end of the log this long has met every notice in it. */
 const END_OF_LOAD_WITHIN_MS = 10_000;
 

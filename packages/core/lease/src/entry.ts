@@ -3,6 +3,16 @@ import { type Static, Type } from "@sinclair/typebox";
 
 const MemberName = Type.Union([Type.String(), Type.Null()]);
 
+export const WorkProgressSchema = Type.Object({
+  /** Such as "loading shop.orders". */
+  doing: Type.String({ maxLength: 500 }),
+  done: Count,
+  /** About how much there is in all; 0 while that is not known. */
+  total: Count,
+  secondsLeft: Type.Optional(Count),
+});
+export type WorkProgress = Static<typeof WorkProgressSchema>;
+
 /** What a holder says of itself with each renewal, for `status`. */
 const ReportSchema = Type.Object({
   problem: Type.Optional(ProblemSchema),
@@ -10,6 +20,7 @@ const ReportSchema = Type.Object({
   cutOff: Type.Optional(Type.Boolean()),
   /** What needs attention but holds nothing up. */
   warnings: Type.Optional(Type.Array(ProblemSchema)),
+  progress: Type.Optional(WorkProgressSchema),
   /** Set by a relay that can serve a group's first load: what it reads from. */
   loadsFrom: Type.Optional(Type.String()),
   lagSeconds: Type.Optional(Type.Number()),

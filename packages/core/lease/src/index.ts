@@ -1,6 +1,6 @@
 export { amendCheckpoint, seedCheckpoint } from "./amend.ts";
-export type { LeaseEntry, Report } from "./entry.ts";
-export { LeaseEntrySchema } from "./entry.ts";
+export type { LeaseEntry, Report, WorkProgress } from "./entry.ts";
+export { LeaseEntrySchema, WorkProgressSchema } from "./entry.ts";
 export { filterWarning } from "./filter.ts";
 export { Lease } from "./lease.ts";
 export type { LeaseManagerOptions } from "./lease-manager.ts";

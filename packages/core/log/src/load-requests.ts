@@ -29,6 +29,8 @@ export const LoadProgressSchema = Type.Object({
   /** Of this collection. */
   published: Count,
   estimated: Count,
+  /** About how many documents all of its collections have. */
+  total: Type.Optional(Count),
   /** The collection before this one, until its `backfill_end` is sure to be in Iggy. */
   ended: Type.Optional(Type.Object({ ns: Type.String(), count: Count })),
   attempt: Count,

@@ -5,15 +5,15 @@
  */
 
 import type { ClusterTime, ResumePoint } from "@kova-feed/change-stream";
-import { type Hello, hello, listCollections, lsnOf } from "@kova-feed/change-stream";
+import { type Hello, hello, lsnOf } from "@kova-feed/change-stream";
 import type { BackfillProgress, BackfillRequest } from "@kova-feed/log";
 import { fingerprintOf, isWiped, standaloneNotice } from "@kova-feed/log";
-import { FeedError, isFeedError, type Notice, type Problem } from "@kova-feed/protocol";
-import { clock, OutageTracker, problemOf, splitNamespace } from "@kova-feed/runtime";
+import { FeedError, type Notice, type Problem } from "@kova-feed/protocol";
+import { clock, OutageTracker, problemOf } from "@kova-feed/runtime";
 import type { RelayCheckpoint } from "../relay/checkpoint.ts";
 import type { RelayContext } from "../relay/context.ts";
 import type { SendQueue } from "../relay/send-queue.ts";
-import { countDocuments, countFitting, FIRST_CHUNK, isShard } from "./chunk.ts";
+import { countDocuments, countFitting, describeCollection, FIRST_CHUNK, isShard } from "./chunk.ts";
 import type { SnapshotTask } from "./schedule.ts";
 import { Schedule } from "./schedule.ts";
 import type { SnapshotWriter } from "./snapshot-writer.ts";
@@ -126,16 +126,13 @@ export class Backfill implements SnapshotTask {
 
   async #begin({ id, ns }: BackfillRequest, point: ResumePoint): Promise<void> {
     const { context, server, queue } = this.#options;
-    const { db, coll } = splitNamespace(ns);
     const refusal = this.#unpublished(ns);
     if (refusal) throw refusal;
     // A shard holds only part of the collection, and may hold documents that it no longer owns.
     if (!server.router && (await isShard(context.client, ns, queue.broken))) {
       throw refuse("A shard's own relay cannot backfill.", "Use a relay with via_router; see docs/operations.md.");
     }
-    const listed = await listCollections(context.client, db, { name: coll }, queue.broken).catch((error) => {
-      if (!isFeedError(error, "FORBIDDEN")) throw error;
-    });
+    const listed = await describeCollection(context.client, ns, queue.broken);
     if (listed && listed[0]?.type !== "collection") throw refuse(`There is no collection ${ns}.`, "Check the name.");
     const estimated = await countDocuments(context.client, ns, queue.broken);
     const progress = { id, ns, state: "running", published: 0, estimated } as const;

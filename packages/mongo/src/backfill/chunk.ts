@@ -1,14 +1,16 @@
 import {
   type ClusterTime,
+  type CollectionInfo,
   documentOfElement,
   exactValue,
+  listCollections,
   RawCursor,
   runCommand,
   serverCodeOf,
   timestampOf,
 } from "@kova-feed/change-stream";
 import { findField } from "@kova-feed/codec";
-import { FeedError } from "@kova-feed/protocol";
+import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { messageOf, splitNamespace } from "@kova-feed/runtime";
 import { BSON, type MongoClient, ObjectId, Timestamp } from "mongodb";
 
@@ -118,6 +120,19 @@ export async function comeAfter(
     { action: `read ${ns}`, signal },
   );
   return reply.cursor.firstBatch[0].after;
+}
+
+/** Empty if there is none, and undefined without the right to ask. */
+export function describeCollection(
+  client: MongoClient,
+  ns: string,
+  signal: AbortSignal,
+): Promise<CollectionInfo[] | undefined> {
+  const { db, coll } = splitNamespace(ns);
+  return listCollections(client, db, { name: coll }, signal).catch((error) => {
+    if (!isFeedError(error, "FORBIDDEN")) throw error;
+    return undefined;
+  });
 }
 
 export async function countDocuments(client: MongoClient, ns: string, signal: AbortSignal): Promise<number> {

@@ -24,7 +24,7 @@ import type { RelayContext } from "../relay/context.ts";
 import type { SendQueue } from "../relay/send-queue.ts";
 import type { KeyedWrite } from "../relay/translator.ts";
 import { type Chunk, comeAfter, countDocuments, countFitting, FIRST_CHUNK } from "./chunk.ts";
-import { collectionsOf, isLoaded, mayServe, requirePublished, requireReadable } from "./load-plan.ts";
+import { collectionsOf, countReadable, isLoaded, mayServe, requirePublished } from "./load-plan.ts";
 import { Schedule, type SnapshotTask } from "./schedule.ts";
 import { SettlingChunk } from "./settling-chunk.ts";
 import type { SnapshotWriter } from "./snapshot-writer.ts";
@@ -156,11 +156,10 @@ export class FirstLoad implements SnapshotTask {
     if (!isOpen || !(await mayServe(context, server))) return this.#putOff(id);
     requirePublished(context, patterns);
     const collections = await collectionsOf(context, patterns, signal);
-    await requireReadable(context, server, collections, signal);
-    const [ns] = collections;
-    const estimated = ns ? await countDocuments(context.client, ns, signal) : 0;
+    const counts = await countReadable(context, server, collections, signal);
+    const [[ns], [estimated = 0], total] = [collections, counts, counts.reduce((sum, count) => sum + count, 0)];
     if (this.#keysKeptAfter !== keptAfter) return;
-    await this.#takeUp({ id, patterns, ns, published: 0, estimated, attempt: 0, chunks: 0 }, point);
+    await this.#takeUp({ id, patterns, ns, published: 0, estimated, total, attempt: 0, chunks: 0 }, point);
   }
 
   async #takeUp(progress: LoadProgress, point: ResumePoint): Promise<void> {
@@ -231,9 +230,9 @@ export class FirstLoad implements SnapshotTask {
     if (ns) this.#notify(progress, { kind: lastId ? "backfill_resume" : "backfill_start", ns, lsn });
   }
 
-  #notify({ id, attempt, chunks }: LoadProgress, notice: Notice, last = false): void {
+  #notify({ id, attempt, chunks, total }: LoadProgress, notice: Notice, last = false): void {
     const { context, queue } = this.#options;
-    const load = { id, origin: relayOrigin(context.name), attempt, chunks, last: last || undefined };
+    const load = { id, origin: relayOrigin(context.name), attempt, chunks, total, last: last || undefined };
     context.logger.info({ notice }, `${notice.kind} ${notice.ns}`);
     // Each attempt is a generation, so readers drop a deposed relay's late notice, and miss none that it left unconfirmed.
     const header = formatHeader(headerPrefix(`h${id}`, attempt), ++this.#notices, 0, clock.wallTime());
@@ -256,10 +255,7 @@ export class FirstLoad implements SnapshotTask {
   async #refuse(request: LoadRequest, problem: Problem): Promise<void> {
     this.#putOff(request.id);
     if (problem.reason === request.problem?.reason) return;
-    this.#options.context.logger.warn(
-      { group: request.group },
-      `A first load must wait. ${problem.reason} ${problem.fix}`,
-    );
+    this.#options.context.logger.warn({ group: request.group }, `A load must wait. ${problem.reason} ${problem.fix}`);
     await this.#amendRequest(request.id, { problem });
   }
 

@@ -5,7 +5,7 @@ import { isRenewed, readLease } from "@kova-feed/lease";
 import { FeedError } from "@kova-feed/protocol";
 import { clock, matchesNamespace, splitNamespace } from "@kova-feed/runtime";
 import type { RelayContext } from "../relay/context.ts";
-import { countDocuments, isShard } from "./chunk.ts";
+import { countDocuments, describeCollection, isShard } from "./chunk.ts";
 
 const isWildcard = (pattern: string) => splitNamespace(pattern).coll === "*";
 
@@ -44,17 +44,26 @@ export function requirePublished({ selection }: RelayContext, patterns: readonly
     throw new FeedError("BACKFILL_FAILED", `The relay does not publish ${missing}.`, "Check its include and exclude.");
 }
 
-/** Throws now for what would otherwise stop the load halfway. */
-export async function requireReadable(
+/** About how many documents each has. Throws now for what would otherwise stop the load halfway. */
+export async function countReadable(
   { client }: RelayContext,
   server: Hello,
   collections: readonly string[],
   signal: AbortSignal,
-): Promise<void> {
+): Promise<number[]> {
   const [first] = collections;
   if (first && !server.router && (await isShard(client, first, signal))) {
     const fix = "Use a relay with via_router; see docs/operations.md.";
-    throw new FeedError("BACKFILL_FAILED", "A shard's own relay cannot serve a first load.", fix);
+    throw new FeedError("BACKFILL_FAILED", "A shard's own relay cannot serve a load.", fix);
   }
-  for (const ns of collections) await countDocuments(client, ns, signal);
+  const counts: number[] = [];
+  for (const ns of collections) {
+    const { type = "collection" } = (await describeCollection(client, ns, signal))?.[0] ?? {};
+    if (type !== "collection") {
+      const reason = `${ns} is a ${type}, whose changes MongoDB does not tell.`;
+      throw new FeedError("BACKFILL_FAILED", reason, "Name an ordinary collection.");
+    }
+    counts.push(await countDocuments(client, ns, signal));
+  }
+  return counts;
 }

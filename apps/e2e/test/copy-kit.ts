@@ -1,0 +1,34 @@
+import { groupReport } from "@kova-feed/admin";
+import { startCopy, verifyCopy } from "@kova-feed/postgres";
+import { memoryLogger, startPostgres, until } from "@kova-feed/testkit";
+import { beforeAll, beforeEach } from "vitest";
+import { owned, relayKit } from "./kit.ts";
+
+/** The relay's kit, with PostgreSQL and a schema for each test. */
+export function copyKit() {
+  const kit = relayKit();
+  beforeAll(async () => {
+    kit.postgres = await startPostgres();
+    return () => kit.postgres[Symbol.asyncDispose]();
+  });
+  beforeEach(() => {
+    const logger = memoryLogger();
+    /** `tables` is by the collection's name alone. `$.` in a query stands for the test's schema. */
+    kit.copyConfig = (tables = { orders: {} }, more = {}) => {
+      const named = Object.entries(tables).map(([name, table]) => [`${kit.name}.${name}`, table]);
+      const copy = { name: "c", to: kit.postgres.url, schema: kit.name, tables: Object.fromEntries(named), ...more };
+      return { ...kit.feed.config, copy: [copy] };
+    };
+    kit.rows = async (text, values) =>
+      (await kit.postgres.pool.query({ text: text.replaceAll("$.", `${kit.name}.`), values, rowMode: "array" })).rows;
+    kit.start = async (config) => owned(await startCopy({ config, logger }));
+    kit.loaded = async (config) => {
+      const copy = await kit.start(config);
+      await Promise.race([copy.done, until("it follows", () => copy.status().warnings && !copy.status().progress)]);
+      return copy;
+    };
+    kit.verify = (config, more) => verifyCopy({ config, logger, ...more });
+    kit.report = () => groupReport(kit.feed.store, "copy-c");
+  });
+  return kit;
+}

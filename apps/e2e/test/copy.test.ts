@@ -1,0 +1,220 @@
+import { GroupAdmin } from "@kova-feed/admin";
+import { standaloneNotice } from "@kova-feed/log";
+import { annotate } from "@kova-feed/mongo";
+import { hasPostgres, memoryLogger, until } from "@kova-feed/testkit";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { kovaFeed } from "../src/command.ts";
+import { copyKit } from "./copy-kit.ts";
+import { blocksIn } from "./docs.ts";
+import { finished, IMAGES, owned, publishing } from "./kit.ts";
+
+describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no PostgreSQL)", () => {
+  const kit = copyKit();
+  const numbered = (length) => Array.from({ length }, (_, n) => ({ _id: `d${n}`, n }));
+  const idsIn = async (table = "orders") => (await kit.rows(`select id from $.${table} order by 1`)).flat();
+
+  test("the command loads what exists, resumes after a kill, and follows", async () => {
+    await kit.orders.insertMany(numbered(20_000));
+    const config = kit.copyConfig({ orders: { columns: { n: "integer" }, history: true } });
+    const first = owned(kovaFeed(config, "copy"));
+    await expect.poll(kit.report).toMatchObject({ healthy: false, problem: { code: "NO_RELAY" } });
+    await using blocker = await lockRow("d5");
+    await publishing(kit.config());
+    await expect.poll(kit.report).toMatchObject({ progress: { doing: `loading ${kit.ns}`, total: 20_000 } });
+    expect((await finished(config, "status")).stdout).toMatch(/copy-c +running, loading \S+ \(\d+ of about 20000/);
+    await first.kill();
+    await blocker[Symbol.asyncDispose]();
+    const second = owned(kovaFeed(config, "copy", "c"));
+    await second.prints("following");
+    await kit.orders.deleteOne({ _id: "d1" });
+    const counts = "select count(*)::int, sum(n)::int, (select count(*)::int from $.orders_history) from $.orders";
+    await expect.poll(() => kit.rows(counts)).toEqual([[19_999, 199_990_000 - 1, 20_001]]);
+    expect((await kit.feed.records()).filter(({ snapshot }) => snapshot)).toHaveLength(20_000);
+    expect(await second.stop()).toBe(0);
+  });
+
+  /** Holds the load up at this document. */
+  async function lockRow(id) {
+    const client = await kit.postgres.pool.connect();
+    await client.query(`begin; insert into ${kit.name}.orders values ('', '{}', 0, now(), 0, sha256('"${id}"'))`);
+    let released;
+    return { [Symbol.asyncDispose]: () => (released ??= client.query("rollback").then(() => client.release())) };
+  }
+
+  test("under constant writes verify finds exactly what was done by hand, and repairs exactly that", async () => {
+    await kit.orders.insertMany(numbered(3_000));
+    await publishing(kit.config(undefined, { redact: { [kit.ns]: ["secret"] } }));
+    const config = kit.copyConfig({ orders: { columns: { n: "integer" } } });
+    const copy = await kit.loaded(config);
+    let writes = true;
+    const writing = (async () => {
+      for (let round = 0; writes; round++) {
+        const filter = (step) => ({ _id: `d${100 + ((round * step) % 3_500)}` });
+        const update = { $inc: { n: 1 }, $set: { secret: round } };
+        await kit.orders.bulkWrite([
+          { updateOne: { filter: filter(37), update, upsert: true } },
+          { deleteOne: { filter: filter(101) } },
+        ]);
+      }
+    })();
+    onTestFinished(() => {
+      writes = false;
+      return writing;
+    });
+    expect(await kit.verify(config)).toMatchObject({ right: true });
+    await kit.rows(`update $.orders set doc = doc || '{"x": 1}' where id = 'd1'; update $.orders set n = 0 where id = 'd2';
+      delete from $.orders where id = 'd3'; insert into $.orders values ('mine', '{}', 0, now(), 0, 'mine')`);
+    const found = await finished(config, "verify", "c");
+    expect(found.lines.slice(0, 4).map((line) => line.split(/ +/).join())).toEqual([
+      "missing,orders,d3",
+      "extra,orders,mine",
+      "different,orders,d1",
+      "different,orders,d2",
+    ]);
+    expect(found.code).toBe(1);
+    const versions = async () => new Map(await kit.rows("select id, xmin::text from $.orders where length(id) < 4"));
+    const before = await versions();
+    await copy.stop();
+    const repair = await finished(config, "verify", "c", "--repair", "--json");
+    expect(JSON.parse(repair.stdout)).toMatchObject({
+      ...{ right: false, repaired: true },
+      tables: [{ missing: { ids: ["d3"] }, extra: { ids: ["mine"] }, different: { count: 2 } }],
+    });
+    expect(repair.code).toBe(0);
+    const touched = [...(await versions())].filter(([id, version]) => before.get(id) !== version);
+    expect(touched.map(([id]) => id).sort()).toEqual(["d1", "d2", "d3"]);
+    expect(await kit.verify(config)).toMatchObject({ right: true });
+    expect(await kit.rows("select id from $.orders where doc ? 'secret'")).toEqual([]);
+  });
+
+  test("after a rename and a gap readers keep the old rows of every table, and their indexes, views and grants", async () => {
+    const people = await kit.db.createCollection("people", IMAGES);
+    await kit.orders.insertMany([
+      { _id: "a", email: "1" },
+      { _id: "b", email: "2" },
+      { _id: "gone", email: "3" },
+    ]);
+    const relay = await publishing(kit.config());
+    const config = kit.copyConfig({ orders: { columns: { email: "text" }, history: true }, people: {} });
+    const copy = await kit.loaded(config);
+    await kit.rows(`create unique index on $.orders (email); create view $.emails as select id, email from $.orders order by 1;
+      grant select on $.orders to pg_monitor; alter table $.orders add mine int; update $.orders set mine = 7`);
+    await copy.stop();
+    const drafts = await kit.db.createCollection("drafts", IMAGES);
+    await drafts.insertMany([
+      { _id: "a", email: "2" },
+      { _id: "b", email: "1" },
+      { _id: "new", email: "3" },
+    ]);
+    await drafts.rename("orders", { dropTarget: true });
+    await people.insertOne({ _id: "p" });
+    await kit.feed.before("p");
+    await relay.stop();
+    const again = await kit.start(config);
+    await expect.poll(() => again.status()).toMatchObject({ handled: 1, warnings: [{ code: "RELOADING" }] });
+    expect([await idsIn(), await idsIn("people")]).toEqual([["a", "b", "gone"], []]);
+    await publishing(kit.config());
+    await expect.poll(() => idsIn("people")).toEqual(["p"]);
+    expect(await kit.rows("select * from $.emails")).toEqual([
+      ["a", "2"],
+      ["b", "1"],
+      ["new", "3"],
+    ]);
+    expect(
+      await kit.rows("select count(mine)::int, has_table_privilege('pg_monitor', '$.orders', 'select') from $.orders"),
+    ).toEqual([[2, true]]);
+    expect((await kit.rows("select op || ' ' || id from $.orders_history where seq > 3 order by 1")).flat()).toEqual([
+      "delete gone",
+      "insert new",
+      "update a",
+      "update b",
+    ]);
+    await kit.rows("delete from $.people");
+    await kit.feed.store.notices.append(0, [standaloneNotice({ kind: "gap", lsn: 0, reason: "overflow" })]);
+    await expect.poll(() => idsIn("people")).toEqual(["p"]);
+    await kit.db.dropDatabase();
+    await expect.poll(async () => [await idsIn(), await idsIn("people")]).toEqual([[], []]);
+  });
+
+  test("a transaction swaps two values under a user's unique index, and the history says who did it", async () => {
+    await kit.orders.insertMany([
+      { _id: "674a1c", email: "1" },
+      { _id: "b", email: "2" },
+    ]);
+    await publishing(kit.config());
+    const copy = await kit.loaded(kit.copyConfig({ orders: { columns: { email: "text" }, history: true } }));
+    await kit.rows("create unique index on $.orders (email); create unique index on $.orders ((doc ->> 'email'))");
+    await kit.transaction(async (options) => {
+      await annotate(kit.db, options.session, { actor: "ada" });
+      for (const [_id, email] of [
+        ["674a1c", "spare"],
+        ["b", "1"],
+        ["674a1c", "2"],
+      ])
+        await kit.orders.updateOne({ _id }, { $set: { email } }, options);
+    });
+    await expect.poll(() => kit.rows("select email from $.orders order by id")).toEqual([["2"], ["1"]]);
+    expect(copy.status().retried).toBe(0);
+    const [who, what] = blocksIn("docs/copy.md", "sql").map((query) =>
+      query.replace("orders_history", "$.orders_history"),
+    );
+    expect((await kit.rows(who)).map((row) => row.slice(1))).toEqual([
+      ["insert", null, {}, { _id: "674a1c", email: "1" }],
+      ["update", "ada", { _id: "674a1c", email: "1" }, { _id: "674a1c", email: "2" }],
+    ]);
+    expect(await kit.rows(what.replace(/'2026-.*?'/, "now()"))).toEqual([[{ _id: "674a1c", email: "2" }]]);
+  });
+
+  test("an added table or column is filled while readers go on, and a removed one is left in place", async () => {
+    const people = await kit.db.createCollection("people", IMAGES);
+    for (const each of [kit.orders, people]) await each.insertOne({ _id: "a", n: 1, m: 2 });
+    await publishing(kit.config());
+    await (await kit.loaded(kit.copyConfig({ orders: { columns: { n: "integer" } } }))).stop();
+    const reader = await kit.postgres.pool.connect();
+    await reader.query(`begin; select from ${kit.name}.orders`);
+    const wider = kit.copyConfig({ orders: { columns: { m: "integer" }, history: true }, people: {} });
+    await expect(kit.verify(wider)).rejects.toThrow(/other tables or columns.*Restart/);
+    const copy = await kit.start(wider);
+    await expect.poll(() => copy.status().problem?.reason).toMatch(/table that is in use/);
+    expect(await idsIn()).toEqual(["a"]);
+    await reader.query("commit").finally(() => reader.release());
+    await expect.poll(() => kit.rows("select n, m from $.orders")).toEqual([[1, 2]]);
+    expect([await idsIn("people"), await idsIn("orders_history")]).toEqual([["a"], ["a"]]);
+    await copy.stop();
+    const narrower = await kit.loaded(kit.copyConfig());
+    await people.deleteOne({});
+    await kit.orders.insertOne({ _id: "b" });
+    await expect.poll(idsIn).toEqual(["a", "b"]);
+    expect(await idsIn("people")).toEqual(["a"]);
+    await narrower.stop();
+    await kit.start(wider);
+    await expect.poll(() => idsIn("people")).toEqual([]);
+  });
+
+  test("a change without its image shows in status, and is made good by a load", async () => {
+    const people = await kit.db.createCollection("people");
+    await people.insertOne({ _id: "a", n: 1 });
+    await publishing(kit.config({ images: "optional" }));
+    await kit.loaded(kit.copyConfig({ people: { columns: { n: "integer" } } }));
+    await people.updateOne({}, { $set: { n: 2 } });
+    await expect.poll(kit.report).toMatchObject({ healthy: false, problem: { code: "IMAGES_OFF" } });
+    await expect.poll(() => kit.rows("select n from $.people")).toEqual([[2]]);
+    await expect.poll(kit.report).toMatchObject({ healthy: true });
+  });
+
+  test("a table that is dropped by hand is made again, and so is everything after the group is deleted", async () => {
+    await kit.orders.insertOne({ _id: "a" });
+    await publishing(kit.config());
+    const copy = await kit.loaded(kit.copyConfig());
+    await kit.rows("drop table $.orders");
+    await kit.orders.insertOne({ _id: "b" });
+    await expect.poll(idsIn).toEqual(["a", "b"]);
+    await copy.stop();
+    await until("the group is deleted", async () =>
+      (await GroupAdmin.open(kit.feed.store, "copy-c", memoryLogger())).delete().then(() => true),
+    );
+    await kit.orders.deleteOne({ _id: "a" });
+    await kit.start(kit.copyConfig());
+    await expect.poll(idsIn).toEqual(["b"]);
+  });
+});

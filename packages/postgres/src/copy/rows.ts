@@ -1,0 +1,70 @@
+// From a change to rows, each as the text of a JSON object with the columns' names. No I/O.
+
+import { valueAt } from "@kova-feed/delivery";
+import type { Change } from "@kova-feed/listener";
+import type { Json } from "@kova-feed/protocol";
+import { digestOf, isObject, parseJson } from "@kova-feed/runtime";
+import { CONVERSIONS } from "./column-values.ts";
+import type { Table } from "./plan.ts";
+
+/** What could not be stored as it is. */
+export interface Losses {
+  /** Values that are NULL in their column. */
+  misfits: number;
+  /** Characters that became U+FFFD. */
+  replaced: number;
+}
+
+/** `JSON.stringify` escapes a surrogate only if it is alone. A backslash is matched too, so that none is misread. */
+const UNSTORABLE = /\\(?:\\|u0000|ud[89a-f][\da-f]{2})/g;
+const [BEFORE_ID, AFTER_ID] = [',"id":', ',"before":'];
+
+function storable(value: unknown, losses?: Losses): string {
+  const json = JSON.stringify(value);
+  if (!json.includes("\\u")) return json;
+  return json.replace(UNSTORABLE, (found) => {
+    if (found.length === 2) return found;
+    if (losses) losses.replaced++;
+    return "\ufffd";
+  });
+}
+
+/** Whether only a missing image could tell an ObjectId from a string. */
+export function hasUnknownIdType({ op, id, before, after }: Change): boolean {
+  return (op === "delete" ? before : after)?._id === undefined && typeof id === "string" && /^[\da-f]{24}$/.test(id);
+}
+
+/** The row's primary key, as PostgreSQL reads a `bytea`. `json` is the record's text. */
+export function idDigestOf(change: Change, json: string): string {
+  const { op, id, before, after } = change;
+  const stored = (op === "delete" ? before : after)?._id;
+  const isObjectId = typeof id === "string" && (isObject(stored) || hasUnknownIdType(change));
+  return `\\x${digestOf(isObjectId ? `ObjectId ${id}` : idText(id, json))}`;
+}
+
+/** Ids can differ only in the order of fields such as "1" and "2", which JavaScript does not keep. */
+function idText(id: Json, json: string): string {
+  const text = JSON.stringify(id);
+  if (typeof id !== "object" || !/"\d+":/.test(text)) return text;
+  const start = json.indexOf(BEFORE_ID) + BEFORE_ID.length;
+  const end = json.indexOf(AFTER_ID, start + text.length);
+  const published = json.slice(start, end);
+  return JSON.stringify(parseJson(published)) === text ? published : text;
+}
+
+export function rowOf({ columns }: Table, change: Change, idDigest: string, losses: Losses): string {
+  const { key, after, lsn, time } = change;
+  let fields = "";
+  for (const { name, path, type } of columns) {
+    const value = valueAt(after, path.split(".")) ?? null;
+    const fitted = value === null ? null : CONVERSIONS[type](value);
+    if (fitted === undefined) losses.misfits++;
+    fields += `,${JSON.stringify(name)}:${storable(fitted ?? null)}`;
+  }
+  const facts = `"lsn":${lsn},"changed_at":"${time.toISOString()}"`;
+  return `{"id_digest":"\\${idDigest}","id":${storable(key)},"doc":${storable(after, losses)},${facts}${fields}}`;
+}
+
+export function historyRowOf({ op, key, before, after, lsn, time, transaction, context }: Change): string {
+  return storable({ op, id: key, before, after, lsn, changed_at: time, transaction_id: transaction?.id, context });
+}
