@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { startRelay } from "@kova-feed/mongo";
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 import { Child, type Iggy, type Mongo, type RawFeed, rawFeed, startIggy, startMongo, until } from "@kova-feed/testkit";
 import type { Job, Measurement } from "./contestants/meter.ts";
 
@@ -17,7 +17,7 @@ export interface Arena<Database extends Mongo = Mongo> extends AsyncDisposable {
   mongo: Database;
   iggy: Iggy;
   /** A new topic, with a relay's default settings. */
-  feed(more?: FeedConfig): Promise<RawFeed>;
+  feed(more?: FeedSection): Promise<RawFeed>;
 }
 
 const MONGO_OPTIONS = { cacheGb: 4, args: ["--oplogSize", "8000"] };
@@ -41,7 +41,7 @@ export async function arenaAround<Database extends Mongo>(starting: Promise<Data
 export const openArena = (): Promise<Arena> => arenaAround(startMongo(MONGO_OPTIONS));
 
 /** Leaves a checkpoint at the present, so that the next relay has everything later as its backlog. */
-export async function leaveCheckpoint(config: FeedConfig): Promise<void> {
+export async function leaveCheckpoint(config: FeedSection): Promise<void> {
   await using relay = startRelay({ config });
   await Promise.race([relay.done, until("the relay publishes", () => relay.status().state === "publishing")]);
 }

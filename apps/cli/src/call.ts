@@ -1,14 +1,14 @@
 import { readConfig, settingsOf } from "@kova-feed/config";
 import { openStore } from "@kova-feed/iggy";
 import type { Store } from "@kova-feed/log";
-import type { FeedConfig, Logger } from "@kova-feed/protocol";
+import type { FeedSection, Logger } from "@kova-feed/protocol";
 import { printable } from "@kova-feed/runtime";
 import { pino } from "pino";
 
 /** What every command is given. */
 export interface Call {
   configPath: string;
-  readConfig(): FeedConfig;
+  readConfig(): FeedSection;
   json: boolean;
   logger: Logger;
   /** For a command that stops itself cleanly. Until this is called, SIGTERM and SIGINT simply end the process. */

@@ -3,7 +3,8 @@ import { type History, seededRandom, tokenOf, until, type Violation, violationsI
 import type { BankReport } from "./bank/bank.ts";
 import { COPY_FAULTS } from "./bank/copy-faults.ts";
 import { BANK_FAULTS, LOSSES } from "./bank/faults.ts";
-import { FAULTS } from "./faults.ts";
+import { CLUSTER_FAULTS } from "./cluster-faults.ts";
+import { FAULTS, PROCESS_FAULTS } from "./faults.ts";
 import { buildRig, type RigOptions } from "./rig.ts";
 import type { Fault, Strike } from "./strike.ts";
 
@@ -46,10 +47,17 @@ function scheduleOf(kinds: readonly string[], random: () => number, length: numb
   return schedule.slice(0, length);
 }
 
+function kindsFor({ cluster, bank, copy }: CheckOptions): string[] {
+  const ofNodes = Object.keys(CLUSTER_FAULTS);
+  // The nodes' own faults come twice in a round, to be about half of it.
+  if (cluster) return [...ofNodes, ...ofNodes, ...Object.keys(PROCESS_FAULTS)];
+  return Object.keys({ ...FAULTS, ...(bank && BANK_FAULTS), ...(copy && COPY_FAULTS) });
+}
+
 export async function check(options: CheckOptions): Promise<CheckReport> {
   const random = seededRandom(options.seed);
-  const faults = { ...FAULTS, ...(options.bank && BANK_FAULTS), ...(options.copy && COPY_FAULTS) };
-  const kinds = options.only ?? Object.keys(faults);
+  const faults = { ...FAULTS, ...CLUSTER_FAULTS, ...BANK_FAULTS, ...COPY_FAULTS };
+  const kinds = options.only ?? kindsFor(options);
   await using rig = await buildRig(options);
   const strikes: (Strike & { name: string })[] = [];
   for (const name of scheduleOf(kinds, random, options.faults)) {
@@ -89,7 +97,7 @@ export async function check(options: CheckOptions): Promise<CheckReport> {
       audits: bank.audits,
       copy: bank.copy,
     },
-    faults: kinds.map((name) => {
+    faults: [...new Set(kinds)].map((name) => {
       const own = strikes.filter((strike) => strike.name === name);
       return { name, count: own.length, interrupted: own.filter(wasInFlight).length, takeover: takeoverOf(own) };
     }),

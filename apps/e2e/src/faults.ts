@@ -3,10 +3,10 @@ import { adminCommand, nowMs, type ProxyFault, pick, until } from "@kova-feed/te
 import { sessionsOf } from "./command.ts";
 import { DATA_FAULTS } from "./data-faults.ts";
 import type { Member, Members } from "./members.ts";
-import { MEMBER_LEASE_MS, type Rig } from "./rig.ts";
+import type { Rig } from "./rig.ts";
 import type { Fault, Strike } from "./strike.ts";
 
-const RELAY_LEASE_MS = 5_000;
+const LONG_OUTAGE_MS = 5_500;
 
 const limitFor = (how: "kill" | "stop", leaseMs: number) => (how === "kill" ? leaseMs + 2_000 : 1_000);
 
@@ -23,7 +23,7 @@ async function strikeRelay(rig: Rig, how: "kill" | "stop" | "freeze"): Promise<S
   }
   await victim.ended;
   await rig.restartRelay(victim);
-  return { atMs, hit: "publishing", takeover: { ms, limitMs: limitFor(how, RELAY_LEASE_MS) } };
+  return { atMs, hit: "publishing", takeover: { ms, limitMs: limitFor(how, rig.leaseMs.relay) } };
 }
 
 /** Resolves to the time by which others held all of the victim's partitions, and one of them had called its handler. */
@@ -46,13 +46,13 @@ function memberFaults(kind: "listen" | "watch"): Record<string, Fault> {
     );
   const end =
     (how: "kill" | "stop"): Fault =>
-    async ({ groups: { [kind]: group } }, random) => {
+    async ({ groups: { [kind]: group }, leaseMs }, random) => {
       const victim = owner(group, random);
       const [partitions, atMs] = [victim.holding ?? [], nowMs()];
       await group.remove(victim, how);
       const ms = (await takenOver(group, victim, partitions, atMs)) - atMs;
       while (group.live.length < 3) await group.add();
-      return { atMs, hit: kind, takeover: { ms, limitMs: limitFor(how, MEMBER_LEASE_MS) } };
+      return { atMs, hit: kind, takeover: { ms, limitMs: limitFor(how, leaseMs.member) } };
     };
   return {
     [`kill -9 a ${kind} member`]: end("kill"),
@@ -75,7 +75,7 @@ function memberFaults(kind: "listen" | "watch"): Record<string, Fault> {
 }
 
 /** Some outages are shorter than a lease and some are longer. */
-const outage = (random: () => number) => sleep(random() < 0.75 ? 200 + random() * 1_500 : RELAY_LEASE_MS + 500);
+const outage = (random: () => number) => sleep(random() < 0.75 ? 200 + random() * 1_500 : LONG_OUTAGE_MS);
 
 function network(fault: ProxyFault): Fault {
   return async ({ proxy }, random) => {
@@ -99,7 +99,8 @@ async function restart(
   return { atMs, hit };
 }
 
-export const FAULTS: Record<string, Fault> = {
+/** These need no proxy, so a cluster meets them too. */
+export const PROCESS_FAULTS: Record<string, Fault> = {
   "kill -9 the relay": (rig) => strikeRelay(rig, "kill"),
   "stop the relay": (rig) => strikeRelay(rig, "stop"),
   "freeze the relay past its lease": (rig) => strikeRelay(rig, "freeze"),
@@ -114,6 +115,12 @@ export const FAULTS: Record<string, Fault> = {
   },
   "kill -9 Iggy": ({ iggy }, random) => restart(iggy.server, () => outage(random), "publishing"),
   "kill -9 Redis": ({ redis }, random) => restart(redis.server, () => outage(random), "watch"),
+  ...memberFaults("listen"),
+  ...memberFaults("watch"),
+};
+
+export const FAULTS: Record<string, Fault> = {
+  ...PROCESS_FAULTS,
   "lose replies": network("lose_replies"),
   "delay replies": network("hold_replies"),
   "delay requests": network("hold_requests"),
@@ -124,6 +131,4 @@ export const FAULTS: Record<string, Fault> = {
     return { atMs, hit: proxy.interrupted > before };
   },
   ...DATA_FAULTS,
-  ...memberFaults("listen"),
-  ...memberFaults("watch"),
 };

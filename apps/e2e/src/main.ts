@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { COPY_FAULTS } from "./bank/copy-faults.ts";
 import { BANK_FAULTS } from "./bank/faults.ts";
 import { type CheckOptions, check, complaintsOf } from "./check.ts";
+import { CLUSTER_FAULTS } from "./cluster-faults.ts";
 import { FAULTS } from "./faults.ts";
 
 const BANK = { partitions: 4, writesPerSecond: 40, writes: 0 };
@@ -15,9 +16,11 @@ const options = new Command("faults")
   .option("--partitions <n>", "of the topic and of the watcher", Number, 1)
   .addOption(
     new Option("--only <faults...>", "strike with these kinds alone").choices(
-      Object.keys({ ...FAULTS, ...BANK_FAULTS, ...COPY_FAULTS }),
+      Object.keys({ ...FAULTS, ...CLUSTER_FAULTS, ...BANK_FAULTS, ...COPY_FAULTS }),
     ),
   )
+  .option("--lease-ms <n>", "of relays and members (default: 5000 and 3000)", Number)
+  .addOption(new Option("--cluster", "run three nodes of Iggy, and strike each of them").conflicts(["bank", "copy"]))
   .addOption(new Option("--bank", "add the bank workload and its faults").implies(BANK))
   .addOption(
     new Option("--copy", "add the bank, a copy of it in PostgreSQL, and its faults").implies({ ...BANK, bank: true }),

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 import type { GroupHistory, Handling } from "@kova-feed/testkit";
 import { Child, until } from "@kova-feed/testkit";
 
@@ -9,7 +9,7 @@ export interface MemberPlan {
   kind: "listen" | "watch";
   name: string;
   journal: string;
-  config: FeedConfig;
+  config: FeedSection;
   mongoUri: string;
   redisUrl: string;
   partitions: number;

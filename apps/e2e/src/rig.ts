@@ -3,13 +3,14 @@ import { settingsOf } from "@kova-feed/config";
 import { openStore } from "@kova-feed/iggy";
 import { readLease } from "@kova-feed/lease";
 import type { Store } from "@kova-feed/log";
-import type { FeedConfig, JsonObject } from "@kova-feed/protocol";
+import type { FeedSection, JsonObject } from "@kova-feed/protocol";
 import { sleep } from "@kova-feed/runtime";
 import {
   type Child,
   FaultProxy,
   type History,
   type Iggy,
+  type IggyCluster,
   type Loss,
   type Mongo,
   memoryLogger,
@@ -20,6 +21,7 @@ import {
   readTopic,
   scratchDirectory,
   startIggy,
+  startIggyCluster,
   startMongo,
   startRedis,
   until,
@@ -31,8 +33,6 @@ import { kovaFeed, sessionsOf } from "./command.ts";
 import { Members } from "./members.ts";
 import { type Numbered, Workload } from "./workload.ts";
 
-export const MEMBER_LEASE_MS = 3_000;
-
 export interface RigOptions {
   seed: string;
   partitions: number;
@@ -43,14 +43,21 @@ export interface RigOptions {
   copy?: boolean | undefined;
   /** An option that its tellers leave out, to show that the checks then fail. */
   without?: BankOption | undefined;
+  /** Runs three nodes of Iggy. */
+  cluster?: boolean | undefined;
+  /** For relays and members alike. */
+  leaseMs?: number | undefined;
 }
 
 /** Everything that the fault checker runs: three MongoDB members, four relays, Iggy, Redis and two groups. */
 export interface Rig extends AsyncDisposable {
   mongo: Mongo & ReplicaSet;
+  /** Of a cluster, its first node, with a `server` that acts on all of them. */
   iggy: Iggy;
+  cluster: IggyCluster | undefined;
+  leaseMs: Record<"relay" | "member", number>;
   redis: Redis;
-  /** Relays and listeners reach Iggy through it. */
+  /** Relays and listeners reach Iggy through it, unless that is a cluster, whose nodes tell their own addresses. */
   proxy: FaultProxy;
   relays: Child[];
   groups: { listen: Members; watch: Members };
@@ -71,11 +78,28 @@ export interface Rig extends AsyncDisposable {
   finish(): Promise<History>;
 }
 
+function asOne({ nodes, ...cluster }: IggyCluster): Iggy {
+  const onAll = (how: Exclude<keyof Iggy["server"], "pid">) => async () => {
+    if (how !== "start" && how !== "stop") await Promise.all(nodes.map(({ server }) => server.kill()));
+    await Promise.all(nodes.map(({ server }) => server[how]()));
+  };
+  const [start, stop, kill] = [onAll("start"), onAll("stop"), onAll("kill")];
+  const [wipe, backUp, restore] = [onAll("wipe"), onAll("backUp"), onAll("restore")];
+  return { ...(nodes[0] as Iggy), ...cluster, server: { start, stop, kill, wipe, backUp, restore, pid: undefined } };
+}
+
 export async function buildRig(options: RigOptions): Promise<Rig> {
   const { seed, partitions, writesPerSecond, without } = options;
-  const [mongo, iggy, redis] = await Promise.all([startMongo({ members: 3, cacheGb: 1 }), startIggy(), startRedis()]);
+  const leaseMs = { relay: options.leaseMs ?? 5_000, member: options.leaseMs ?? 3_000 };
+  const cluster = options.cluster ? await startIggyCluster() : undefined;
+  const [mongo, iggy, redis] = await Promise.all([
+    startMongo({ members: 3, cacheGb: 1 }),
+    cluster ? asOne(cluster) : startIggy(),
+    startRedis(),
+  ]);
   const proxy = await FaultProxy.start(Number(iggy.config.address.split(":").at(-1)));
-  const config: FeedConfig = { ...iggy.config, partitions, address: proxy.inFrontOf(iggy.config.address) };
+  const address = cluster ? iggy.config.address : proxy.inFrontOf(iggy.config.address);
+  const config: FeedSection = { ...iggy.config, partitions, address };
   const store = await openStore(settingsOf(iggy.config), memoryLogger());
   const directory = scratchDirectory();
   const images = { changeStreamPreAndPostImages: { enabled: true } };
@@ -84,10 +108,10 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
   // One beside each member, and one pointed at the set, so that there is always a standby for the primary.
   const uris = [...mongo.members.map(({ uri }) => uri), mongo.uri];
   const startRelay = (uri: string | undefined) =>
-    kovaFeed({ ...config, relay: { uri, on_history_lost: "skip" } }, "relay");
+    kovaFeed({ ...config, relay: { uri, on_history_lost: "skip", lease: `${leaseMs.relay}ms` } }, "relay");
   const relays = uris.map(startRelay);
   await until("a relay publishes", () => relays.some(sessionsOf));
-  const plan = { config, mongoUri: mongo.uri, redisUrl: redis.url, partitions, leaseMs: MEMBER_LEASE_MS };
+  const plan = { config, mongoUri: mongo.uri, redisUrl: redis.url, partitions, leaseMs: leaseMs.member };
   const groups = {
     listen: new Members({ ...plan, kind: "listen" }, directory.path),
     watch: new Members({ ...plan, kind: "watch" }, directory.path),
@@ -95,7 +119,7 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
   const both = Object.values(groups);
   await Promise.all(both.flatMap((group) => [group.add(), group.add(), group.add()]));
   const workload = new Workload(mongo.client, collection, seed, writesPerSecond);
-  const bankPlan = { config, without, copy: options.copy, leaseMs: MEMBER_LEASE_MS };
+  const bankPlan = { config, without, copy: options.copy, leaseMs: leaseMs.member };
   const bank = options.bank ? await Bank.open(mongo.client.db("check"), store, seed, bankPlan) : undefined;
 
   const handledByBoth = async (token: string) => {
@@ -129,6 +153,8 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
     archive,
     mongo,
     iggy,
+    cluster,
+    leaseMs,
     redis,
     proxy,
     relays,

@@ -4,6 +4,8 @@ import type { Dice } from "./machine/dice.ts";
 export interface Plan {
   publisher: "relay" | "hook";
   dialect: Dialect;
+  /** Whether Iggy has three nodes. */
+  isCluster: boolean;
   partitions: number;
   latencyMs: number;
   writesPerSecond: number;
@@ -39,9 +41,11 @@ export function bankPlanOf(dice: Dice, options: BankOptions): Plan {
 
 export function planOf(dice: Dice): Plan {
   const publisher = dice.chance(0.6) ? "relay" : "hook";
+  const dialect = dice.pick(["0.8", "edge", "0.9", "0.10"] as const);
   return {
     publisher,
-    dialect: dice.pick(["0.8", "edge", "0.9", "0.10"] as const),
+    dialect,
+    isCluster: dialect !== "0.8" && dice.chance(0.3),
     partitions: dice.pick([1, 1, 2, 3]),
     latencyMs: dice.pick([2, 8, 20]),
     writesPerSecond: dice.pick([1, 3, 6]),

@@ -4,6 +4,8 @@ const RECOVERS_WITHIN_MS = 180_000;
 const MARKERS_WITHIN_MS = 15_000;
 /** A publisher looks for a loss every 2 s, and believes it after 2 more, of each of two topics. */
 const NOTICED_WITHIN_MS = 8_000;
+/** On a cluster, nothing counts as lost until every node has been up, or down, for 20 s. */
+const CLUSTER_SETTLES_WITHIN_MS = 22_000;
 
 /** With no fault under way, waits until every group has handled all that it ever will. Then no gap is excused any longer. */
 export async function settle(world: World): Promise<void> {
@@ -28,7 +30,7 @@ export async function settle(world: World): Promise<void> {
   );
   await flow();
   await need("a command does not end", () => operator.busy.size === 0);
-  if (open().length > 0) await world.sleep(NOTICED_WITHIN_MS);
+  if (open().length > 0) await world.sleep(NOTICED_WITHIN_MS + (world.plan.isCluster ? CLUSTER_SETTLES_WITHIN_MS : 0));
   const { deadLetters } = world.listeners.history;
   if (deadLetters.size > 0) await operator.redrive();
   await flow();

@@ -1,4 +1,4 @@
-import type { FeedConfig, Logger } from "@kova-feed/protocol";
+import type { FeedSection, Logger } from "@kova-feed/protocol";
 import type { Loss, LossKind } from "@kova-feed/testkit";
 import { SimulatedTarget } from "./bank/target.ts";
 import { Tellers } from "./bank/tellers.ts";
@@ -40,7 +40,7 @@ export interface RunOptions {
 export class World {
   readonly dice: Dice;
   readonly plan: Plan;
-  readonly config: FeedConfig;
+  readonly config: FeedSection;
   readonly scheduler: Scheduler;
   /** The process of the script that strikes and heals. */
   readonly director: SimulatedProcess;
@@ -66,12 +66,14 @@ export class World {
     this.#onLine = onLine;
     this.dice = new Dice(seed);
     this.plan = bank ? bankPlanOf(this.dice, bank) : planOf(this.dice);
-    const { partitions, latencyMs, dialect, publisher, watches } = this.plan;
-    this.config = { enabled: true, address: "http://iggy.invalid", username: "iggy", password: "iggy", partitions };
+    const { partitions, latencyMs, publisher, watches } = this.plan;
     this.scheduler = new Scheduler(this.dice);
     this.director = this.spawn("director");
     this.network = new Network(this.scheduler, latencyMs);
-    this.iggy = new SimulatedIggy(this.spawn("iggy"), this.network, dialect);
+    this.iggy = new SimulatedIggy(this.spawn("iggy"), this.network, this.plan);
+    // One address of a cluster leads to the others.
+    const address = this.iggy.addresses.slice(this.dice.chance(0.7) ? 0 : -1).map((host) => `http://${host}`);
+    this.config = { enabled: true, address, username: "iggy", password: "iggy", partitions };
     this.mongo = new SimulatedMongo(this.spawn("mongo"), this.network);
     this.redis = new SimulatedRedis(this.spawn("redis"), this.network);
     this.target = new SimulatedTarget(this.spawn("target"), this.network);

@@ -2,6 +2,7 @@ import { FeedCursorSchema, type StoredPartitionCursor } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
 import { Count, parseJson, readStored } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
+import { pack, unpack } from "./packed-cursor.ts";
 
 /** An old message of the topic, and for how long after its stamp the topic is known to have had it. */
 const SeenMessageSchema = Type.Tuple([Count, Count, Count, Count]);
@@ -23,13 +24,21 @@ export const AT_START: StoredPartitionCursor = {
   notices: { next: 0, stamp: 0, marks: [] },
 };
 
+/** Gateways of 0.1.0 read only the plain form, so it is kept for as long as it fits 4 KB. */
+const PACKED_ABOVE_BYTES = 3 * 1024;
+const PACKED = "z";
+
 export function cursorText(cursor: ClientCursor): string {
-  return Buffer.from(JSON.stringify({ v: 1, ...cursor })).toString("base64url");
+  const stored = { v: 1, ...cursor };
+  const plain = Buffer.from(JSON.stringify(stored));
+  return plain.length <= PACKED_ABOVE_BYTES ? plain.toString("base64url") : PACKED + pack(stored).toString("base64url");
 }
 
 export function readCursor(text: string): ClientCursor {
-  const parsed = parseJson(Buffer.from(text, "base64url").toString());
   try {
+    const parsed = text.startsWith(PACKED)
+      ? unpack(Buffer.from(text.slice(PACKED.length), "base64url"))
+      : parseJson(Buffer.from(text, "base64url").toString());
     const cursor = readStored(ClientCursorSchema, parsed, "cursor");
     if (cursor.partitions.length > 0) return cursor;
   } catch (error) {

@@ -4,7 +4,7 @@ import { listenAddressOf, settingsOf } from "@kova-feed/config";
 import type { Listener } from "@kova-feed/delivery";
 import { bind } from "@kova-feed/http";
 import { openStore } from "@kova-feed/iggy";
-import type { FeedConfig, Logger } from "@kova-feed/protocol";
+import type { FeedSection, Logger } from "@kova-feed/protocol";
 import { AbortScope, handleOf, OutageTracker, stderrLogger } from "@kova-feed/runtime";
 import { addAccess } from "./access.ts";
 import { createApp } from "./app.ts";
@@ -17,7 +17,7 @@ import { startWebhook } from "./webhook.ts";
 
 export interface GatewayOptions {
   /** The `[feed]` section. `enabled` is ignored. */
-  config: FeedConfig;
+  config: FeedSection;
   logger?: Logger;
   /** Aborting it stops the gateway, or a start that is still waiting for Iggy. */
   signal?: AbortSignal;

@@ -168,6 +168,9 @@ export class Hub {
     return {
       longPolls: false,
       servesUnflushed: log.servesUnflushed,
+      get mayLag() {
+        return log.mayLag;
+      },
       poll: (from, count, options) => this.#limit(() => log.poll(from, count, options)),
       last: (options) => this.#limit(() => log.last(options)),
       describe: (options) => this.#limit(() => log.describe(options)),

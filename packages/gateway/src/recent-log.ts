@@ -25,6 +25,10 @@ export class RecentLog implements Log {
     return this.#log.servesUnflushed;
   }
 
+  get mayLag(): boolean | undefined {
+    return this.#log.mayLag;
+  }
+
   get behind(): boolean {
     return this.unsettled && !this.stale;
   }

@@ -1,6 +1,6 @@
 import type { Condition, Listener } from "@kova-feed/delivery";
 import { listen } from "@kova-feed/listener";
-import { type FeedConfig, FeedError, type Logger, type WebhookConfig } from "@kova-feed/protocol";
+import { FeedError, type FeedSection, type Logger, type WebhookConfig } from "@kova-feed/protocol";
 import { AbortScope, digestOf } from "@kova-feed/runtime";
 import { Webhook } from "standardwebhooks";
 import { request } from "undici";
@@ -57,7 +57,7 @@ function posterFor({ name, url: address, secret }: WebhookConfig) {
 
 /** Each webhook is a group of its own, so several gateways share its work. */
 export function startWebhook(
-  config: FeedConfig,
+  config: FeedSection,
   webhook: WebhookConfig,
   logger: Logger,
   signal: AbortSignal,

@@ -1,12 +1,12 @@
 import type { AnyOptions, Condition, DeliveryOptions, Mode, OwnReport } from "@kova-feed/delivery";
 import type { RecordText } from "@kova-feed/group";
 import type { From } from "@kova-feed/log";
-import { type FeedConfig, FeedError, type JsonObject } from "@kova-feed/protocol";
+import { FeedError, type FeedSection, type JsonObject } from "@kova-feed/protocol";
 import { matchesNamespace } from "@kova-feed/runtime";
 
 export interface GroupOptions {
   /** The `[feed]` section. `enabled` is ignored. */
-  config: FeedConfig;
+  config: FeedSection;
   /** Members of one group share the changes. Each group gets all of them. */
   group: string;
   /**

@@ -21,6 +21,9 @@ const iggyName = text(
 );
 const shortName = text("at most 40 letters, digits, dots, dashes and underscores", "^[\\w.-]{1,40}$");
 
+const ADDRESS = '"http(s)://host:port" or "host:port"';
+const duration = text('a time such as "500ms", "1.5s", "10m", "12h" or "3d"', "^\\d{1,6}(\\.\\d{1,3})?(ms|s|m|h|d)$");
+
 const RelaySchema = section({
   uri: Optional(text("a MongoDB connection string", "^mongodb(\\+srv)?://")),
   name: Optional(shortName),
@@ -38,6 +41,7 @@ const RelaySchema = section({
   ),
   outbox: Optional(Type.Array(namespace, { description: 'a list such as ["shop.events"]' })),
   numbers: Optional(Type.Union([Type.Literal("plain"), Type.Literal("exact")], { description: '"plain" or "exact"' })),
+  lease: Optional(duration),
   via_router: Optional(flag),
   status_address: Optional(listenAddress),
 });
@@ -104,7 +108,11 @@ const CopySchema = section({
 
 export const FeedConfigSchema = section({
   enabled: Optional(flag),
-  address: Optional(text('"http(s)://host:port" or "host:port"')),
+  address: Optional(
+    Type.Union([text(ADDRESS), Type.Array(text(ADDRESS), { minItems: 1, maxItems: 16 })], {
+      description: `${ADDRESS}, or a list of 1 to 16 of them`,
+    }),
+  ),
   username: Optional(text("text in quotes")),
   password: Optional(text("text in quotes")),
   token: Optional(text("text in quotes")),
@@ -131,8 +139,10 @@ export const FeedConfigSchema = section({
   copy: Optional(Type.Array(CopySchema, { description: "a list of sections, each headed [[feed.copy]]" })),
 });
 
-/** The `[feed]` section. */
-export type FeedConfig = Static<typeof FeedConfigSchema>;
+/** The `[feed]` section, as every function takes it. */
+export type FeedSection = Static<typeof FeedConfigSchema>;
+/** The same as `readConfig` gives it: a list of addresses is one text, with commas. */
+export type FeedConfig = Omit<FeedSection, "address"> & { address?: string };
 export type RelayConfig = Static<typeof RelaySchema>;
 export type WebhookConfig = Static<typeof WebhookSchema>;
 export type CopyConfig = Static<typeof CopySchema>;

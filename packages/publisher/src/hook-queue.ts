@@ -15,7 +15,7 @@ import {
   queuedNotice,
   standaloneNotice,
 } from "@kova-feed/log";
-import { type FeedConfig, FeedError, isFeedError, type Logger, type Notice, type Problem } from "@kova-feed/protocol";
+import { FeedError, type FeedSection, isFeedError, type Logger, type Notice, type Problem } from "@kova-feed/protocol";
 import type { Disk, Timer } from "@kova-feed/runtime";
 import { AbortScope, clock, messageOf, OutageTracker, settlesWithin } from "@kova-feed/runtime";
 import { HookLink } from "./hook-link.ts";
@@ -73,7 +73,7 @@ export class HookQueue {
   #publishedAtMaintenance = -1;
   #owed: { reason: keyof typeof DROPPED_BECAUSE; fromLsn: number; lsn: number; count: number } | undefined;
 
-  constructor(config: FeedConfig, logger: Logger, dependencies: HookDependencies) {
+  constructor(config: FeedSection, logger: Logger, dependencies: HookDependencies) {
     const { spool_dir: directory, spool_max_bytes: maxBytes = DEFAULT_SPOOL_BYTES } = config;
     this.#logger = logger;
     this.#outages = new OutageTracker(logger, "Iggy is taking records again.");

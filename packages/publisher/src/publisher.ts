@@ -10,9 +10,9 @@ import {
   withContext,
 } from "@kova-feed/codec";
 import { checkConfig, settingsOf } from "@kova-feed/config";
-import { openStore, parseAddress } from "@kova-feed/iggy";
+import { openStore, parseAddresses } from "@kova-feed/iggy";
 import { formatMeta } from "@kova-feed/log";
-import { type FeedConfig, FeedError, isNotice, type Logger, type Notice } from "@kova-feed/protocol";
+import { FeedError, type FeedSection, isNotice, type Logger, type Notice } from "@kova-feed/protocol";
 import {
   CONTEXT_COLLECTION,
   dependenciesOf,
@@ -28,7 +28,7 @@ export type Role = "primary" | "standalone" | "follower" | "router";
 
 export interface PublisherOptions {
   /** The `[feed]` section. Absent or not enabled, the publisher does nothing at all. */
-  config: FeedConfig | undefined;
+  config: FeedSection | undefined;
   /** Asked at each commit. Only a primary or a standalone publishes. */
   role(): Role;
   logger?: Logger;
@@ -99,7 +99,7 @@ export function createPublisher(options: PublisherOptions): Publisher {
   if (typeof role !== "function") {
     throw new FeedError("BAD_OPTION", "role is not a function.", "Pass one that returns the node's role at present.");
   }
-  parseAddress(settingsOf(config).address);
+  parseAddresses(settingsOf(config).addresses);
   if (config.spool_dir === undefined) {
     const risk = "Without spool_dir, writes that wait for Iggy are lost in a crash, and no gap can report it.";
     logger.warn({}, `${risk} Set feed.spool_dir.`);

@@ -1,7 +1,7 @@
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 
 export interface Job {
-  config: FeedConfig;
+  config: FeedSection;
   /** The cluster time at which the backlog starts. */
   start?: string;
   events: number;

@@ -1,5 +1,5 @@
 import { requestBackfill } from "@kova-feed/admin";
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 import { stderrLogger } from "@kova-feed/runtime";
 import { hasPostgres, type Postgres, type RawFeed, startPostgres, until } from "@kova-feed/testkit";
 import { type Arena, enter, interleave, measure, openArena, type Plan, resultOf, scaled } from "../arena.ts";
@@ -15,7 +15,7 @@ const COLUMNS = { status: "text", total: "numeric", placed_at: { path: "placedAt
 async function withRelay<T>(
   arena: Arena,
   { url: to, pool }: Postgres,
-  work: (config: FeedConfig, feed: RawFeed) => Promise<T>,
+  work: (config: FeedSection, feed: RawFeed) => Promise<T>,
 ): Promise<T> {
   await pool.query("drop schema public cascade; create schema public; checkpoint");
   const feed = await arena.feed({ copy: [{ name: "bench", to, tables: { [NS]: { columns: COLUMNS } } }] });
@@ -50,7 +50,7 @@ export async function copy(plan: Plan): Promise<Row[]> {
   const bare = (events: number) =>
     measure("upserts", { config: {}, postgresUrl: postgres.url, events, documents, sizeBytes: SIZE_BYTES });
   // It also makes the table that the bare loop imitates.
-  const start = (config: FeedConfig) => resultOf(enter("copy", { config, events: 0 }));
+  const start = (config: FeedSection) => resultOf(enter("copy", { config, events: 0 }));
   await withRelay(arena, postgres, start);
   await postgres.pool.query("create schema bare; create table bare.model (like orders including all)");
   const followed = await interleave(plan, {

@@ -1,6 +1,6 @@
 import type { Store } from "@kova-feed/log";
 import { checkCopy } from "@kova-feed/postgres";
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 import { type Finding, finding, printable } from "@kova-feed/runtime";
 import type { Call } from "../call.ts";
 import { checkConfigFile, checkExposure } from "../doctor/config.ts";
@@ -12,7 +12,7 @@ import { print, printJson } from "../output.ts";
 const LABELS = { ok: "ok  ", warn: "warn", fail: "FAIL" };
 
 async function findingsFor(call: Call): Promise<Finding[]> {
-  let config: FeedConfig = {};
+  let config: FeedSection = {};
   const file = await finding("Config", async () => {
     config = call.readConfig();
     return checkConfigFile(config, call.configPath);
@@ -23,7 +23,7 @@ async function findingsFor(call: Call): Promise<Finding[]> {
   return [file, exposure, ...iggy.findings, ...(await checkRelay(config, iggy.store)), ...(await checkCopies(config))];
 }
 
-function checkCopies(config: FeedConfig): Promise<Finding[]> {
+function checkCopies(config: FeedSection): Promise<Finding[]> {
   const check = async (name: string) => {
     const { version } = await checkCopy({ config, name });
     return `PostgreSQL ${version} accepts the login, and the user may create and write its tables`;
@@ -31,7 +31,7 @@ function checkCopies(config: FeedConfig): Promise<Finding[]> {
   return Promise.all((config.copy ?? []).map(({ name }) => finding(`Copy ${name}`, () => check(name))));
 }
 
-async function checkRelay({ relay }: FeedConfig, store: Store | undefined): Promise<Finding[]> {
+async function checkRelay({ relay }: FeedSection, store: Store | undefined): Promise<Finding[]> {
   if (!relay) return [];
   const findings = await checkMongo(relay, store);
   const address = relay.status_address;

@@ -1,4 +1,5 @@
 import { feedStatus, type RelayReport } from "@kova-feed/admin";
+import type { NodeInfo } from "@kova-feed/log";
 import { type Call, withStore } from "../call.ts";
 import { duration, print, printJson, problemLines, table } from "../output.ts";
 import { groupTable } from "./groups.ts";
@@ -10,8 +11,16 @@ export async function status(call: Call): Promise<void> {
   await print(
     feed.healthy ? "The feed is healthy." : "The feed is NOT healthy.",
     ...problemLines(feed.problem),
+    ...(feed.nodes ? ["", ...nodeTable(feed.nodes)] : []),
     ...(feed.relays.length > 0 ? ["", ...relayTable(feed.relays)] : []),
     ...(feed.groups.length > 0 ? ["", ...groupTable(feed.groups)] : []),
+  );
+}
+
+function nodeTable(nodes: readonly NodeInfo[]): string[] {
+  return table(
+    ["IGGY NODE", "ROLE"],
+    nodes.map(({ address, role }) => ({ cells: [address, role], warnings: [] })),
   );
 }
 

@@ -1,11 +1,11 @@
 import { isLoopback, listenAddressOf, settingsOf } from "@kova-feed/config";
 import { compileCondition } from "@kova-feed/delivery";
-import { parseAddress } from "@kova-feed/iggy";
-import type { FeedConfig } from "@kova-feed/protocol";
+import { parseAddresses } from "@kova-feed/iggy";
+import type { FeedSection } from "@kova-feed/protocol";
 import type { Verdict } from "@kova-feed/runtime";
 
-export function checkConfigFile(config: FeedConfig, path: string): Verdict {
-  parseAddress(settingsOf(config).address);
+export function checkConfigFile(config: FeedSection, path: string): Verdict {
+  parseAddresses(settingsOf(config).addresses);
   listenAddressOf(config);
   for (const { when } of config.webhook ?? []) compileCondition(when);
   if (!config.enabled)
@@ -13,9 +13,10 @@ export function checkConfigFile(config: FeedConfig, path: string): Verdict {
   return config.relay ? `${path} is valid` : `${path} is valid; it has no [feed.relay], so MongoDB is not checked`;
 }
 
-export function checkExposure(config: FeedConfig): Verdict {
-  const { hostname, protocol } = parseAddress(settingsOf(config).address);
-  if (isLoopback(hostname)) return "the login stays on this machine";
+export function checkExposure(config: FeedSection): Verdict {
+  const urls = parseAddresses(settingsOf(config).addresses);
+  const { protocol } = urls[0];
+  if (urls.every(({ hostname }) => isLoopback(hostname))) return "the login stays on this machine";
   const isSample = !config.token && config.username === "iggy" && config.password === "iggy";
   const risks = [
     ...(isSample

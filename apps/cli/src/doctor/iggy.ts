@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { settingsOf } from "@kova-feed/config";
 import { openStore } from "@kova-feed/iggy";
-import type { Store } from "@kova-feed/log";
-import { type FeedConfig, FeedError, isFeedError } from "@kova-feed/protocol";
+import type { NodeInfo, Store } from "@kova-feed/log";
+import { FeedError, type FeedSection, isFeedError } from "@kova-feed/protocol";
 import { type Finding, finding, type Verdict } from "@kova-feed/runtime";
 
 const KNOWN_VERSION = /^0\.(8|9|10)\b/;
@@ -14,7 +14,7 @@ export interface CheckedIggy extends AsyncDisposable {
 }
 
 /** What `doctor` says of Iggy. It leaves nothing there but the stream. */
-export async function checkIggy(config: FeedConfig): Promise<CheckedIggy> {
+export async function checkIggy(config: FeedSection): Promise<CheckedIggy> {
   const warnings: string[] = [];
   const keep = (_: object, message: string) => void warnings.push(message);
   let store: Store | undefined;
@@ -28,8 +28,10 @@ export async function checkIggy(config: FeedConfig): Promise<CheckedIggy> {
   const closing = { [Symbol.asyncDispose]: async () => store?.close() };
   if (!store || login.level === "fail") return { findings: [login], store: undefined, ...closing };
   const opened = store;
+  const nodes = await store.broker.nodes().catch(() => undefined);
   const findings = [
     login,
+    ...(nodes ? [await finding("Iggy nodes", async () => checkNodes(nodes))] : []),
     await finding("Iggy version", async () => checkVersion(version)),
     await finding("Iggy round trip", () => checkPermissions(opened, config)),
     await finding("Iggy durability", () => checkDurability(opened, warnings)),
@@ -37,6 +39,16 @@ export async function checkIggy(config: FeedConfig): Promise<CheckedIggy> {
     await finding("Iggy topic", () => checkTopic(opened, config)),
   ];
   return { findings, store, ...closing };
+}
+
+function checkNodes(nodes: readonly NodeInfo[]): Verdict {
+  const roles = nodes.map(({ address, role }) => `${address} is ${role}`).join(", ");
+  if (nodes.some(({ role }) => role === "foreign")) {
+    throw new FeedError("BAD_CONFIG", `${roles}.`, "In feed.address, list only the nodes of one cluster.");
+  }
+  const fix =
+    "Bring it back. The feed needs a majority of the nodes, and a new topic may need the one with replica id 0.";
+  return nodes.some(({ role }) => role === "down") ? { warning: `${roles}.`, fix } : roles;
 }
 
 function checkVersion(version: string | undefined): Verdict {
@@ -47,7 +59,7 @@ function checkVersion(version: string | undefined): Verdict {
 }
 
 /** A config that has no publisher, webhook or copy may be meant for the commands that only read. */
-async function checkPermissions(store: Store, { enabled, webhook = [], copy = [] }: FeedConfig): Promise<Verdict> {
+async function checkPermissions(store: Store, { enabled, webhook = [], copy = [] }: FeedSection): Promise<Verdict> {
   try {
     return await roundTrip(store);
   } catch (error) {
@@ -99,7 +111,7 @@ async function checkServed(store: Store): Promise<Verdict> {
 }
 
 /** A key that is left out is not compared: it only matters to whoever creates the topic. */
-async function checkTopic({ records }: Store, config: FeedConfig): Promise<Verdict> {
+async function checkTopic({ records }: Store, config: FeedSection): Promise<Verdict> {
   const info = await records.info();
   if (!info) return `"${records.name}" does not exist yet, and is created on first use`;
   const { retentionSeconds: kept } = info;

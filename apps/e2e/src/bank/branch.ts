@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { readLease } from "@kova-feed/lease";
 import type { Store } from "@kova-feed/log";
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 import { Child, FaultProxy, type Postgres, startMongo, startPostgres, until } from "@kova-feed/testkit";
 import { TOTAL } from "./accounts.ts";
 import { type Books, type BooksKind, openBooks, type Totals } from "./books.ts";
@@ -13,7 +13,7 @@ export interface TellerPlan {
   kind: BooksKind;
   url: string;
   group: string;
-  config: FeedConfig;
+  config: FeedSection;
   leaseMs: number;
   without: BankOption | undefined;
 }

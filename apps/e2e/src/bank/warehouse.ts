@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { groupReport } from "@kova-feed/admin";
 import type { Store } from "@kova-feed/log";
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 import { type Child, type Postgres, until } from "@kova-feed/testkit";
 import type { Db } from "mongodb";
 import { kovaFeed } from "../command.ts";
@@ -21,7 +21,7 @@ export class Warehouse implements AsyncDisposable {
   verifications = 0;
   readonly #source: Db;
   readonly #store: Store;
-  readonly #config: FeedConfig;
+  readonly #config: FeedSection;
   readonly #pool: Postgres["pool"];
   readonly #looking: Promise<void>;
   #copies: Child[];
@@ -29,7 +29,7 @@ export class Warehouse implements AsyncDisposable {
   #isLoaded = false;
   #closed = false;
 
-  constructor(source: Db, store: Store, { target, proxy }: Branch, config: FeedConfig) {
+  constructor(source: Db, store: Store, { target, proxy }: Branch, config: FeedSection) {
     const tables = {
       [ACCOUNTS_NS]: { columns: { balance: "integer", call: "integer", transfer: "integer" }, history: true },
       [JOURNAL_NS]: { columns: { transfer: "integer" } },

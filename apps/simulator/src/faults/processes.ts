@@ -1,4 +1,4 @@
-import { DENIAL } from "@kova-feed/testkit";
+import { type ClusterModel, DENIAL } from "@kova-feed/testkit";
 import type { Endpoint } from "../machine/network.ts";
 import type { Fleet, Instance } from "../programs/fleet.ts";
 import type { HookServer } from "../programs/hook-server.ts";
@@ -138,6 +138,28 @@ const asRole = (role: HookServer["role"]) =>
     },
   );
 
+/** Some outages outlast an election. Now and then a second node goes too, which leaves no majority. */
+function onNode(how: "kill" | "freeze"): Fault {
+  return {
+    needs: ({ isCluster }) => isCluster,
+    async strike(world, { struck }) {
+      const { iggy, dice } = world;
+      const [cluster, node] = [iggy.model.cluster as ClusterModel, dice.whole(0, 2)];
+      const mayGo = cluster.isUp(node) && ([0, 1, 2].every((each) => cluster.isUp(each)) || dice.chance(0.1));
+      if (!mayGo) return;
+      struck();
+      await iggy.process.nextTurn();
+      world.log(`it meets node ${node}`);
+      cluster.goes(node);
+      if (how === "freeze") iggy.frozenNodes.add(node);
+      await iggy.process.sleep(dice.chance(0.5) ? outageMs(world) : dice.between(6_000, 30_000));
+      cluster.returns(node);
+      iggy.frozenNodes.delete(node);
+      await world.sleep(0);
+    },
+  };
+}
+
 export const PROCESS_FAULTS: Record<string, Fault> = {
   ...programFaults("a relay", ({ relays }) => relays?.fleet, hasRelay),
   ...programFaults("the hook", ({ hook }) => hook?.fleet, hasHook),
@@ -170,6 +192,8 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
       },
     ),
   },
+  "kill a node of Iggy": onNode("kill"),
+  "freeze a node of Iggy": onNode("freeze"),
   "Iggy denies every topic for a moment": {
     strike: onServer(
       ({ iggy }) => iggy,

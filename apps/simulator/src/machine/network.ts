@@ -48,7 +48,7 @@ export interface Exchange<Reply> {
   onError(error: Error): void;
 }
 
-const RESET = Object.assign(new Error("the connection was reset"), { code: "ECONNRESET" });
+export const RESET = Object.assign(new Error("the connection was reset"), { code: "ECONNRESET" });
 
 export class Network {
   readonly disturbances = new Set<Disturbance>();

@@ -3,10 +3,11 @@ import { brokerOver } from "@kova-feed/iggy";
 import type { OpenStore } from "@kova-feed/log";
 import { PartJoiner, Store } from "@kova-feed/log";
 import type { FeedRecord, Notice } from "@kova-feed/protocol";
-import type { Dialect, StoredMessage } from "@kova-feed/testkit";
-import { IggyModel, Partition } from "@kova-feed/testkit";
-import { Endpoint, type Network } from "../machine/network.ts";
+import type { StoredMessage } from "@kova-feed/testkit";
+import { ClusterModel, IggyModel, Partition } from "@kova-feed/testkit";
+import { Endpoint, type Network, RESET } from "../machine/network.ts";
 import type { SimulatedProcess } from "../machine/scheduler.ts";
+import type { Plan } from "../plan.ts";
 // The model of Iggy on the simulated network. Clients reach it through the real HTTP broker.
 
 export const STREAM = "kova";
@@ -16,27 +17,43 @@ export const MAX_REQUEST_BYTES = 12_000;
 
 export class SimulatedIggy extends Endpoint {
   readonly model: IggyModel;
+  readonly addresses: string[];
+  readonly frozenNodes = new Set<number>();
   readonly #network: Network;
   /** For each partition of the records, what has been purged or trimmed from it. */
   readonly #removed: StoredMessage[][] = [];
 
-  constructor(process: SimulatedProcess, network: Network, dialect: Dialect) {
+  constructor(process: SimulatedProcess, network: Network, { dialect, isCluster }: Plan) {
     super(process);
-    this.model = new IggyModel(dialect, MAX_REQUEST_BYTES);
+    this.addresses = isCluster ? [0, 1, 2].map((node) => `iggy-${node}.invalid:3000`) : ["iggy.invalid"];
+    this.model = new IggyModel(dialect, MAX_REQUEST_BYTES, isCluster ? new ClusterModel(this.addresses) : undefined);
     this.#network = network;
   }
 
   openStoreFor(client: SimulatedProcess): OpenStore {
-    const transport: Transport = {
+    const transportTo = ({ host }: URL): Transport => ({
       send: ({ method, path, headers, body }, onReply, onError) => {
-        const serve = () => this.model.answer({ method, path, authorization: headers.authorization, body });
-        this.#network.send({ client, server: this, route: `${method} ${path}`, serve, onReply, onError });
+        const node = this.addresses.indexOf(host);
+        const serve = async () => {
+          while (this.frozenNodes.has(node)) await this.process.sleep(100);
+          if (this.model.cluster?.isUp(node) === false) return undefined;
+          return this.model.answer({ method, path, authorization: headers.authorization, body, node });
+        };
+        const route = `${method} ${path}`;
+        this.#network.send({
+          client,
+          server: this,
+          route,
+          serve,
+          onError,
+          onReply: (reply) => (reply ? onReply(reply) : onError(RESET)),
+        });
         // A request that has left cannot be called back.
         return () => {};
       },
       close: async () => {},
-    };
-    return async (settings, logger) => new Store(brokerOver(transport, settings), settings, logger);
+    });
+    return async (settings, logger) => new Store(brokerOver(transportTo, settings), settings, logger);
   }
 
   override crash(): void {

@@ -2,7 +2,7 @@ import { Redaction } from "@kova-feed/codec";
 import { readLease } from "@kova-feed/lease";
 import type { Store } from "@kova-feed/log";
 import { type BackfillProgress, type BackfillRequest, backfillIn, readBackfillRequest } from "@kova-feed/log";
-import { type FeedConfig, FeedError, isNamespacePattern, type Logger } from "@kova-feed/protocol";
+import { FeedError, type FeedSection, isNamespacePattern, type Logger } from "@kova-feed/protocol";
 import { clock, OutageTracker, randomText, sleep } from "@kova-feed/runtime";
 
 export interface BackfillOrder {
@@ -14,7 +14,7 @@ export interface BackfillOrder {
   /** Gives up the backfill that is under way, if any, instead of following it. */
   restart?: boolean | undefined;
   /** The relay must remove at least these. */
-  redact: FeedConfig["redact"];
+  redact: FeedSection["redact"];
   logger: Logger;
   signal: AbortSignal;
 }

@@ -1,8 +1,8 @@
 import { countDeadLetters, type LoadStatus, loadStatus, partitionsChanged, readCheckpoint } from "@kova-feed/group";
 import { readLease, type WorkProgress } from "@kova-feed/lease";
-import type { BackfillProgress, Log, PartitionInfo, Store, StoredLogCursor } from "@kova-feed/log";
+import type { BackfillProgress, Log, NodeInfo, PartitionInfo, Store, StoredLogCursor } from "@kova-feed/log";
 import { backfillIn } from "@kova-feed/log";
-import type { FeedConfig, Problem } from "@kova-feed/protocol";
+import type { FeedSection, Problem } from "@kova-feed/protocol";
 import { clock, problemOf } from "@kova-feed/runtime";
 import { damageIn, type Health, healthOf, liveHolder, warningsOf } from "./health.ts";
 
@@ -39,6 +39,8 @@ export interface FeedStatus {
   healthy: boolean;
   /** Set when Iggy itself is the trouble, or when a relay is configured and none has ever run. */
   problem?: Problem | undefined;
+  /** Set where Iggy is a cluster, or has several addresses. One that is down holds nothing up while a majority is left. */
+  nodes?: NodeInfo[] | undefined;
   relays: RelayReport[];
   groups: GroupReport[];
 }
@@ -55,7 +57,12 @@ const NO_MEMBER = {
 };
 
 /** Never rejects: trouble with Iggy is part of the answer. */
-export async function feedStatus(store: Store, { enabled, relay }: FeedConfig = {}): Promise<FeedStatus> {
+export async function feedStatus(store: Store, config: FeedSection = {}): Promise<FeedStatus> {
+  const [status, nodes] = await Promise.all([workStatus(store, config), store.broker.nodes().catch(() => {})]);
+  return nodes ? { ...status, nodes } : status;
+}
+
+async function workStatus(store: Store, { enabled, relay }: FeedSection): Promise<FeedStatus> {
   try {
     const relays = await Promise.all((await store.list("relay")).map((name) => relayReport(store, name)));
     const [groups, damage] = await Promise.all([groupReports(store), damageIn(store)]);

@@ -1,4 +1,4 @@
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/runtime";
 
 /** The dotted paths to remove below some value; undefined when there are none. */
@@ -29,7 +29,7 @@ export function isTemporary(ns: string): boolean {
 export class Redaction {
   readonly #rules: [pattern: string, paths: string[]][];
 
-  constructor(rules: FeedConfig["redact"] = {}) {
+  constructor(rules: FeedSection["redact"] = {}) {
     this.#rules = Object.entries(rules)
       .filter(([, paths]) => paths.length > 0)
       .map(([pattern, paths]) => [pattern, paths.map((path) => path.replace(/\\([,\s])/g, "$1"))]);

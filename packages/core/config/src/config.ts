@@ -1,5 +1,5 @@
-import { type FeedConfig, FeedConfigSchema, FeedError } from "@kova-feed/protocol";
-import { isObject, parseJson, refuseUnknownKeys } from "@kova-feed/runtime";
+import { FeedConfigSchema, FeedError, type FeedSection } from "@kova-feed/protocol";
+import { durationMs, isObject, parseJson, refuseUnknownKeys } from "@kova-feed/runtime";
 import type { TSchema } from "@sinclair/typebox";
 import { Value } from "@sinclair/typebox/value";
 
@@ -7,7 +7,8 @@ export type Credentials = { username: string; password: string } | { token: stri
 
 /** What is needed to reach a feed's topics, with defaults filled in. */
 export interface Settings {
-  address: string;
+  /** At least one. */
+  addresses: string[];
   credentials: Credentials;
   stream: string;
   topic: string;
@@ -16,10 +17,9 @@ export interface Settings {
 }
 
 const NamespaceSchema = FeedConfigSchema.properties.relay.properties.include.items;
-const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3_600, d: 86_400 };
 
 /** Refuses a `[feed]` section that is malformed. Messages name keys and never repeat values, which may be secret. */
-export function checkConfig(config: unknown): FeedConfig {
+export function checkConfig(config: unknown): FeedSection {
   checkCopiedNames(config);
   refuseUnknownKeysIn(FeedConfigSchema, config, "feed");
   const error = Value.Errors(FeedConfigSchema, config).First();
@@ -28,7 +28,7 @@ export function checkConfig(config: unknown): FeedConfig {
     const state = error.value === undefined ? "missing" : "not valid";
     throw new FeedError("BAD_CONFIG", `${key} is ${state}.`, `It must be ${error.schema.description}.`);
   }
-  const checked = config as FeedConfig;
+  const checked = config as FeedSection;
   for (const ns of Object.keys(checked.redact ?? {})) {
     if (Value.Check(NamespaceSchema, ns)) continue;
     const fix = 'Name one collection or database, as in "db.users" or "db.*", with no comma or stray space.';
@@ -37,6 +37,10 @@ export function checkConfig(config: unknown): FeedConfig {
   for (const [plural, sections = []] of Object.entries({ webhooks: checked.webhook, copies: checked.copy })) {
     if (new Set(sections.map(({ name }) => name)).size === sections.length) continue;
     throw new FeedError("BAD_CONFIG", `Two ${plural} have the same name.`, "Give each its own: it names its group.");
+  }
+  const leaseMs = durationMs(checked.relay?.lease ?? "1s");
+  if (leaseMs < 1_000 || leaseMs > 600_000) {
+    throw new FeedError("BAD_CONFIG", "feed.relay.lease is not valid.", 'It must be from "1s" to "10m".');
   }
   return checked;
 }
@@ -63,7 +67,7 @@ function refuseUnknownKeysIn(schema: TSchema, value: unknown, path: string): voi
   }
 }
 
-export function settingsOf(config: FeedConfig): Settings {
+export function settingsOf(config: FeedSection): Settings {
   const { address = "127.0.0.1:8090", stream = "kova", topic = "changes", ...rest } = checkConfig(config);
   const { username, password, token, partitions = 1, retention = "7d" } = rest;
   const credentials = token ? { token } : username && password ? { username, password } : undefined;
@@ -71,8 +75,14 @@ export function settingsOf(config: FeedConfig): Settings {
     const fix = "Set username and password, or token, in [feed] or as KOVA_FEED_USERNAME and KOVA_FEED_PASSWORD.";
     throw new FeedError("BAD_CONFIG", "There is no login for Iggy.", fix);
   }
-  const retentionSeconds = Number.parseInt(retention, 10) * (SECONDS[retention.slice(-1)] as number);
-  return { address, credentials, stream, topic, partitions, retentionSeconds };
+  const addresses = [
+    ...new Set(
+      String(address)
+        .split(",")
+        .map((each) => each.trim()),
+    ),
+  ];
+  return { addresses, credentials, stream, topic, partitions, retentionSeconds: durationMs(retention) / 1000 };
 }
 
 type Environment = Record<string, string | undefined>;

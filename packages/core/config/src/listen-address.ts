@@ -1,5 +1,5 @@
 import { BlockList, isIP } from "node:net";
-import { type FeedConfig, FeedError } from "@kova-feed/protocol";
+import { FeedError, type FeedSection } from "@kova-feed/protocol";
 
 const DEFAULT_ADDRESS = "127.0.0.1:8080";
 const loopback = new BlockList();
@@ -17,7 +17,7 @@ export function hostAndPort(address: string): { host: string; port: number } {
 }
 
 /** Throws where the feed would be open to the network. */
-export function listenAddressOf({ http: { address = DEFAULT_ADDRESS, token } = {} }: FeedConfig): string {
+export function listenAddressOf({ http: { address = DEFAULT_ADDRESS, token } = {} }: FeedSection): string {
   if (token || isLoopback(hostAndPort(address).host)) return address;
   const fix = "Set token in [feed.http] or as KOVA_FEED_HTTP_TOKEN, or bind 127.0.0.1.";
   throw new FeedError("BAD_CONFIG", `${address} would serve every record to the network, with no token.`, fix);

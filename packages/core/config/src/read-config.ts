@@ -6,7 +6,8 @@ import { checkConfig, withEnvironment } from "./config.ts";
 
 /** Reads the `[feed]` section of a TOML file, with `KOVA_FEED_*` variables laid over it. The rest is left alone. */
 export function readConfig(path = "kova.toml"): FeedConfig {
-  return checkConfig(withEnvironment(parseToml(readText(path), path).feed, process.env));
+  const { address, ...rest } = checkConfig(withEnvironment(parseToml(readText(path), path).feed, process.env));
+  return address === undefined ? rest : { ...rest, address: String(address) };
 }
 
 function readText(path: string): string {

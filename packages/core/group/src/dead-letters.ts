@@ -49,7 +49,7 @@ export async function storeDeadLetter(
 
 async function sendInParts(topic: Topic, partition: number, whole: Buffer, signal: AbortSignal): Promise<void> {
   for (let sliceBytes = FIRST_SLICE_BYTES; ; sliceBytes /= 2) {
-    const send = (payload: Buffer) => topic.append(partition, [{ payload }], { signal });
+    const send = (payload: Buffer) => topic.append(partition, [{ payload }], { signal, untilServed: true });
     try {
       if (whole.length <= sliceBytes) return await send(whole);
       for (const part of cutIntoParts(whole, sliceBytes)) await send(Buffer.from(JSON.stringify({ v: 1, part })));

@@ -133,13 +133,15 @@ export class LogSource implements Source<GroupCursor, RecordText> {
       if (gate.state && read.at(-1)?.kind === "caught up" && this.#hasMissedEndOfLoad())
         entries.push(...gate.giveUp(before));
       const items = entries.map((entry) => this.#itemOf(entry));
-      const passesLetters = this.#letters.hasLettersAhead && items.at(-1)?.kind === "caught up";
+      const passesLetters =
+        this.#letters.hasLettersAhead && !this.#options.store.broker.mayLag && items.at(-1)?.kind === "caught up";
       yield passesLetters ? [...items, { kind: "barrier" }] : items;
       if (passesLetters && !context.signal.aborted) this.#letters.caughtUp();
     }
   }
 
   #hasMissedEndOfLoad(): boolean {
+    if (this.#loadPublished && this.#options.store.broker.mayLag) this.#loadPublished = {};
     if (!this.#loadPublished) return false;
     this.#loadPublished.caughtUpAtMs ??= clock.now();
     return clock.now() - this.#loadPublished.caughtUpAtMs >= END_OF_LOAD_WITHIN_MS;

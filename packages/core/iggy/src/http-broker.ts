@@ -13,11 +13,12 @@ import {
   type TopicSpec,
 } from "@kova-feed/log";
 import { isFeedError } from "@kova-feed/protocol";
+import { clock } from "@kova-feed/runtime";
 import pLimit from "p-limit";
 import { type HttpClient, isMissingRoute, type Request } from "./http-client.ts";
 import { REPLIES } from "./http-replies.ts";
 import { messagesOf, type PollReply, sendBody } from "./http-wire.ts";
-import { createWithStream } from "./refusals.ts";
+import { createWithStream, refusalIn } from "./refusals.ts";
 import { isDurable, limitsOn08, retentionOf, topicOptions } from "./topic-options.ts";
 
 interface TopicReply {
@@ -26,25 +27,36 @@ interface TopicReply {
   message_expiry?: number;
 }
 
+type SendReply = { confirmations: { base_offset?: number }[] } | undefined;
+
 /** Iggy refuses more than 32 for one login. The rest is room for requests that we gave up on and it has not. */
 const WRITES_IN_FLIGHT = 24;
 
-/** Iggy 0.8 to 0.10 over HTTP. */
-export class HttpBroker implements Broker {
+/** A waiting poll only has to wake its reader, and reserves this much of a budget that all readers share. */
+const WAITING_POLL_BYTES = 64 * 1024;
+/** Iggy 0.10 lets 64 polls of one user wait at a time. A reader that is refused does without for so long. */
+const SHUN_WAITING_FOR_MS = 30_000;
+
+/** One address of Iggy 0.8 to 0.10, over HTTP. */
+export class HttpBroker implements Omit<Broker, "nodes" | "mayLag" | "send"> {
   readonly #client: HttpClient;
   readonly #stream: string;
   readonly #topics: string;
   readonly #writes = pLimit(WRITES_IN_FLIGHT);
-  #deferred: "unknown" | "present" | "absent" = "unknown";
+  readonly #consistency: string;
+  #waitsAgainAtMs = -Infinity;
+  #hasPlainPolls: boolean | undefined;
 
-  constructor(client: HttpClient, stream: string) {
+  /** With `anyNode`, a follower answers reads from its own copy. */
+  constructor(client: HttpClient, stream: string, anyNode = false) {
+    this.#consistency = anyNode ? "" : "consistency=linearizable";
     this.#client = client;
     this.#stream = stream;
     this.#topics = `/streams/${encodeURIComponent(stream)}/topics`;
   }
 
   get longPolls(): boolean {
-    return this.#deferred === "present";
+    return clock.now() >= this.#waitsAgainAtMs;
   }
 
   get servesUnflushed(): boolean {
@@ -73,7 +85,7 @@ export class HttpBroker implements Broker {
   async listTopics(): Promise<string[]> {
     const topics = await this.#call<{ name: string }[]>({
       method: "GET",
-      path: this.#topics,
+      path: `${this.#topics}?${this.#consistency}`,
       action: "list topics",
       isReply: REPLIES.list,
     });
@@ -85,7 +97,7 @@ export class HttpBroker implements Broker {
       const request = {
         ...options,
         method: "GET",
-        path: this.#path(name),
+        path: `${this.#path(name)}?${this.#consistency}`,
         action: `read the topic "${name}"`,
         isReply: REPLIES.topic,
       } as const;
@@ -137,18 +149,31 @@ export class HttpBroker implements Broker {
     });
   }
 
-  send(topic: string, partition: number, messages: readonly Outgoing[], options: SendOptions = {}): Promise<void> {
+  /** Resolves to the first one's offset, if Iggy tells it. */
+  send(
+    topic: string,
+    partition: number,
+    messages: readonly Outgoing[],
+    options: SendOptions = {},
+  ): Promise<number | undefined> {
     const path = `${this.#path(topic)}/messages`;
     const request = { ...options, action: `send to the topic "${topic}"` };
     const body = sendBody(partition, messages);
     const send = () =>
       this.#client.withLogin(async ({ token, topicOptions }) => {
         options.permitted?.();
-        await this.#client.call(token, { ...request, method: "POST", path, body, isReply: REPLIES.sent });
+        const reply = await this.#client.call<SendReply>(token, {
+          ...request,
+          method: "POST",
+          path,
+          body,
+          isReply: REPLIES.sent,
+        });
         // 0.8 needs a flush, and under the same login: after a restart it would succeed with nothing to flush.
-        if (topicOptions) return;
+        if (topicOptions) return reply?.confirmations[0]?.base_offset;
         const flush = `${path}/flush/${partition}/true`;
         await this.#client.call(token, { ...request, method: "GET", path: flush, isReply: REPLIES.flushed });
+        return undefined;
       }, options.signal);
     return this.#writes(send);
   }
@@ -163,7 +188,7 @@ export class HttpBroker implements Broker {
     const { waitMs = 0, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
     const [kind, value] =
       from === "last" ? ["last", 0] : "offset" in from ? ["offset", from.offset] : ["timestamp", from.stamp * 1000];
-    const query = `consumer_id=1&partition_id=${partition}&kind=${kind}&value=${value}&count=${count}&auto_commit=false&consistency=linearizable`;
+    const query = `consumer_id=1&partition_id=${partition}&kind=${kind}&value=${value}&count=${count}&auto_commit=false&${this.#consistency}`;
     const maxBytes = maxReplyBytes(count);
     const get = async (route: string) => {
       const path = `${this.#path(topic)}/messages${route}`;
@@ -180,19 +205,27 @@ export class HttpBroker implements Broker {
         })) as PollReply,
       );
     };
-    const deferred = () =>
-      get(`/deferred?${query}&wait_us=${Math.round(waitMs * 1000)}&min_count=1&max_bytes=${maxBytes / 2}`);
-    if (this.#deferred === "present") return deferred();
-    if (this.#deferred === "absent") return get(`?${query}`);
-    // A missing route and a missing topic are both 404, so only a success settles which route this server has.
+    const deferred = (bytes: number) =>
+      get(`/deferred?${query}&wait_us=${Math.round(waitMs * 1000)}&min_count=1&max_bytes=${bytes}`);
+    if (waitMs > 0 && this.longPolls) {
+      try {
+        return await deferred(WAITING_POLL_BYTES);
+      } catch (error) {
+        if (!isAbsent(error) && !refusalIn(error)) throw error;
+        // A proxy or a missing topic gives a 404 too, so even then it is tried again in the end.
+        this.#waitsAgainAtMs = clock.now() + SHUN_WAITING_FOR_MS * (isAbsent(error) ? 10 : 1);
+      }
+    }
+    if (this.#hasPlainPolls === false) return deferred(maxBytes / 2);
     try {
-      const messages = await deferred();
-      this.#deferred = "present";
+      const messages = await get(`?${query}`);
+      this.#hasPlainPolls = true;
       return messages;
     } catch (error) {
-      if (!isMissingRoute(error) && !isFeedError(error, "NOT_FOUND")) throw error;
-      const messages = await get(`?${query}`);
-      this.#deferred = "absent";
+      // The client of 0.10 no longer uses the plain route, so a server may lack it.
+      if (this.#hasPlainPolls || !isMissingRoute(error)) throw error;
+      const messages = await deferred(maxBytes / 2).catch(() => Promise.reject(error));
+      this.#hasPlainPolls = false;
       return messages;
     }
   }
@@ -208,4 +241,8 @@ export class HttpBroker implements Broker {
   #call<T>(request: Request): Promise<T> {
     return this.#client.withLogin(({ token }) => this.#client.call<T>(token, request), request.signal);
   }
+}
+
+function isAbsent(error: unknown): boolean {
+  return isMissingRoute(error) || isFeedError(error, "NOT_FOUND");
 }

@@ -5,7 +5,7 @@ import { clock, messageOf, parseJson, sleep, unlessAborted } from "@kova-feed/ru
 import { isIggyError, REPLIES, type ReplyTest } from "./http-replies.ts";
 import type { HttpReply, Transport } from "./http-transport.ts";
 import { networkTransport } from "./http-transport.ts";
-import { errorFor, loginRefused, unreachable } from "./refusals.ts";
+import { errorFor, loginRefused, REDIRECT, unreachable } from "./refusals.ts";
 
 interface Exchange extends CallOptions {
   method: "GET" | "POST" | "DELETE";
@@ -27,7 +27,7 @@ export interface Login {
   topicOptions: string[] | undefined;
 }
 
-interface ClientOptions {
+export interface ClientOptions {
   /** The next step when the address is not what the user wrote, and no Iggy is found there. */
   guessFix?: string;
   transport?: Transport;
@@ -51,6 +51,8 @@ export function isMissingRoute(error: unknown): boolean {
 export class HttpClient {
   interruptions = 0;
   isVersion08 = false;
+  /** The token of the latest login. */
+  token: string | undefined;
   readonly #url: URL;
   readonly #prefix: string;
   readonly #credentials: Credentials;
@@ -91,8 +93,19 @@ export class HttpClient {
       if (status === 401) throw loginRefused(this.#url.host);
       throw errorFor(this.#url.host, request.action, { status, id: body.id, reason: body.reason.slice(0, 200) });
     }
+    // It is never followed: only the config and the cluster's own roster say where a login may go.
+    if (status === REDIRECT)
+      throw errorFor(this.#url.host, request.action, { status, reason: "it redirects to another node" });
     if (status !== 413 || (request.body?.length ?? 0) <= NEVER_TOO_LARGE_BYTES) throw this.#foreign(status);
     throw errorFor(this.#url.host, request.action, { status, reason: "too large" });
+  }
+
+  /** Whether this server takes another's token, which is sent only once it has shown itself to be Iggy. */
+  async accepts(token: string | undefined): Promise<boolean> {
+    await this.#expectIggy();
+    const { status } = await this.#exchange({ method: "GET", path: "/streams" }, token);
+    if (status === 200 || status === 403 || status === 401) return status !== 401;
+    throw this.#foreign(status);
   }
 
   /** Thrown inside `withLogin`, it has the login made anew. */
@@ -129,6 +142,7 @@ export class HttpClient {
     // To take a later server for 0.8 would create topics that are not durable, so one 404 is not enough.
     if (!topicOptions) topicOptions = await this.#expectIggy().then(() => this.#listOptions(token));
     this.isVersion08 = !topicOptions;
+    this.token = token;
     this.#login = { token, topicOptions };
     return this.#login;
   }

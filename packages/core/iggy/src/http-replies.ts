@@ -15,6 +15,7 @@ export const REPLIES = {
   deleted: (_, status) => status === 204,
   sent: (body, status) => status === 201 && (body === undefined || hasList("confirmations")(body)),
   flushed: (body, status) => status === 200 && body === undefined,
+  roster: hasList("nodes"),
   polled: hasList("messages"),
 } satisfies Record<string, ReplyTest>;
 

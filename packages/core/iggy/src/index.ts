@@ -1,2 +1,2 @@
-export { brokerOver, openStore, parseAddress } from "./connect.ts";
+export { brokerOver, openStore, parseAddresses } from "./connect.ts";
 export type { Transport } from "./http-transport.ts";

@@ -5,12 +5,16 @@ const ALREADY_EXISTS = [1012, 2013];
 const BAD_LOGIN = [42, 43, 44, 45, 53, 54];
 const NO_PERMISSION = 41;
 const MISSING = [20, 1009, 1010, 2010, 2011, 3007];
-const PASSING = [30, 40, 57, 58, 88, 89, 90];
+const NOT_ACCEPTED = [9, 58];
+/** After a node has gone, the others may lack its last commits until they have elected a leader, which takes up to 9 s. */
+export const SETTLED_AFTER_MS = 20_000;
+export const REDIRECT = 307;
+const PASSING = [9, 30, 40, 57, 58, 88, 89, 90];
 
 /** Tries the topic first: a user who may manage this stream's topics need not be one who may create streams. */
 export async function createWithStream(topic: () => Promise<unknown>, stream: () => Promise<unknown>): Promise<void> {
   const unlessPresent = (error: Error) => {
-    if (!ALREADY_EXISTS.includes((error.cause as Refusal | undefined)?.id ?? 0)) throw error;
+    if (!ALREADY_EXISTS.includes(refusalIn(error)?.id ?? 0)) throw error;
   };
   try {
     await topic().catch(unlessPresent);
@@ -44,6 +48,18 @@ export function replyTooLarge(): FeedError {
   return new FeedError("TOO_LARGE", "Iggy's reply is over the limit.", "Ask for fewer messages.");
 }
 
+/** Iggy itself has answered, with this. */
+export function refusalIn(error: unknown): Refusal | undefined {
+  const cause = isFeedError(error) ? error.cause : undefined;
+  return typeof cause === "object" && cause !== null && "reason" in cause ? (cause as Refusal) : undefined;
+}
+
+/** A follower has said that another node must take the request. */
+export function isNotLeader(error: unknown): boolean {
+  const { status, id = 0 } = refusalIn(error) ?? {};
+  return status === REDIRECT || NOT_ACCEPTED.includes(id);
+}
+
 export function errorFor(address: string, action: string, refusal: Refusal): FeedError {
   const { status = 0, id = 0, reason } = refusal;
   const cause = { cause: refusal };
@@ -62,6 +78,9 @@ export function errorFor(address: string, action: string, refusal: Refusal): Fee
   if (status === 413) {
     return new FeedError("TOO_LARGE", "A request is over Iggy's limit.", "Raise its http.max_request_size.", cause);
   }
-  if (PASSING.includes(id) || [401, 408, 429].includes(status) || status >= 500) return unreachable(address, reason);
+  if (PASSING.includes(id) || [REDIRECT, 401, 408, 429].includes(status) || status >= 500) {
+    const { reason: what, fix } = unreachable(address, reason);
+    return new FeedError("UNREACHABLE", what, fix, cause);
+  }
   return new FeedError("REFUSED", `Iggy refused to ${action} (${reason}).`, "See Iggy's log.", cause);
 }

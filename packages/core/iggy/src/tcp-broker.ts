@@ -45,10 +45,18 @@ export class TcpBroker implements Broker {
     return this.#connections.interruptions;
   }
 
+  get mayLag(): boolean {
+    return this.#connections.mayLag;
+  }
+
   async describe(): Promise<ServerInfo> {
     // Taking a connection proves the login. The SDK has no call that gives the server's version.
     await this.#connections.use({ action: "log in" }, async () => {});
     return { transport: "tcp", version: undefined };
+  }
+
+  async nodes(): Promise<undefined> {
+    return undefined;
   }
 
   listTopics(): Promise<string[]> {

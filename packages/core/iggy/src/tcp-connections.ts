@@ -2,7 +2,7 @@ import type { Credentials } from "@kova-feed/config";
 import { DEFAULT_TIMEOUT_MS, maxReplyBytes, type SendOptions } from "@kova-feed/log";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { AbortScope, clock, messageOf, sleep, WaitList } from "@kova-feed/runtime";
-import { errorFor, loginRefused, replyTooLarge, unreachable } from "./refusals.ts";
+import { errorFor, loginRefused, replyTooLarge, SETTLED_AFTER_MS, unreachable } from "./refusals.ts";
 import type { RawClient, Sdk, SdkClient } from "./sdk.ts";
 
 const MAX_CONNECTIONS = 16;
@@ -34,7 +34,8 @@ export interface Call extends SendOptions {
 export class TcpConnections {
   interruptions = 0;
   readonly #sdk: Sdk;
-  readonly #url: URL;
+  /** The first is the one to connect to. The SDK goes on from there to the leader. */
+  readonly #urls: [URL, ...URL[]];
   readonly #credentials: Credentials;
   readonly #open = new Set<Connection>();
   readonly #idle = new Set<Connection>();
@@ -42,11 +43,20 @@ export class TcpConnections {
   #muteLogins = 0;
   #metIggy = false;
   #closed = false;
+  #brokeAtMs = -Infinity;
 
-  constructor(sdk: Sdk, url: URL, credentials: Credentials) {
+  constructor(sdk: Sdk, urls: readonly [URL, ...URL[]], credentials: Credentials) {
     this.#sdk = sdk;
-    this.#url = url;
+    this.#urls = [...urls];
     this.#credentials = credentials;
+  }
+
+  get mayLag(): boolean {
+    return this.#urls.length > 1 && clock.now() - this.#brokeAtMs < SETTLED_AFTER_MS;
+  }
+
+  get #url(): URL {
+    return this.#urls[0];
   }
 
   async use<T>(call: Call, work: (client: SdkClient, raw: RawClient) => Promise<T>): Promise<T> {
@@ -70,10 +80,22 @@ export class TcpConnections {
     while (!this.#closed && !signal?.aborted && clock.now() < deadlineMs) {
       const [idle] = this.#idle;
       if (idle && this.#idle.delete(idle)) return idle;
-      if (this.#open.size < MAX_CONNECTIONS) return this.#logIn(this.#connect(), signal);
+      if (this.#open.size < MAX_CONNECTIONS) return this.#connectToAny(signal);
       await this.#waiters.wait(signal, deadlineMs - clock.now());
     }
     throw unreachable(this.#url.host, "no connection was free");
+  }
+
+  async #connectToAny(signal: AbortSignal | undefined): Promise<Connection> {
+    for (let left = this.#urls.length - 1; ; left--) {
+      const url = this.#url;
+      try {
+        return await this.#logIn(this.#connect(), signal);
+      } catch (error) {
+        if (url === this.#url) this.#urls.push(this.#urls.shift() as URL);
+        if (left === 0 || signal?.aborted || this.#closed || !isFeedError(error, "UNREACHABLE")) throw error;
+      }
+    }
   }
 
   #connect(): Connection {
@@ -183,6 +205,7 @@ export class TcpConnections {
   #drop(connection: Connection, reason: unknown): void {
     if (!this.#open.delete(connection)) return;
     this.interruptions++;
+    this.#brokeAtMs = clock.now();
     this.#idle.delete(connection);
     connection.broken.abort(reason);
     connection.raw.destroy();

@@ -21,7 +21,7 @@ function redirectingSdk() {
 
 test("a connection outlasts the SDK's move to the leader, and ends with the leader's socket", async () => {
   const sdk = redirectingSdk();
-  const connections = new TcpConnections(sdk, new URL("tcp://127.0.0.1:1"), { token: "t" });
+  const connections = new TcpConnections(sdk, [new URL("tcp://127.0.0.1:1")], { token: "t" });
   expect(await connections.use({ action: "ask" }, async () => "answer")).toBe("answer");
   const cutOff = connections.use({ action: "ask" }, () => new Promise(() => sdk.clients[0].socket.emit("close")));
   await expect(cutOff).rejects.toThrow("the connection was closed");
@@ -32,6 +32,6 @@ test("an SDK that connects only with its first command is refused by name", asyn
     getRawClient: () => ({ getReadStream: () => expect.unreachable(), destroy() {} }),
     SimpleClient: class {},
   };
-  const connections = new TcpConnections(sdk, new URL("tcp://127.0.0.1:1"), { token: "t" });
+  const connections = new TcpConnections(sdk, [new URL("tcp://127.0.0.1:1")], { token: "t" });
   await expect(connections.use({ action: "ask" }, async () => {})).rejects.toMatchObject({ code: "SDK_MISMATCH" });
 });

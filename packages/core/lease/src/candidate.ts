@@ -22,6 +22,8 @@ export interface LeaseSettings {
   switchAfterMs?: number | undefined;
   /** A digest of what decides which changes this member wants. Absent for one that only borrows the lease. */
   filter?: string | undefined;
+  /** How many leases this member holds. */
+  countHeld?(): number;
 }
 
 /** A lease as one member sees it. */
@@ -83,8 +85,8 @@ export class Candidate {
     }
   }
 
-  async look(): Promise<LeaseView> {
-    const { version, value } = await readLease(this.#register).catch((error) => {
+  async look(amongMany = false): Promise<LeaseView> {
+    const { version, value } = await readLease(this.#register, amongMany).catch((error) => {
       if (this.#outage === "no") this.#outage = "on";
       this.#cutOffSinceMs = undefined;
       throw error;
@@ -166,7 +168,11 @@ export class Candidate {
     this.#entry = { ...entry };
     this.#wiped = false;
     this.#begunAnew = false;
-    return new Lease({ register: this.#register, version, entry, sentAtMs, takeover }, this.#outages);
+    return new Lease(
+      { register: this.#register, version, entry, sentAtMs, takeover },
+      this.#outages,
+      this.#settings.countHeld,
+    );
   }
 
   /** Asks the holder to hand over. */

@@ -7,8 +7,9 @@ import type { Lease } from "./lease.ts";
 import type { Register } from "./register.ts";
 
 const LOOK_EVERY_MS = 200;
+const LOOK_AT_MOST_EVERY_MS = 75;
 
-export interface LeaseManagerOptions extends Omit<LeaseSettings, "member"> {
+export interface LeaseManagerOptions extends Omit<LeaseSettings, "member" | "countHeld"> {
   registers: readonly Register[];
   outages: OutageTracker;
   logger?: Logger;
@@ -40,7 +41,7 @@ export class LeaseManager {
   constructor(options: LeaseManagerOptions) {
     const { registers, leaseMs, switchAfterMs, filter, outages } = options;
     this.#options = options;
-    const settings = { member: this.name, leaseMs, switchAfterMs, filter };
+    const settings = { member: this.name, leaseMs, switchAfterMs, filter, countHeld: () => this.#held.size };
     this.#candidates = registers.map((register) => new Candidate(register, settings, outages));
   }
 
@@ -69,11 +70,13 @@ export class LeaseManager {
 
   /** Competes and works until `stop`. Every lease has been given up by the time that this settles. */
   async run(): Promise<void> {
-    const { eligible = () => true } = this.#options;
+    const { eligible = () => true, leaseMs } = this.#options;
+    // A takeover can be late by two of these.
+    const everyMs = Math.min(LOOK_EVERY_MS, Math.max(LOOK_AT_MOST_EVERY_MS, leaseMs / 20));
     const stopping = this.#stopping.signal;
     while (!stopping.aborted) {
       if (eligible()) await this.#compete();
-      await this.#waiters.wait(stopping, this.#held.size < this.#candidates.length ? LOOK_EVERY_MS : undefined);
+      await this.#waiters.wait(stopping, this.#held.size < this.#candidates.length ? everyMs : undefined);
     }
     await Promise.all([...this.#held.values()].map(({ ended }) => ended));
     if (this.#failure) throw this.#failure.error;
@@ -113,7 +116,7 @@ export class LeaseManager {
   }
 
   async #try(candidate: Candidate, index: number): Promise<LeaseView> {
-    const view = await candidate.look();
+    const view = await candidate.look(this.#candidates.length - this.#held.size > 2);
     if (view.owner !== null || this.#stopping.signal.aborted) return view;
     const lease = await candidate.take();
     if (!lease) return view;

@@ -12,6 +12,8 @@ import { type Register, readLease } from "./register.ts";
 /** While the checkpoint moves it is saved this often: the most work that a crash repeats. */
 const SAVE_EVERY_MS = 100;
 const RENEW_AT_LEAST_EVERY_MS = 1_000;
+/** A member with more leases than this renews the idle ones less often, down to half as often. */
+const MANY_LEASES = 8;
 const OVERTAKEN = new Error("Another write reached the register first.");
 
 /** What happened between the last holder and this one. */
@@ -51,6 +53,7 @@ export class Lease {
   savedBeat = 0;
   readonly #register: Register;
   readonly #outages: OutageTracker;
+  readonly #countHeld: () => number;
   readonly #lost = new AbortController();
   readonly #leaving = new AbortController();
   readonly #waiters = new WaitList();
@@ -65,7 +68,8 @@ export class Lease {
   #savesAsked = 0;
   #savesDone = 0;
 
-  constructor({ register, version, entry, sentAtMs, takeover }: Taken, outages: OutageTracker) {
+  constructor({ register, version, entry, sentAtMs, takeover }: Taken, outages: OutageTracker, countHeld = () => 1) {
+    this.#countHeld = countHeld;
     this.checkpoint = entry.checkpoint;
     this.takeover = takeover;
     this.#register = register;
@@ -142,7 +146,8 @@ export class Lease {
 
   async #untilDue(): Promise<void> {
     const sinceMs = clock.now();
-    const renewEveryMs = Math.min(RENEW_AT_LEAST_EVERY_MS, this.#entry.leaseMs / 5);
+    const stretch = Math.min(2, Math.max(1, this.#countHeld() / MANY_LEASES));
+    const renewEveryMs = Math.min(RENEW_AT_LEAST_EVERY_MS, this.#entry.leaseMs / 5) * stretch;
     while (!this.#releasing && this.#savesAsked === this.#savesDone && !this.lost.aborted) {
       const leftMs = sinceMs + Math.min(renewEveryMs, this.#dirty ? SAVE_EVERY_MS : Infinity) - clock.now();
       if (leftMs < 1) return;

@@ -12,13 +12,14 @@ export interface Reading<Value = unknown> {
 
 /** A compare-and-set cell. Every call ends within a bounded time. */
 export interface Register {
-  read(): Promise<Reading>;
+  /** `amongMany`: its siblings are being read at the same moment, so one request may show that none has changed. */
+  read(options?: { amongMany?: boolean }): Promise<Reading>;
   /** Resolves to the new version, or to undefined if `version` is stale. A rejected write may still have landed. */
   write(version: string, value: unknown): Promise<string | undefined>;
 }
 
-export async function readLease(register: Register): Promise<Reading<LeaseEntry>> {
-  const { value, ...reading } = await register.read();
+export async function readLease(register: Register, amongMany = false): Promise<Reading<LeaseEntry>> {
+  const { value, ...reading } = await register.read({ amongMany });
   return { ...reading, value: value === undefined ? undefined : readStored(LeaseEntrySchema, value, "lease") };
 }
 

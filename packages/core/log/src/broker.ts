@@ -1,3 +1,5 @@
+import { FeedError } from "@kova-feed/protocol";
+
 export interface Outgoing {
   payload: Buffer;
   /** The value of our first header, with the position. */
@@ -49,6 +51,14 @@ export interface PollOptions extends CallOptions {
 export interface SendOptions extends CallOptions {
   /** Runs just before the request leaves, after any wait or new login, and throws to forbid it. */
   permitted?: (() => void) | undefined;
+  /** On a cluster, also waits until a majority of its nodes serve the messages, so that no later read can miss them. */
+  untilServed?: boolean;
+}
+
+export interface NodeInfo {
+  address: string;
+  /** `foreign`: it belongs to another installation, and is not used. */
+  role: "leader" | "follower" | "down" | "foreign";
 }
 
 export interface ServerInfo {
@@ -62,13 +72,17 @@ export interface ServerInfo {
  * NOT_FOUND for a missing stream or topic, TOO_LARGE for a request or reply over the limit, UNREACHABLE if worth a retry.
  */
 export interface Broker {
-  /** Whether `waitMs` has an effect. Known after the first poll. */
+  /** Whether `waitMs` has an effect. It is taken to, until the server has refused such a poll. */
   readonly longPolls: boolean;
   /** Whether a message can be polled before it is on disk, as on 0.8. Known after the first poll. */
   readonly servesUnflushed: boolean;
   /** Rises whenever a connection or a login breaks. While it stands still, the server has not been restarted. */
   readonly interruptions: number;
+  /** Whether a read may lack what was confirmed, as on a cluster just after a node has gone. Nothing then counts as lost. */
+  readonly mayLag: boolean;
   describe(): Promise<ServerInfo>;
+  /** Undefined for one server at one address, and over TCP. */
+  nodes(): Promise<NodeInfo[] | undefined>;
   listTopics(): Promise<string[]>;
   getTopic(name: string, options?: CallOptions): Promise<TopicInfo>;
   /** Creates the stream too. A topic that exists is left as it is. */
@@ -95,4 +109,12 @@ const META_OVERHEAD_BYTES = 90;
 export function wireBytes({ payload, header = "", meta }: Outgoing): number {
   const metaBytes = meta === undefined ? 0 : META_OVERHEAD_BYTES + meta.length * 2;
   return Math.ceil((payload.length + header.length) / 3) * 4 + MESSAGE_OVERHEAD_BYTES + metaBytes;
+}
+
+/** Call before anything is given up for lost. */
+export function requireCurrent({ mayLag }: { readonly mayLag?: boolean | undefined }): void {
+  if (!mayLag) return;
+  const reason =
+    "Something seems to be missing in Iggy, but a node has just gone or come back, and the others may be behind.";
+  throw new FeedError("BUSY", reason, "It is looked for again once they have settled.");
 }

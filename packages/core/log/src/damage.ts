@@ -4,7 +4,7 @@
  */
 import { FeedError } from "@kova-feed/protocol";
 import { sleep } from "@kova-feed/runtime";
-import type { CallOptions, PartitionInfo } from "./broker.ts";
+import { type CallOptions, type PartitionInfo, requireCurrent } from "./broker.ts";
 import { ABSENCE_CONFIRMED_AFTER_MS } from "./presence.ts";
 import type { Log } from "./topic.ts";
 
@@ -51,6 +51,7 @@ export class DamageCheck {
       const isSameLog = (await log.describe(options)).currentOffset >= counts.currentOffset;
       unserved = isSameLog ? await unservedIn(log, counts, options) : 0;
     }
+    if (unserved > 0 && !known?.unserved) requireCurrent(log);
     this.#found.set(partition, { state, unserved });
     if (unserved === 0) return void this.#suspects.delete(partition);
     const where = `partition ${partition} of the topic "${this.#topic}"`;

@@ -6,7 +6,7 @@
 import type { MessageId } from "@kova-feed/runtime";
 import { Count, MessageIdSchema } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
-import type { Message, PartitionInfo } from "./broker.ts";
+import { type Message, type PartitionInfo, requireCurrent } from "./broker.ts";
 import type { Log, Topic } from "./topic.ts";
 
 export const TopicFingerprintSchema = Type.Object({ partition: Count, message: MessageIdSchema });
@@ -37,5 +37,7 @@ export async function fingerprintOf(topic: Topic): Promise<TopicFingerprint | un
 
 export async function isWiped(topic: Topic, { partition, message }: TopicFingerprint): Promise<boolean> {
   const log = topic.log(partition);
-  return lastOffsetIn(await log.describe(), await log.last()) < message[0] || !(await stillHolds(log, message));
+  const isGone = lastOffsetIn(await log.describe(), await log.last()) < message[0] || !(await stillHolds(log, message));
+  if (isGone) requireCurrent(log);
+  return isGone;
 }

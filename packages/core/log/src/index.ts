@@ -4,6 +4,7 @@ export type {
   Broker,
   CallOptions,
   Message,
+  NodeInfo,
   Outgoing,
   PartitionInfo,
   PollFrom,
@@ -13,7 +14,7 @@ export type {
   TopicInfo,
   TopicSpec,
 } from "./broker.ts";
-export { DEFAULT_TIMEOUT_MS, maxReplyBytes, wireBytes } from "./broker.ts";
+export { DEFAULT_TIMEOUT_MS, maxReplyBytes, requireCurrent, wireBytes } from "./broker.ts";
 export { fingerprintOf, isWiped } from "./fingerprint.ts";
 export type { LoadProgress, LoadRequest } from "./load-requests.ts";
 export { changeLoadRequests, LoadProgressSchema, loadIn, readLoadRequests } from "./load-requests.ts";

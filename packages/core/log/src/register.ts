@@ -4,9 +4,9 @@
  */
 
 import type { Reading, Register } from "@kova-feed/lease";
-import { Count, isObject, parseJson, randomText, readStored, Version } from "@kova-feed/runtime";
+import { answerWithin, Count, clock, isObject, parseJson, randomText, readStored, Version } from "@kova-feed/runtime";
 import { Type } from "@sinclair/typebox";
-import type { CallOptions, Message } from "./broker.ts";
+import type { Message } from "./broker.ts";
 import type { Log, Topic } from "./topic.ts";
 
 /** One attempt to write a register in Iggy. It counts if it landed at `at`, after a message stamped `after`. */
@@ -19,6 +19,8 @@ export const RegisterEntrySchema = Type.Object({
 });
 
 const PAGE = 64;
+/** A register that was wiped and has grown to just the same length looks unchanged from outside. */
+const READ_AGAIN_AFTER_MS = 3_000;
 
 /** The end of the log as last seen, and the last entry that counted. */
 interface View {
@@ -47,8 +49,9 @@ export class IggyRegister implements Register {
   readonly #topic: Topic;
   readonly #partition: number;
   readonly #log: Log;
-  readonly #options: CallOptions;
+  readonly #options: { timeoutMs: number };
   #view = EMPTY;
+  #readAtMs = -Infinity;
 
   constructor(topic: Topic, partition: number, timeoutMs: number) {
     this.#topic = topic;
@@ -57,8 +60,11 @@ export class IggyRegister implements Register {
     this.#options = { timeoutMs };
   }
 
-  async read(): Promise<Reading> {
-    this.#view = (await this.#readOn(this.#view)) ?? (await this.#readBack());
+  async read({ amongMany = false } = {}): Promise<Reading> {
+    if (!amongMany || !(await this.#isUnmoved())) {
+      this.#view = (await this.#readOn(this.#view)) ?? (await this.#readBack());
+      this.#readAtMs = clock.now();
+    }
     const { last, value, writtenAtMs } = this.#view;
     return { version: versionAfter(last), value, writtenAtMs };
   }
@@ -75,6 +81,12 @@ export class IggyRegister implements Register {
     if (!mine || (at > 0 && landed[0]?.stamp !== after)) return undefined;
     this.#view = viewAfter(EMPTY, mine);
     return versionAfter(mine);
+  }
+
+  async #isUnmoved(): Promise<boolean> {
+    if (clock.now() - this.#readAtMs >= READ_AGAIN_AFTER_MS || !this.#log.endsAt) return false;
+    const look = this.#log.endsAt((this.#view.last?.offset ?? -1) + 1, 0);
+    return answerWithin(look, this.#options.timeoutMs).catch(() => false);
   }
 
   /** Goes on from a known view. Undefined if the log no longer holds it, or has run far ahead. */

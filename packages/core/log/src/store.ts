@@ -56,9 +56,9 @@ export class Store {
     };
   }
 
-  relay(name: string): { topic: Topic; lease: Register; backfill: Register } {
+  relay(name: string, leaseMs?: number): { topic: Topic; lease: Register; backfill: Register } {
     const topic = this.#topic(`relay.${name}`, { partitions: 2, capped: true });
-    return { topic, lease: this.register(topic, 0), backfill: this.register(topic, 1) };
+    return { topic, lease: this.register(topic, 0, leaseMs), backfill: this.register(topic, 1) };
   }
 
   /** Where new groups ask the relay for their first load. */

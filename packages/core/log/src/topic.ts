@@ -13,6 +13,7 @@ import type {
 } from "./broker.ts";
 import { DamageCheck } from "./damage.ts";
 import { Presence } from "./presence.ts";
+import { SharedLook } from "./shared-look.ts";
 
 /** One partition, to read. A topic that is missing reads as empty. */
 export interface Log {
@@ -20,6 +21,13 @@ export interface Log {
   readonly servesUnflushed: boolean;
   /** Set on a copy of a log while its end may not be the log's own. */
   readonly behind?: boolean;
+  /** See `Broker.mayLag`. */
+  readonly mayLag?: boolean | undefined;
+  /**
+   * Whether, by a request within `withinMs` that all of the topic's readers share, the log ends just before `next`. False
+   * if anything may have happened to Iggy since the call before.
+   */
+  endsAt?(next: number, withinMs: number, signal?: AbortSignal): Promise<boolean>;
   /** Up to `count` messages: fewer if they are large. */
   poll(from: Exclude<PollFrom, "last">, count: number, options?: PollOptions): Promise<Message[]>;
   last(options?: CallOptions): Promise<Message | undefined>;
@@ -37,6 +45,7 @@ export class Topic {
   readonly #presence: Presence;
   readonly #damage: DamageCheck;
   #warned = false;
+  readonly sharedInfo = new SharedLook(() => this.info());
 
   constructor(broker: Broker, spec: TopicSpec, logger: Logger, presence = new Presence()) {
     this.name = spec.name;
@@ -45,6 +54,10 @@ export class Topic {
     this.#damage = new DamageCheck(spec.name);
     this.#spec = spec;
     this.#logger = logger;
+  }
+
+  get mayLag(): boolean {
+    return this.#broker.mayLag;
   }
 
   /** Undefined when the topic does not exist, or has no partitions yet, as on 0.8 while another client creates it. */
@@ -152,6 +165,7 @@ class PartitionLog implements Log {
   readonly #partition: number;
   /** How many messages are likely to fit a reply. It starts low, since nothing is known of their size. */
   #fitting = 16;
+  #interruptions = 0;
 
   constructor(broker: Broker, topic: Topic, partition: number) {
     this.#broker = broker;
@@ -165,6 +179,18 @@ class PartitionLog implements Log {
 
   get servesUnflushed(): boolean {
     return this.#broker.servesUnflushed;
+  }
+
+  get mayLag(): boolean {
+    return this.#broker.mayLag;
+  }
+
+  async endsAt(next: number, withinMs: number, signal?: AbortSignal): Promise<boolean> {
+    const info = await this.#topic.sharedInfo.within(withinMs, signal);
+    const { currentOffset = 0, messages = 0 } = info?.partitions[this.#partition] ?? {};
+    const isUndisturbed = this.#interruptions === this.#broker.interruptions;
+    this.#interruptions = this.#broker.interruptions;
+    return isUndisturbed && (messages > 0 ? currentOffset + 1 : currentOffset && -1) === next;
   }
 
   async poll(from: PollFrom, count: number, options?: PollOptions): Promise<Message[]> {

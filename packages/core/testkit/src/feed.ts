@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { settingsOf } from "@kova-feed/config";
 import { openStore } from "@kova-feed/iggy";
 import type { Message, Outgoing, Store, Topic } from "@kova-feed/log";
-import type { FeedConfig, FeedRecord, Notice } from "@kova-feed/protocol";
+import type { FeedRecord, FeedSection, Notice } from "@kova-feed/protocol";
 import { stringify } from "smol-toml";
 import { memoryLogger } from "./memory-logger.ts";
 import type { Iggy } from "./servers/iggy.ts";
@@ -14,7 +14,7 @@ let made = 0;
 let directory: string | undefined;
 
 /** The path of a TOML file with this `[feed]` section. It lasts as long as this process. */
-export function configFile(feed: FeedConfig): string {
+export function configFile(feed: FeedSection): string {
   directory ??= scratchDirectory().path;
   const path = join(directory, `${++made}.toml`);
   writeFileSync(path, stringify({ feed }));
@@ -38,7 +38,7 @@ export async function readTopic(topic: Topic): Promise<(Message & { partition: n
 
 /** A topic of a test's own, seen raw: nothing is joined and no repeat is dropped. */
 export interface RawFeed extends AsyncDisposable {
-  config: FeedConfig;
+  config: FeedSection;
   store: Store;
   records(): Promise<FeedRecord[]>;
   notices(): Promise<Notice[]>;
@@ -48,7 +48,7 @@ export interface RawFeed extends AsyncDisposable {
   send(...messages: (Outgoing | FeedRecord | string)[]): Promise<void>;
 }
 
-export async function rawFeed(iggy: Pick<Iggy, "config">, more: FeedConfig = {}): Promise<RawFeed> {
+export async function rawFeed(iggy: Pick<Iggy, "config">, more: FeedSection = {}): Promise<RawFeed> {
   const config = { ...iggy.config, topic: `t${++made}`, ...more };
   const store = await openStore(settingsOf(config), memoryLogger());
   const parsed = async (topic: Topic) => (await readTopic(topic)).map(({ payload }) => JSON.parse(payload.toString()));

@@ -1,14 +1,15 @@
 import { clientFor, hello, imagesOff, leaseNameFor, requireImages, Selection, survey } from "@kova-feed/change-stream";
 import { Redaction } from "@kova-feed/codec";
 import { checkConfig, settingsOf } from "@kova-feed/config";
-import { openStore, parseAddress } from "@kova-feed/iggy";
+import { openStore, parseAddresses } from "@kova-feed/iggy";
 import { LeaseManager, readLease } from "@kova-feed/lease";
 import type { OpenStore, Store } from "@kova-feed/log";
-import type { FeedConfig, Logger, Problem } from "@kova-feed/protocol";
+import type { FeedSection, Logger, Problem } from "@kova-feed/protocol";
 import {
   AbortScope,
   clock,
   dependenciesOf,
+  durationMs,
   handleOf,
   OutageTracker,
   problemOf,
@@ -24,7 +25,7 @@ import { lagSecondsSince, RelaySession } from "./session.ts";
 
 export interface RelayOptions {
   /** The `[feed]` section. Not enabled, the relay does nothing and `done` resolves at once. */
-  config: FeedConfig;
+  config: FeedSection;
   logger?: Logger;
   /** Aborting it stops the relay. */
   signal?: AbortSignal;
@@ -55,8 +56,6 @@ interface RelayDependencies {
   clientFor: typeof clientFor;
 }
 
-const LEASE_MS = 5_000;
-
 /** Throws for a bad configuration. Servers that are down are waited for. */
 export function startRelay(options: RelayOptions): Relay {
   const { config, logger = stderrLogger, signal } = options;
@@ -80,7 +79,7 @@ export function startRelay(options: RelayOptions): Relay {
 }
 
 class RelayProcess {
-  readonly #config: FeedConfig;
+  readonly #config: FeedSection;
   readonly #openStore: OpenStore;
   readonly #base: Omit<RelayContext, "name" | "primary" | "store" | "backfillRequests" | "loadRequests">;
   #leases: LeaseManager | undefined;
@@ -88,9 +87,9 @@ class RelayProcess {
   #currentAsOfMs = clock.wallTime();
   #session: RelaySession | undefined;
 
-  constructor(config: FeedConfig, logger: Logger, dependencies: RelayDependencies) {
+  constructor(config: FeedSection, logger: Logger, dependencies: RelayDependencies) {
     const { relay = {} } = config;
-    parseAddress(settingsOf(config).address);
+    parseAddresses(settingsOf(config).addresses);
     this.#config = config;
     this.#openStore = dependencies.openStore;
     this.#base = {
@@ -161,9 +160,10 @@ class RelayProcess {
 
   async #compete(context: RelayContext, signal: AbortSignal): Promise<void> {
     const { name, primary, store, client, selection, redaction, iggyOutages, logger } = context;
+    const leaseMs = durationMs(context.config.lease ?? "5s");
     const leases = new LeaseManager({
-      registers: [store.relay(name).lease],
-      leaseMs: LEASE_MS,
+      registers: [store.relay(name, leaseMs).lease],
+      leaseMs,
       outages: iggyOutages,
       filter: selection.digest,
       logger,

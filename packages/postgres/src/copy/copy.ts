@@ -1,7 +1,7 @@
 // A copy is a listener with whole transactions and exactly-once effects, whose `tx` is a `CopyTransaction`.
 
 import { type ListenerStatus, listen, type OwnReport, type Target } from "@kova-feed/listener";
-import type { FeedConfig, JsonObject, Logger } from "@kova-feed/protocol";
+import type { FeedSection, JsonObject, Logger } from "@kova-feed/protocol";
 import { AbortScope, handleOf, refuseUnknownKeys, stderrLogger } from "@kova-feed/runtime";
 import type { Pool } from "pg";
 import { inPostgres } from "../in-postgres.ts";
@@ -14,7 +14,7 @@ import type { State } from "./state.ts";
 
 export interface CopyOptions {
   /** The `[feed]` section, with at least one `[[feed.copy]]`. */
-  config: FeedConfig;
+  config: FeedSection;
   /** Needed if it has several. */
   name?: string | undefined;
   /** Used in place of `to`. It stays yours to end. */

@@ -1,7 +1,7 @@
 // From a `[[feed.copy]]` section to the tables that it means, and what is wrong with it. No I/O.
 
 import { checkConfig, settingsOf } from "@kova-feed/config";
-import { type ColumnType, type CopyConfig, type FeedConfig, FeedError } from "@kova-feed/protocol";
+import { type ColumnType, type CopyConfig, FeedError, type FeedSection } from "@kova-feed/protocol";
 import { digestOf, matchesNamespace, splitNamespace } from "@kova-feed/runtime";
 
 export interface Column {
@@ -37,7 +37,7 @@ const MAX_COLUMNS = 200;
 const TAKEN_COLUMNS = "id_digest id doc lsn changed_at tableoid xmin cmin xmax cmax ctid".split(" ");
 
 /** `name` may be left out where the config has one copy. */
-export function planOf(config: FeedConfig, name: string | undefined): Plan {
+export function planOf(config: FeedSection, name: string | undefined): Plan {
   const plans = plansOf(config);
   const found = plans.filter((plan) => name === undefined || plan.name === name);
   if (found.length === 1) return found[0] as Plan;
@@ -47,13 +47,13 @@ export function planOf(config: FeedConfig, name: string | undefined): Plan {
     : new FeedError("NOT_FOUND", `The config has no copy ${JSON.stringify(name)}.`, `Name one of ${names}.`);
 }
 
-function plansOf(config: FeedConfig): Plan[] {
+function plansOf(config: FeedSection): Plan[] {
   const { copy = [] } = checkConfig(config);
   if (copy.length === 0) throw refusal("The config has no [[feed.copy]].", "Add one, as docs/copy.md shows.");
   return copy.map((section) => planFor(section, config));
 }
 
-function planFor({ name, to, schema = "public", tables }: CopyConfig, config: FeedConfig): Plan {
+function planFor({ name, to, schema = "public", tables }: CopyConfig, config: FeedSection): Plan {
   const { stream, topic } = settingsOf(config);
   const planned = Object.entries(tables).map(([ns, section]) => tableFor(ns, section));
   for (const { ns } of planned) requirePublished(ns, config);
@@ -113,7 +113,7 @@ function requireDistinct(names: readonly { name: string; of: string }[], kind: s
 }
 
 /** Where the file has no `[feed.relay]`, the relay itself refuses the load. */
-function requirePublished(ns: string, { relay = {} }: FeedConfig): void {
+function requirePublished(ns: string, { relay = {} }: FeedSection): void {
   const covers = (patterns: readonly string[] = []) => patterns.some((pattern) => matchesNamespace(pattern, ns));
   if (splitNamespace(ns).coll.startsWith(OWN_PREFIX)) {
     throw refusal(`${ns} is one of Kova Feed's own collections.`, "Leave it out of the copy.");

@@ -4,14 +4,17 @@
  * It believes an empty answer only at the second asking, since an Iggy that has just restarted gives some.
  */
 import { clock, sleep } from "@kova-feed/runtime";
-import type { Message, PollOptions } from "../broker.ts";
+import { type Message, type PollOptions, requireCurrent } from "../broker.ts";
 import { ABSENCE_CONFIRMED_AFTER_MS } from "../presence.ts";
 import type { Log } from "../topic.ts";
 
 const PAGE = 1_000;
 /** Fetching a message this large again with every empty poll costs more than a second request. */
 const LARGE_BYTES = 16 * 1024;
+const CHECK_DAMAGE_EVERY_MS = 5_000;
 const VERIFY_EVERY_MS = 2_000;
+/** A log that was purged and has grown to just the same length looks unchanged from outside. */
+const VERIFY_AT_REST_EVERY_MS = 12_000;
 
 /** The next offset to read, and the timestamp of the message before it; 0 if that is not known. */
 export interface ReadOffset {
@@ -34,6 +37,11 @@ export interface Page {
   broke?: Break;
   /** Whether a poll made during this call found the end of the log. */
   atEnd: boolean;
+}
+
+export interface WalkOptions extends PollOptions {
+  /** For a quiet log: first waits up to so long for the topic's shared look at its ends, and polls only if this one has moved. */
+  restMs?: number | undefined;
 }
 
 /** Neither a sound log nor a break: the poll was misleading, or the tail is gone and nothing has followed it yet. */
@@ -59,19 +67,28 @@ function unbroken(messages: Message[]): Message[] {
 
 export class LogWalker {
   readonly #log: Log;
+  readonly #verifyAtRestEveryMs: number;
   #readOffset: ReadOffset;
   #prefetched: Promise<Message[]> | undefined;
   #lastBytes = 0;
   #atEndSinceMs: number | undefined;
   #waiting = false;
+  #soundAtMs = clock.now();
 
-  constructor(log: Log, readOffset: ReadOffset) {
+  constructor(log: Log, readOffset: ReadOffset, verifyAtRestEveryMs = VERIFY_AT_REST_EVERY_MS) {
+    this.#verifyAtRestEveryMs = verifyAtRestEveryMs;
     this.#log = log;
     this.#readOffset = readOffset;
   }
 
-  async read({ signal, waitMs = 0 }: PollOptions): Promise<Page> {
+  async read({ signal, waitMs = 0, restMs }: WalkOptions): Promise<Page> {
     const { next, stamp } = this.#readOffset;
+    if (restMs !== undefined && (await this.#log.endsAt?.(next, restMs, signal))) {
+      // Iggy counts no more than was read.
+      this.#soundAtMs = clock.now();
+      if (clock.now() - (this.#atEndSinceMs ?? -Infinity) < this.#verifyAtRestEveryMs)
+        return { messages: [], atEnd: true };
+    }
     const fresh = this.#atEndSinceMs !== undefined && clock.now() - this.#atEndSinceMs < VERIFY_EVERY_MS;
     if (this.#waiting || (fresh && ((waitMs > 0 && this.#log.longPolls) || this.#lastBytes > LARGE_BYTES))) {
       const probed = await this.#log.poll(this.#waiting ? { stamp: stamp + 1 } : { offset: next }, 1, {
@@ -90,6 +107,7 @@ export class LogWalker {
     if (!found && messages.length === 0 && this.#lastBytes > LARGE_BYTES)
       messages = await this.#log.poll({ offset: next }, 1, { signal });
     if (messages[0] && messages[0].offset > next) found = await this.#checkJump(messages[0], signal);
+    if (typeof found === "object" && found.lost) requireCurrent(this.#log);
     this.#waiting = found === "waiting";
     if (found) {
       this.#atEndSinceMs = undefined;
@@ -102,6 +120,13 @@ export class LogWalker {
     const atEnd = messages.length === 0 && !prefetched;
     this.#atEndSinceMs = atEnd ? clock.now() : undefined;
     return { messages, atEnd };
+  }
+
+  /** Call at the end of the log, which may be the start of what Iggy no longer serves. It asks only now and then. */
+  async requireSound(signal: AbortSignal | undefined): Promise<void> {
+    if (clock.now() - this.#soundAtMs < CHECK_DAMAGE_EVERY_MS) return;
+    await this.#log.requireReadable?.({ signal });
+    this.#soundAtMs = clock.now();
   }
 
   /** Asks for the next page now, for the next `read`. */

@@ -1,8 +1,12 @@
 import { isNotice, type Notice, parseHeader } from "@kova-feed/protocol";
-import { parseJson } from "@kova-feed/runtime";
+import { clock, parseJson } from "@kova-feed/runtime";
 import type { Log } from "../topic.ts";
 import type { LogCursor } from "./cursor.ts";
 import { LogWalker, offsetAfter } from "./log-walker.ts";
+
+export const WHEN_IDLE_EVERY_MS = 750;
+/** Seldom, since the first record has the notices read anyway. */
+const VERIFY_AT_REST_EVERY_MS = 60_000;
 
 export interface WaitingNotice {
   /** Absent where the cursor moves with nothing to deliver. */
@@ -15,6 +19,7 @@ export interface WaitingNotice {
 /** The notices that have been read but whose offset in one partition has not been reached. */
 export class NoticeQueue {
   readonly waiting: WaitingNotice[] = [];
+  readAtMs = -Infinity;
   readonly #log: Log;
   readonly #walker: LogWalker;
   readonly #partition: number;
@@ -22,16 +27,24 @@ export class NoticeQueue {
 
   constructor(log: Log, partition: number, cursor: LogCursor) {
     this.#log = log;
-    this.#walker = new LogWalker(log, cursor);
+    this.#walker = new LogWalker(log, cursor, VERIFY_AT_REST_EVERY_MS);
     this.#partition = partition;
     this.#cursor = cursor;
   }
 
-  /** Reads until every notice that goes at or before `offset` is waiting. */
-  async readUpTo(offset: number, signal: AbortSignal | undefined): Promise<void> {
-    while ((this.waiting.at(-1)?.offset ?? 0) <= offset) {
-      const { messages, broke, atEnd } = await this.#walker.read({ signal });
-      if (atEnd) return;
+  /** Whether an idle reader should look now. All of one process do so at the same moments, and so share a request. */
+  get isDue(): boolean {
+    return Math.floor(clock.now() / WHEN_IDLE_EVERY_MS) > Math.floor(this.readAtMs / WHEN_IDLE_EVERY_MS);
+  }
+
+  /** Reads until every notice that goes at or before `offset` is waiting. Rejects with DAMAGED too. */
+  async readUpTo(offset: number, signal: AbortSignal | undefined, atRest = false): Promise<void> {
+    for (let restMs = atRest ? 0 : undefined; (this.waiting.at(-1)?.offset ?? 0) <= offset; restMs = undefined) {
+      const { messages, broke, atEnd } = await this.#walker.read({ signal, restMs });
+      if (atEnd) {
+        await this.#walker.requireSound(signal);
+        break;
+      }
       if (broke) {
         const resent = parseHeader(broke.afterLostTail?.header);
         const reason =
@@ -48,6 +61,7 @@ export class NoticeQueue {
         this.#add(notice, { ...offsetAfter(message), marks: notice && header ? marks.with(header) : marks });
       }
     }
+    this.readAtMs = clock.now();
   }
 
   #add(notice: Notice | undefined, after: LogCursor): void {

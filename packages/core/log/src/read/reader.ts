@@ -6,12 +6,12 @@
 
 import { type FeedRecord, type Header, isRecord, type Notice, parseHeader } from "@kova-feed/protocol";
 import { clock, type MessageId, type OutageTracker, parseJson, sleep } from "@kova-feed/runtime";
-import type { Message, PollOptions } from "../broker.ts";
+import type { Message } from "../broker.ts";
 import { parseMeta } from "../meta.ts";
 import { type LogCursor, liveCursor, type PartitionCursor, type PartitionLogs } from "./cursor.ts";
 import type { FeedItem } from "./feed-item.ts";
-import { type Break, LogWalker, type Page } from "./log-walker.ts";
-import { NoticeQueue } from "./notice-queue.ts";
+import { type Break, LogWalker, type Page, type WalkOptions } from "./log-walker.ts";
+import { NoticeQueue, type WaitingNotice, WHEN_IDLE_EVERY_MS } from "./notice-queue.ts";
 import { PartJoiner } from "./part-joiner.ts";
 import { RecentIdentities, WINDOW_OFFSETS } from "./recent-identities.ts";
 import type { StoredPartitionCursor } from "./stored-cursor.ts";
@@ -27,25 +27,28 @@ function decode(payload: Buffer): Decoded {
   return { json, record: isRecord(parsed) ? parsed : undefined };
 }
 
-interface ReadOptions extends PollOptions {
+interface ReadOptions extends WalkOptions {
   /** Has an idle read look for notices however lately it did. */
   checkNotices?: boolean;
   /** How many messages to parse at once. Records that are parsed long before their use cost the garbage collector dearly. */
   most?: number;
 }
 
+/** Without `notices`, someone else reads them. */
+type Logs = Pick<PartitionLogs, "records"> & Partial<PartitionLogs>;
 type SplitRecord = Pick<FeedRecord, "ns" | "lsn" | "snapshot"> & { before: LogCursor };
 type OpenPage = Page & { noticesBefore: number; hasNotices?: boolean };
 
-const NOTICES_WHEN_IDLE_EVERY_MS = 750;
-const CHECK_DAMAGE_EVERY_MS = 5_000;
+/** After a quiet second, the readers of one topic share their requests. */
+const AT_REST_FROM_PAUSE_MS = 50;
 const READ_AHEAD_FROM = 16;
 
 export class PartitionReader {
-  readonly #logs: PartitionLogs;
+  readonly #logs: Logs;
   readonly #partition: number;
   readonly #walker: LogWalker;
-  readonly #notices: NoticeQueue;
+  readonly #notices: NoticeQueue | undefined;
+  readonly #waiting: WaitingNotice[];
   readonly #joiner = new PartJoiner<SplitRecord>();
   #recent: RecentIdentities | undefined;
   #recordCursor: LogCursor;
@@ -53,18 +56,17 @@ export class PartitionReader {
   /** What was dealt with before this reader began, and is read again only for its parts and marks. */
   #replayThrough: MessageId | undefined;
   #page: OpenPage | undefined;
-  #noticesReadAtMs = -Infinity;
-  #soundAtMs = clock.now();
   #lastLsn = 0;
   /** Whether the last read found nothing more to read. */
   atEnd = false;
 
-  constructor(logs: PartitionLogs, partition: number, from: StoredPartitionCursor) {
+  constructor(logs: Logs, partition: number, from: StoredPartitionCursor) {
     const { records, notices, passed } = liveCursor(from);
     this.#logs = logs;
     this.#partition = partition;
     this.#walker = new LogWalker(logs.records, records);
-    this.#notices = new NoticeQueue(logs.notices, partition, notices);
+    this.#notices = logs.notices && new NoticeQueue(logs.notices, partition, notices);
+    this.#waiting = this.#notices?.waiting ?? [];
     this.#recordCursor = records;
     this.#noticeCursor = notices;
     this.#replayThrough = passed;
@@ -76,6 +78,10 @@ export class PartitionReader {
     const heldAt = this.#joiner.oldest?.before;
     const passed = this.#replayThrough ?? (heldAt && [this.#recordCursor.next - 1, this.#recordCursor.stamp]);
     return { records: heldAt ?? this.#recordCursor, notices: this.#noticeCursor, passed };
+  }
+
+  get #mayBeBehind(): boolean {
+    return this.#logs.records.behind === true || this.#logs.records.mayLag === true;
   }
 
   async read(options: ReadOptions = {}): Promise<FeedItem[]> {
@@ -92,16 +98,20 @@ export class PartitionReader {
     // A notice that was known before the end was found names an offset that this log will not reach.
     this.#releaseNotices(this.#recordCursor.next, atEnd ? noticesBefore : 0, items);
     if (atEnd) this.#reportBroken(this.#joiner.timedOut(), items);
-    this.atEnd = atEnd && (this.#notices.waiting.length === 0 || this.#logs.records.behind === true);
+    this.atEnd = atEnd && (this.#waiting.length === 0 || this.#mayBeBehind);
     return items;
   }
 
   /** Reads until the signal aborts, retrying while Iggy is away. Polls fast while busy and slowly when idle. */
   async *follow(outages: OutageTracker, signal: AbortSignal, most?: number): AsyncGenerator<FeedItem[]> {
+    const { records } = this.#logs;
     for (let busyAtMs = clock.now(); !signal.aborted; ) {
+      const pauseMs = this.atEnd && !records.longPolls ? idlePauseMs(clock.now() - busyAtMs) : 0;
+      const restMs = pauseMs >= AT_REST_FROM_PAUSE_MS && records.endsAt ? pauseMs : undefined;
+      if (pauseMs > 0 && restMs === undefined) await sleep(pauseMs, signal);
       const read = async () => {
-        if (this.atEnd && clock.now() - this.#soundAtMs >= CHECK_DAMAGE_EVERY_MS) await this.#requireSound(signal);
-        return this.read({ signal, most, waitMs: NOTICES_WHEN_IDLE_EVERY_MS });
+        if (this.atEnd) await this.#walker.requireSound(signal);
+        return this.read({ signal, most, restMs, waitMs: WHEN_IDLE_EVERY_MS });
       };
       const items = await outages.retry(read, signal).catch((error) => {
         if (!signal.aborted) throw error;
@@ -109,29 +119,22 @@ export class PartitionReader {
       if (!items) return;
       yield items;
       if (!this.atEnd) busyAtMs = clock.now();
-      else if (!this.#logs.records.longPolls) await sleep(idlePauseMs(clock.now() - busyAtMs), signal);
     }
   }
 
-  /** What looks like the end of a log may be the start of what Iggy no longer serves. */
-  async #requireSound(signal: AbortSignal): Promise<void> {
-    for (const log of Object.values(this.#logs)) await log.requireReadable?.({ signal });
-    this.#soundAtMs = clock.now();
-  }
-
   /** A page whose notices could not be read is kept for the next try. */
-  async #fetch({ signal, waitMs, checkNotices }: ReadOptions): Promise<OpenPage> {
+  async #fetch({ signal, waitMs, restMs, checkNotices }: ReadOptions): Promise<OpenPage> {
     try {
       this.#recent ??= await this.#recallIdentities(signal);
-      const noticesBefore = this.#logs.records.behind ? 0 : this.#notices.waiting.length;
+      const noticesBefore = this.#mayBeBehind ? 0 : this.#waiting.length;
       this.#page ??= {
-        ...(await this.#walker.read({ signal, waitMs: noticesBefore > 0 ? 0 : waitMs })),
-        noticesBefore,
+        ...(await this.#walker.read({ signal, restMs, waitMs: noticesBefore > 0 ? 0 : waitMs })),
+        noticesBefore: this.#logs.records.mayLag ? 0 : noticesBefore,
       };
       const { messages, atEnd } = this.#page;
-      if (checkNotices || !atEnd || clock.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS) {
-        await this.#notices.readUpTo((messages.at(-1)?.offset ?? this.#recordCursor.next) + 1, signal);
-        this.#noticesReadAtMs = clock.now();
+      if (checkNotices || !atEnd || this.#notices?.isDue) {
+        const upTo = (messages.at(-1)?.offset ?? this.#recordCursor.next) + 1;
+        await this.#notices?.readUpTo(upTo, signal, atEnd && restMs !== undefined);
       }
       // Not sooner: the notices would queue behind it in Iggy.
       if (messages.length >= READ_AHEAD_FROM) this.#walker.readAhead(signal);
@@ -196,7 +199,7 @@ export class PartitionReader {
   }
 
   #releaseNotices(offset: number, regardless: number, items: FeedItem[]): void {
-    const { waiting } = this.#notices;
+    const waiting = this.#waiting;
     for (let released = 0; waiting[0] && (released < regardless || waiting[0].offset <= offset); released++) {
       const { notice, after } = waiting[0];
       waiting.shift();
@@ -256,9 +259,9 @@ export class PartitionReader {
   }
 }
 
-/** A twentieth of the time since the last message, from 1 to 250 ms. */
+/** A twentieth of the time since the last message, from 1 to 240 ms. */
 export function idlePauseMs(idleMs: number): number {
-  return Math.min(250, Math.max(1, idleMs / 20));
+  return Math.min(240, Math.max(1, idleMs / 20));
 }
 
 /** Another publisher's record may be laid out over several lines. In JSON a line break is only ever white space. */

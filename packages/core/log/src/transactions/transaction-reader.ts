@@ -11,7 +11,6 @@ import type { Entry, FeedItem } from "../read/feed-item.ts";
 import { NoticeQueue, type WaitingNotice } from "../read/notice-queue.ts";
 import { PartitionReader } from "../read/reader.ts";
 import type { StoredLogCursor } from "../read/stored-cursor.ts";
-import type { Log } from "../topic.ts";
 import { Abandonment } from "./abandonment.ts";
 import { type Moment, type TopicCursor, TransactionAssembler } from "./assembler.ts";
 import { Fifo } from "./fifo.ts";
@@ -36,24 +35,18 @@ interface Partition {
   pages: AsyncGenerator<FeedItem[]>;
   /** Read, with the notices read since. */
   items: Fifo<Read>;
-  state: "idle" | "polling" | { items: Read[]; end: Moment | undefined } | { error: unknown };
+  state: "idle" | "polling" | { items: Read[]; end: End | undefined } | { error: unknown };
   /** If the last poll found the end: when it began, and the latest stamp that any partition had shown by then. */
-  end: Moment | undefined;
+  end: End | undefined;
 }
 
-const NOTICES_WHEN_IDLE_EVERY_MS = 750;
-const CHECK_DAMAGE_EVERY_MS = 5_000;
+/** One that is not `sure` lets the other partitions go on, but proves nothing missing. */
+type End = Moment & { sure: boolean };
+
 const STUCK_AFTER_MS = 10_000;
 const LIST_RELAYS_EVERY_MS = 60_000;
 
 const START: StoredLogCursor = { next: 0, stamp: 0, marks: [] };
-const NO_NOTICES: Log = {
-  longPolls: false,
-  servesUnflushed: false,
-  poll: async () => [],
-  last: async () => undefined,
-  describe: async () => ({ currentOffset: 0, messages: 0, durable: true }),
-};
 
 export function liveTopicCursor({ partitions, cuts }: StoredTopicCursor): TopicCursor {
   const live = partitions.map(liveCursor);
@@ -78,8 +71,6 @@ export class TransactionReader {
   readonly #knownAtMs = new WeakMap<WaitingNotice, number>();
   readonly #arrivals = new WaitList();
   #latestStamp = 0;
-  #noticesReadAtMs = -Infinity;
-  #noticesSoundAtMs = clock.now();
   #relaysListedAtMs = clock.now();
 
   constructor(from: StoredTopicCursor, options: TransactionReaderOptions) {
@@ -93,7 +84,7 @@ export class TransactionReader {
     this.#notices = new NoticeQueue((logs[0] as PartitionLogs).notices, 0, start.notices);
     this.#partitions = from.partitions.map((cursor, index) => {
       const { records } = logs[index] as PartitionLogs;
-      const reader = new PartitionReader({ records, notices: NO_NOTICES }, index, { ...cursor, notices: START });
+      const reader = new PartitionReader({ records }, index, { ...cursor, notices: START });
       const pages = reader.follow(outages, this.#scope.signal);
       return { index, reader, pages, items: new Fifo(), state: "idle", end: undefined };
     });
@@ -142,7 +133,7 @@ export class TransactionReader {
     );
     try {
       // A notice is confirmed before any later record is sent, so this finds every one that goes before these pages.
-      if (hasItems || clock.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS) await this.#readNotices();
+      if (hasItems || this.#notices.isDue) await this.#readNotices(!hasItems);
     } catch (error) {
       if (!signal.aborted) throw error;
     }
@@ -170,7 +161,7 @@ export class TransactionReader {
         if (item.kind === "notice") item.holeUntil = await this.#holeEndIn(partition.index, item.after);
       if (after.records !== before.records || after.passed?.[0] !== before.passed?.[0])
         items.push({ kind: "moved", after });
-      return { items, end: reader.atEnd ? began : undefined };
+      return { items, end: reader.atEnd ? { ...began, sure: !this.#options.logs[0]?.records.mayLag } : undefined };
     };
     partition.state = "polling";
     void read()
@@ -190,16 +181,9 @@ export class TransactionReader {
     }, signal);
   }
 
-  async #readNotices(): Promise<void> {
-    const [{ logs, outages }, { signal }] = [this.#options, this.#scope];
-    await outages.retry(async () => {
-      if (clock.now() - this.#noticesSoundAtMs >= CHECK_DAMAGE_EVERY_MS) {
-        await logs[0]?.notices.requireReadable?.({ signal });
-        this.#noticesSoundAtMs = clock.now();
-      }
-      await this.#notices.readUpTo(Infinity, signal);
-    }, signal);
-    this.#noticesReadAtMs = clock.now();
+  #readNotices(atRest: boolean): Promise<void> {
+    const { signal } = this.#scope;
+    return this.#options.outages.retry(() => this.#notices.readUpTo(Infinity, signal, atRest), signal);
   }
 
   /** Adds what is next in order. True if it stopped only because enough is ready to be handed on. */
@@ -237,16 +221,17 @@ export class TransactionReader {
   #hasReached({ index, items: { first }, end }: Partition, waiting: WaitingNotice): boolean {
     const offset = waiting.notice?.offsets?.[index] ?? 0;
     if (first) return (first.kind === "record" || first.kind === "stray") && first.id[0] >= offset;
-    if (!this.#knownAtMs.has(waiting)) this.#knownAtMs.set(waiting, this.#noticesReadAtMs);
+    if (!this.#knownAtMs.has(waiting)) this.#knownAtMs.set(waiting, this.#notices.readAtMs);
     // A notice that was known before the end was found names an offset that this log will not reach.
     return (
-      this.#assembler.nextIn(index) >= offset || (end?.atMs ?? -Infinity) > (this.#knownAtMs.get(waiting) as number)
+      this.#assembler.nextIn(index) >= offset ||
+      (end?.sure ? end.atMs : -Infinity) > (this.#knownAtMs.get(waiting) as number)
     );
   }
 
   #isPast({ stamp, atMs }: Moment): boolean {
     return this.#partitions.every(({ items: { first }, end }) =>
-      first ? stampOf(first) > stamp : end !== undefined && (end.atMs > atMs || end.stamp > stamp),
+      first ? stampOf(first) > stamp : end?.sure === true && (end.atMs > atMs || end.stamp > stamp),
     );
   }
 

@@ -7,6 +7,7 @@
  */
 
 import { type MessageId, sleep } from "@kova-feed/runtime";
+import { requireCurrent } from "../broker.ts";
 import { lastOffsetIn, stillHolds } from "../fingerprint.ts";
 import { ABSENCE_CONFIRMED_AFTER_MS } from "../presence.ts";
 import type { Topic } from "../topic.ts";
@@ -64,8 +65,11 @@ export class ConfirmedLog {
   /** Only what is still missing at a second look. */
   async findLosses(signal: AbortSignal): Promise<Losses> {
     if (!(await this.seemsShort(true, signal))) return new Map();
+    requireCurrent(this.#topic);
     await sleep(ABSENCE_CONFIRMED_AFTER_MS, signal);
-    return this.#look(signal);
+    const losses = await this.#look(signal);
+    if (losses.size > 0) requireCurrent(this.#topic);
+    return losses;
   }
 
   /** The losses have been reported, so these partitions start afresh. */

@@ -124,7 +124,7 @@ export class Sender {
     }
     const placed = Buffer.from(JSON.stringify({ ...JSON.parse(payload.toString()), offsets }));
     const confirmed = this.#guard.notices.sending(0, 1);
-    await notices.append(0, [{ payload: placed, header }], options);
+    await notices.append(0, [{ payload: placed, header }], { ...options, untilServed: true });
     confirmed();
   }
 

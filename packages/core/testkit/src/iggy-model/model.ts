@@ -4,6 +4,7 @@
  */
 
 import { parseJson } from "@kova-feed/runtime";
+import type { ClusterModel } from "./cluster.ts";
 import { Routes } from "./routes.ts";
 import type { Dialect, StoredTopic } from "./topics.ts";
 
@@ -14,6 +15,7 @@ export interface ModelRequest {
   path: string;
   authorization: string | undefined;
   body: Buffer | string | undefined;
+  node?: number;
 }
 
 function copyOf(streams: Streams): Streams {
@@ -25,20 +27,29 @@ function copyOf(streams: Streams): Streams {
 
 export class IggyModel {
   readonly dialect: Dialect;
+  readonly cluster: ClusterModel | undefined;
   readonly #maxRequestBytes: number;
   #routes: Routes;
   #backup: Streams = new Map();
 
-  constructor(dialect: Dialect, maxRequestBytes = 2_000_000) {
+  constructor(dialect: Dialect, maxRequestBytes = 2_000_000, cluster?: ClusterModel) {
+    this.cluster = cluster;
     this.dialect = dialect;
     this.#maxRequestBytes = maxRequestBytes;
-    this.#routes = new Routes(dialect);
+    this.#routes = new Routes(dialect, cluster);
   }
 
-  async answer({ method, path, authorization = "", body }: ModelRequest): Promise<{ status: number; text: string }> {
+  async answer({
+    method,
+    path,
+    authorization = "",
+    body,
+    node = 0,
+  }: ModelRequest): Promise<{ status: number; text: string }> {
     if (body && Buffer.byteLength(body) > this.#maxRequestBytes) return { status: 413, text: "length limit exceeded" };
     const [status, reply = ""] = await this.#routes.answer({
       method,
+      node,
       url: new URL(path, "http://model"),
       token: authorization.replace("Bearer ", ""),
       body: body?.length ? parseJson(body.toString()) : undefined,
@@ -58,7 +69,7 @@ export class IggyModel {
   }
 
   wipe(): void {
-    this.#routes = new Routes(this.dialect);
+    this.#routes = new Routes(this.dialect, this.cluster);
   }
 
   backUp(): void {

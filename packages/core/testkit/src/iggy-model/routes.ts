@@ -1,10 +1,13 @@
 import { clock, randomText } from "@kova-feed/runtime";
+import type { ClusterModel } from "./cluster.ts";
 import { acceptedOptions, type Dialect, Partition, type StoredTopic, savesEachSend } from "./topics.ts";
 
 export interface Call {
   method: string;
   url: URL;
   token: string;
+  /** In a cluster, the one that was asked. */
+  node: number;
   // biome-ignore lint/suspicious/noExplicitAny: each route reads its own shape
   body: any;
 }
@@ -18,6 +21,9 @@ interface User {
 }
 
 const MAX_WRITES_IN_FLIGHT = 32;
+/** These two are for 0.10's polls that may wait. */
+const MAX_WAITING_POLLS = 64;
+const READ_BUDGET_BYTES = 64 * 2 ** 20;
 
 class Refusal extends Error {
   readonly reply: Reply;
@@ -36,7 +42,11 @@ export class Routes {
   readonly #accessTokens = new Map<string, User>();
   readonly #writesInFlight = new Map<string, number>();
 
-  constructor(dialect: Dialect) {
+  readonly #waiting = new Set<{ user: User; bytes: number }>();
+  readonly #cluster: ClusterModel | undefined;
+
+  constructor(dialect: Dialect, cluster: ClusterModel | undefined) {
+    this.#cluster = cluster;
     this.#dialect = dialect;
   }
 
@@ -62,6 +72,15 @@ export class Routes {
     if (route === "GET /options/topic" && this.#dialect !== "0.8") {
       return [200, acceptedOptions(this.#dialect).map((key) => ({ key }))];
     }
+    const cluster = this.#cluster;
+    if (route === "GET /cluster/metadata" && this.#dialect !== "0.8") return [200, this.#roster()];
+    if (route === "GET /streams") return [200, [...this.streams.keys()].map((name) => ({ name }))];
+    if (cluster && url.searchParams.get("consistency") === "linearizable" && cluster.leaderOf(cluster) !== call.node)
+      return [307];
+    // Any node passes a change of the metadata on to the leader.
+    const isSend = url.pathname.endsWith("/messages");
+    if (cluster && method !== "GET" && !isSend && !cluster.takesWrites(cluster.leaderOf(cluster), cluster))
+      throw notAccepted();
     if (route === "GET /stats") {
       need(user, "read_servers");
       return [200, { iggy_server_version: `${this.#dialect} (stand-in)` }];
@@ -85,6 +104,16 @@ export class Routes {
     return root === "streams" && topics === "topics" ? this.#inStream(call, user, stream, rest) : [404];
   }
 
+  #roster(): object {
+    const cluster = this.#cluster;
+    const nodes = (cluster?.addresses ?? ["127.0.0.1:3000"]).map((address, node) => {
+      const [ip, port] = address.split(":");
+      const role = (cluster?.leaderOf(cluster) ?? 0) === node ? "leader" : "follower";
+      return { name: `iggy-${node}`, ip, endpoints: { http: Number(port) }, role, status: "healthy" };
+    });
+    return { name: "iggy-cluster", nodes };
+  }
+
   #logIn(user: User | undefined): Reply {
     if (!user) throw new Refusal(400, 42, "invalid_credentials");
     const token = randomText(12);
@@ -98,9 +127,10 @@ export class Routes {
     if (name === undefined && call.method === "GET") return [200, [...topics.keys()].map((each) => ({ name: each }))];
     if (name === undefined) return this.#createTopic(call, user, topics);
     const topic = topics.get(name);
-    if (!topic) throw new Refusal(404, 2010, "topic_id_not_found");
+    const isKnown = topic && topic.createdAtMs <= (this.#cluster?.knowsUntilMs(call.node) ?? Infinity);
+    if (!topic || !isKnown) throw new Refusal(404, 2010, "topic_id_not_found");
     const route = [call.method, ...rest.slice(0, 2)].join(" ");
-    if (route === "GET") return [200, this.#describe(topic)];
+    if (route === "GET") return [200, this.#describe(call, topic)];
     if (route === "DELETE") {
       need(user, "manage_topics");
       topics.delete(name);
@@ -116,7 +146,7 @@ export class Routes {
     }
     if (route === "POST messages") return this.#send(call, user, topic);
     if (route === "GET messages") return this.#poll(call, topic);
-    if (route === "GET messages deferred" && this.#dialect === "0.10") return this.#poll(call, topic);
+    if (route === "GET messages deferred" && this.#dialect === "0.10") return this.#waitingPoll(call, user, topic);
     if (route !== "GET messages flush" || this.#dialect !== "0.8") return [404];
     partitionOf(topic, Number(rest[2])).flush();
     return [200];
@@ -130,19 +160,24 @@ export class Routes {
     }
     if (topics.has(body.name)) throw new Refusal(400, 2013, "topic_name_already_exists");
     const partitions = Array.from({ length: body.partitions_count }, () => new Partition());
-    topics.set(body.name, { name: body.name, options, partitions });
+    topics.set(body.name, { name: body.name, options, partitions, createdAtMs: clock.wallTime() });
+    for (const partition of partitions) this.#cluster?.leaderOf(partition);
     return [200, {}];
   }
 
-  #describe({ name, options, partitions }: StoredTopic): object {
+  #describe({ node }: Call, { name, options, partitions }: StoredTopic): object {
     const reported = Object.entries(options).map(([key, value]) => [key, { value }]);
     return {
       name,
-      partitions: partitions.map((each, id) => ({
-        id,
-        current_offset: each.currentOffset,
-        messages_count: each.messages.length,
-      })),
+      partitions: partitions.map((each, id) => {
+        const end = this.#cluster?.endAt(node, each) ?? Infinity;
+        const unheard = end === Infinity ? 0 : each.poll("offset", end, Infinity).length;
+        return {
+          id,
+          current_offset: Math.max(0, Math.min(each.currentOffset, end - 1)),
+          messages_count: each.messages.length - unheard,
+        };
+      }),
       ...(this.#dialect !== "0.8" && { options: Object.fromEntries(reported) }),
       ...(this.#dialect === "0.8" && { message_expiry: Number(options.message_expiry) }),
     };
@@ -163,19 +198,31 @@ export class Routes {
     }
   }
 
-  #append({ body }: Call, topic: StoredTopic): Reply {
+  #append({ body, node }: Call, topic: StoredTopic): Reply {
     const partition = partitionOf(topic, Buffer.from(body.partitioning.value, "base64").readUInt32LE());
     if (body.messages.some(({ payload }: { payload: string }) => !payload)) return [422];
+    if (this.#cluster?.takesWrites(node, partition) === false) throw notAccepted();
     const confirmations = [{ base_offset: partition.nextOffset }];
     partition.append(body.messages);
     if (savesEachSend(topic)) partition.flush();
     return [201, this.#dialect === "0.8" ? undefined : { confirmations }];
   }
 
-  async #poll({ url: { searchParams: query } }: Call, topic: StoredTopic): Promise<Reply> {
+  async #waitingPoll(call: Call, user: User, topic: StoredTopic): Promise<Reply> {
+    const own = { user, bytes: Number(call.url.searchParams.get("max_bytes")) };
+    const all = [...this.#waiting, own];
+    const isOverBudget = all.reduce((sum, { bytes }) => sum + bytes, 0) > READ_BUDGET_BYTES && all.length > 1;
+    if (isOverBudget || all.filter((each) => each.user === user).length > MAX_WAITING_POLLS)
+      throw new Refusal(503, 90, "too_many_polls");
+    this.#waiting.add(own);
+    return this.#poll(call, topic).finally(() => this.#waiting.delete(own));
+  }
+
+  async #poll({ url: { searchParams: query }, node }: Call, topic: StoredTopic): Promise<Reply> {
     const number = (key: string) => Number(query.get(key));
     const partition = partitionOf(topic, number("partition_id"));
-    const poll = () => partition.poll(query.get("kind"), number("value"), number("count"));
+    const poll = () =>
+      partition.poll(query.get("kind"), number("value"), number("count"), this.#cluster?.endAt(node, partition));
     const deadlineMs = clock.now() + number("wait_us") / 1000;
     while (deadlineMs - clock.now() >= 1 && poll().length === 0)
       await partition.appended.wait(undefined, deadlineMs - clock.now());
@@ -187,6 +234,10 @@ export class Routes {
     const currentOffset = this.#dialect === "0.8" && messages.length === 0 ? 0 : partition.currentOffset;
     return [200, { current_offset: currentOffset, messages }];
   }
+}
+
+function notAccepted(): Refusal {
+  return new Refusal(503, 58, "transient_not_accepted");
 }
 
 function need({ allowed }: User, permission: string): void {

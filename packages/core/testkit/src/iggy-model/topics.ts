@@ -59,16 +59,16 @@ export class Partition {
     this.messages = this.messages.filter(({ header }) => header.offset >= offset);
   }
 
-  poll(kind: string | null, value: number, count: number): StoredMessage[] {
+  poll(kind: string | null, value: number, count: number, end = Infinity): StoredMessage[] {
     const key = kind === "timestamp" ? "timestamp" : "offset";
-    const least = kind === "last" ? this.nextOffset - count : value;
+    const least = kind === "last" ? Math.min(end, this.nextOffset) - count : value;
     let [low, high] = [0, this.messages.length];
     while (low < high) {
       const middle = (low + high) >> 1;
       if ((this.messages[middle] as StoredMessage).header[key] < least) low = middle + 1;
       else high = middle;
     }
-    return this.messages.slice(low, low + count).filter(({ header }) => header.offset < this.tornAt);
+    return this.messages.slice(low, low + count).filter(({ header }) => header.offset < Math.min(end, this.tornAt));
   }
 }
 
@@ -76,6 +76,7 @@ export interface StoredTopic {
   name: string;
   options: Record<string, string>;
   partitions: Partition[];
+  createdAtMs: number;
 }
 
 export function acceptedOptions(dialect: Dialect): string[] {

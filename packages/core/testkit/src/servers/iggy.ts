@@ -1,9 +1,9 @@
-import type { FeedConfig } from "@kova-feed/protocol";
+import type { FeedSection } from "@kova-feed/protocol";
 import { IggyModel } from "../iggy-model/model.ts";
 import type { Dialect } from "../iggy-model/topics.ts";
 import { until } from "../waiting.ts";
 import { containerMachine, hasDockerEngine } from "./container.ts";
-import { localMachine, type Machine } from "./machine.ts";
+import { type Command, localMachine, type Machine } from "./machine.ts";
 import { freeIggyTcpPort, freePort } from "./ports.ts";
 import { onPath } from "./programs.ts";
 import { Server, settingUp } from "./server.ts";
@@ -18,7 +18,7 @@ export interface Iggy extends AsyncDisposable {
   httpPort: number;
   tcpPort: number;
   /** Enabled, with the root login. Its address is the TCP port when `KOVA_TEST_TRANSPORT` is "tcp". */
-  config: FeedConfig & { address: string };
+  config: FeedSection & { address: string };
   server: Pick<Server, "start" | "stop" | "kill" | "wipe" | "backUp" | "restore" | "pid">;
 }
 
@@ -61,7 +61,7 @@ export async function startIggy(options: IggyOptions = {}): Promise<Iggy> {
   };
 }
 
-async function machineFor(ports: number[]): Promise<Machine> {
+export async function machineFor(ports: number[]): Promise<Machine> {
   if (!(await hasDockerEngine())) return localMachine({});
   return containerMachine(process.env.KOVA_TEST_IGGY_IMAGE || "apache/iggy:0.9.0", ports, true);
 }
@@ -74,28 +74,41 @@ async function startReal(
   const machine = await machineFor([httpPort, tcpPort]);
   return settingUp(machine, async () => {
     const version = await versionOn(machine);
-    // 0.9 dropped SYSTEM_ from these names, and refuses to start with the old ones.
-    const system = /^0\.8\.|^0\.9\.0-edge/.test(version) ? "IGGY_SYSTEM_" : "IGGY_";
-    const env = {
-      IGGY_ROOT_USERNAME: "iggy",
-      IGGY_ROOT_PASSWORD: "iggy",
-      IGGY_HTTP_ADDRESS: `${machine.bindHost}:${httpPort}`,
-      IGGY_TCP_ADDRESS: `${machine.bindHost}:${tcpPort}`,
-      IGGY_QUIC_ENABLED: "false",
-      IGGY_WEBSOCKET_ENABLED: "false",
-      [`${system}MEMORY_POOL_SIZE`]: "512 MiB",
-      [`${system}SHARDING_CPU_ALLOCATION`]: "1",
-      ...(system === "IGGY_" && { IGGY_NODE_ADVERTISED_ADDRESS: "localhost" }),
-      ...(maxRequestBytes && { IGGY_HTTP_MAX_REQUEST_SIZE: `${maxRequestBytes} B` }),
-    };
-    const ping = () => fetch(`http://127.0.0.1:${httpPort}/ping`, { signal: AbortSignal.timeout(1_000) });
-    const server = new Server(machine, { name: "iggy", program: "iggy-server", env }, ping);
+    const limit = maxRequestBytes ? { IGGY_HTTP_MAX_REQUEST_SIZE: `${maxRequestBytes} B` } : undefined;
+    const server = iggyServer(machine, version, { httpPort, tcpPort }, { env: limit });
     await server.start();
     return { description: `real Iggy ${version}, as a ${machine.kind}`, server, [Symbol.asyncDispose]: machine.close };
   });
 }
 
-async function versionOn(machine: Machine): Promise<string> {
+/** 0.9 dropped SYSTEM_ from these names, and refuses to start with the old ones. */
+export const systemPrefixOf = (version: string): string =>
+  /^0\.8\.|^0\.9\.0-edge/.test(version) ? "IGGY_SYSTEM_" : "IGGY_";
+
+export function iggyServer(
+  machine: Machine,
+  version: string,
+  { httpPort, tcpPort }: Pick<Iggy, "httpPort" | "tcpPort">,
+  more: Partial<Command>,
+): Server {
+  const system = systemPrefixOf(version);
+  const env = {
+    IGGY_ROOT_USERNAME: "iggy",
+    IGGY_ROOT_PASSWORD: "iggy",
+    IGGY_HTTP_ADDRESS: `${machine.bindHost}:${httpPort}`,
+    IGGY_TCP_ADDRESS: `${machine.bindHost}:${tcpPort}`,
+    IGGY_QUIC_ENABLED: "false",
+    IGGY_WEBSOCKET_ENABLED: "false",
+    [`${system}MEMORY_POOL_SIZE`]: "512 MiB",
+    [`${system}SHARDING_CPU_ALLOCATION`]: "1",
+    ...(system === "IGGY_" && { IGGY_NODE_ADVERTISED_ADDRESS: "localhost" }),
+    ...more.env,
+  };
+  const ping = () => fetch(`http://127.0.0.1:${httpPort}/ping`, { signal: AbortSignal.timeout(1_000) });
+  return new Server(machine, { name: "iggy", program: "iggy-server", ...more, env }, ping);
+}
+
+export async function versionOn(machine: Machine): Promise<string> {
   const asked = await machine.run({ name: "version", program: "iggy-server", args: ["--version"] });
   await until("iggy-server has given its version", asked.exited);
   return /\d+\.\d+\.\d+\S*/.exec(await asked.log())?.[0] ?? "of unknown version";

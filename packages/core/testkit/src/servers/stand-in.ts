@@ -8,19 +8,24 @@ export class StandIn {
   readonly pid = undefined;
   readonly model: IggyModel;
   readonly #port: number;
+  readonly #node: number;
   #server: Server | undefined;
 
-  constructor(port: number, model: IggyModel) {
+  constructor(port: number, model: IggyModel, node = 0) {
+    this.#node = node;
     this.model = model;
     this.#port = port;
   }
 
   async start(): Promise<void> {
     if (this.#server) return;
+    this.model.cluster?.returns(this.#node);
     this.#server = createServer({ keepAliveTimeout: 60_000 }, async (request, response) => {
       const { method = "GET", url: path = "/", headers } = request;
       const { status, text } = await buffer(request)
-        .then((body) => this.model.answer({ method, path, authorization: headers.authorization, body }))
+        .then((body) =>
+          this.model.answer({ method, path, authorization: headers.authorization, body, node: this.#node }),
+        )
         .catch(() => ({ status: 400, text: "" }));
       response.writeHead(status).end(text);
     });
@@ -57,7 +62,8 @@ export class StandIn {
     const server = this.#server;
     if (!server) return;
     this.#server = undefined;
-    this.model.end(how);
+    if (this.model.cluster) this.model.cluster.goes(this.#node);
+    else this.model.end(how);
     server.close().closeAllConnections();
     await once(server, "close");
   }

@@ -1,0 +1,55 @@
+// Faults of Iggy's own nodes. The node stays away until changes flow without it, so that each shows a real failover.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { type IggyCluster, nowMs, pick, until } from "@kova-feed/testkit";
+import type { Rig } from "./rig.ts";
+import type { Fault } from "./strike.ts";
+
+const PAUSE_LIMIT_MS = 60_000;
+
+type Server = IggyCluster["nodes"][number]["server"];
+
+async function nodeWith({ cluster, store }: Rig, role: "leader" | "follower", random: () => number): Promise<Server> {
+  const ports = await until("every node is up, under one leader", async () => {
+    const nodes = (await store.broker.nodes()) ?? [];
+    const portsOf = (wanted: string) =>
+      nodes.flatMap((node) => (node.role === wanted ? Number(node.address.split(":").at(-1)) : []));
+    return portsOf("leader").length === 1 && portsOf("down").length === 0 && portsOf(role);
+  });
+  return pick(random, cluster?.nodes.filter(({ httpPort }) => ports.includes(httpPort)) ?? []).server;
+}
+
+/** The longest time since `sinceMs` in which the listeners handled nothing. */
+function pauseSince({ groups }: Rig, sinceMs: number): number {
+  const times = groups.listen.history.handlings.flatMap(({ endedMs }) => (endedMs > sinceMs ? endedMs : []));
+  return times
+    .sort((a, b) => a - b)
+    .reduce((longest, atMs, index) => Math.max(longest, atMs - (times[index - 1] ?? sinceMs)), 0);
+}
+
+function signal({ pid }: Server, name: "SIGSTOP" | "SIGCONT"): void {
+  if (!pid) throw new Error("Only a process of this machine can be frozen. Put iggy-server on PATH.");
+  process.kill(pid, name);
+}
+
+const ABSENCES: Record<string, Record<"begin" | "end", (server: Server) => unknown>> = {
+  "kill -9": { begin: (server) => server.kill(), end: (server) => server.start() },
+  restart: { begin: (server) => server.stop(), end: (server) => server.start() },
+  freeze: { begin: (server) => signal(server, "SIGSTOP"), end: (server) => signal(server, "SIGCONT") },
+};
+
+export const CLUSTER_FAULTS: Record<string, Fault> = {};
+for (const [how, { begin, end }] of Object.entries(ABSENCES)) {
+  for (const role of ["leader", "follower"] as const) {
+    CLUSTER_FAULTS[`${how} an Iggy ${role}`] = async (rig, random) => {
+      const server = await nodeWith(rig, role, random);
+      const atMs = nowMs();
+      await begin(server);
+      await rig.flowing();
+      await sleep(random() * 2_000);
+      await end(server);
+      await rig.flowing();
+      return { atMs, hit: "publishing", takeover: { ms: pauseSince(rig, atMs), limitMs: PAUSE_LIMIT_MS } };
+    };
+  }
+}

@@ -1,0 +1,120 @@
+/**
+ * The two ways to put one request to several addresses. A write goes to one after another, until one takes it. A read goes
+ * to all that are up: any node's copy of a partition can lag, and Iggy does not say whose does not.
+ */
+
+import { type CallOptions, DEFAULT_TIMEOUT_MS } from "@kova-feed/log";
+import { FeedError, isFeedError } from "@kova-feed/protocol";
+import { clock, WaitList } from "@kova-feed/runtime";
+import { isNotLeader } from "../refusals.ts";
+import type { Node } from "./node.ts";
+
+export interface Answer<T> {
+  node: Node;
+  value: T;
+}
+
+/** A node that takes this much longer than the others counts as down, until it does answer. */
+const GRACE_MS = 300;
+
+export const majorityOf = (nodes: readonly Node[]): number => (nodes.length >> 1) + 1;
+
+const isMissing = (error: unknown) => isFeedError(error, "NOT_FOUND");
+
+/** `nodes` may name one address several times, since a load balancer passes each try to another node. */
+export async function firstToAccept<T>(
+  nodes: readonly Node[],
+  call: (node: Node) => Promise<T>,
+  { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: CallOptions = {},
+): Promise<Answer<T>> {
+  const deadlineMs = clock.now() + timeoutMs;
+  const errors = new Map<Node, FeedError>();
+  for (const node of nodes) {
+    if (errors.has(node) && !isNotLeader(errors.get(node))) continue;
+    try {
+      return { node, value: await node.ask(() => call(node), signal) };
+    } catch (error) {
+      if (!isFeedError(error) || !(error.retriable || isMissing(error))) throw error;
+      errors.set(node, error);
+      if (signal?.aborted || clock.now() >= deadlineMs) break;
+    }
+  }
+  const all = [...errors.values()];
+  const isAbsent = all.filter(isMissing).length > all.length / 2;
+  const error = all.find(isNotLeader) ?? all.find((each) => isMissing(each) === isAbsent);
+  if (!isNotLeader(error)) throw error;
+  const fix =
+    "It goes on once a leader is elected. A new topic may need the node with replica id 0. Can every node be reached?";
+  throw new FeedError("UNREACHABLE", "No node of Iggy that answers is the leader at present.", fix, {
+    cause: error?.cause,
+  });
+}
+
+export interface ReadPlan<T> extends CallOptions {
+  /** Asked alone at first, for `waitMs` and a little longer. */
+  first?: Node | undefined;
+  waitMs?: number | undefined;
+  /** Whether an answer will do however far its node is behind. */
+  isEnough?(value: T): boolean;
+}
+
+/** One answer that is enough, or those of a majority and of every other node that is up. Rejects if all deny the topic. */
+export async function fromAll<T>(
+  nodes: readonly Node[],
+  call: (node: Node) => Promise<T>,
+  { first, waitMs = 0, isEnough, signal }: ReadPlan<T> = {},
+): Promise<Answer<T>[]> {
+  const [answers, errors]: [Answer<T>[], unknown[]] = [[], []];
+  const [asked, pending, changed] = [new Set<Node>(), new Set<Node>(), new WaitList()];
+  const majority = majorityOf(nodes);
+  const ask = (node: Node) => {
+    asked.add(node);
+    pending.add(node);
+    void node
+      .ask(() => call(node), signal)
+      .then(
+        (value) => answers.push({ node, value }),
+        (error) => errors.push(error),
+      )
+      .finally(() => {
+        pending.delete(node);
+        changed.wake();
+      });
+  };
+  const enough = () => answers.find(({ value }) => isEnough?.(value));
+  const tooLarge = () => errors.find((error) => isFeedError(error, "TOO_LARGE"));
+  const heard = () => answers.length + errors.filter(isMissing).length;
+  const until = async (holds: () => boolean, limitMs?: number) => {
+    const deadlineMs = clock.now() + (limitMs ?? Infinity);
+    while (!enough() && !tooLarge() && pending.size > 0 && !holds() && deadlineMs - clock.now() >= 1) {
+      await changed.wait(undefined, limitMs && deadlineMs - clock.now());
+    }
+  };
+  const askAll = async (wanted: (node: Node) => boolean) => {
+    if (!enough() && !tooLarge()) for (const node of nodes) if (!asked.has(node) && wanted(node)) ask(node);
+    await until(() => heard() >= majority || heard() + pending.size < majority);
+  };
+  if (first?.up) ask(first);
+  await until(() => false, waitMs + GRACE_MS);
+  await askAll((node) => node.up || node.isDue);
+  if (heard() < majority) await askAll(() => true);
+  await until(() => ![...pending].some(({ up }) => up), GRACE_MS);
+  const best = enough();
+  if (best) return [best];
+  if (tooLarge()) throw tooLarge();
+  for (const node of pending) node.mark(false);
+  if (heard() < majority)
+    throw noMajority(
+      nodes,
+      errors.filter((error) => !isMissing(error)),
+    );
+  if (answers.length === 0) throw errors.find(isMissing);
+  return [...answers];
+}
+
+function noMajority(nodes: readonly Node[], errors: readonly unknown[]): unknown {
+  const passing = errors.find((error) => isFeedError(error) && error.retriable) as FeedError | undefined;
+  if (!passing) return errors[0];
+  const reason = `Fewer than ${majorityOf(nodes)} of Iggy's ${nodes.length} nodes answer. ${passing.reason}`;
+  return new FeedError("UNREACHABLE", reason, "Bring its nodes back.");
+}
