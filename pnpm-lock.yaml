@@ -96,6 +96,9 @@ importers:
       '@kova-feed/iggy':
         specifier: workspace:*
         version: link:../../packages/core/iggy
+      '@kova-feed/lease':
+        specifier: workspace:*
+        version: link:../../packages/core/lease
       '@kova-feed/listener':
         specifier: workspace:*
         version: link:../../packages/listener

@@ -11,6 +11,7 @@ import { backfill, idle, tenfold } from "./sections/footprint.ts";
 import { members, shards } from "./sections/growth.ts";
 import { hook } from "./sections/hook.ts";
 import { latency } from "./sections/latency.ts";
+import { idleGroups, shortLeases } from "./sections/rest.ts";
 import { MAIN, throughput } from "./sections/throughput.ts";
 
 type Options = Plan & { debezium: boolean; only?: string[]; out: string; chart?: string };
@@ -30,6 +31,8 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   hook,
   latency,
   idle,
+  "idle-groups": idleGroups,
+  "short-leases": shortLeases,
   tenfold,
   backfill,
   shards,

@@ -26,6 +26,10 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .command("retire <name>")
     .description("delete a stopped relay's checkpoint; what it had yet to publish is never published")
     .action(async (name) => (await import("./commands/retire.ts")).retire(await call(), name));
+  relay
+    .command("continue <old-topic>")
+    .description("have another topic's stopped relays go on in this config's topic, as for more partitions")
+    .action(async (topic) => (await import("./commands/continue.ts")).continueFrom(await call(), topic));
 
   program
     .command("tail")

@@ -74,7 +74,7 @@ export function addOperatingRoutes(
   }
 }
 
-function samplesOf({ healthy, relays, groups }: FeedStatus, { clients, items }: Traffic): Sample[] {
+function samplesOf({ healthy, nodes, relays, groups }: FeedStatus, { clients, items }: Traffic): Sample[] {
   const common = (kind: string, reports: FeedStatus["relays" | "groups"]): Sample[] => [
     [
       `${kind}_healthy`,
@@ -90,6 +90,11 @@ function samplesOf({ healthy, relays, groups }: FeedStatus, { clients, items }: 
   ];
   return [
     ["healthy", "1 if Iggy answers and every relay and group is healthy.", Number(healthy)],
+    [
+      "iggy_node_up",
+      "1 if this node of Iggy's cluster answers.",
+      nodes?.map(({ address, role }) => [address, Number(role === "leader" || role === "follower")]),
+    ],
     ["gateway_clients", "Open long polls and event streams.", clients],
     ["gateway_items_total", "Records and notices given to them.", items],
     ...common("relay", relays),

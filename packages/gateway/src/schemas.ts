@@ -70,6 +70,11 @@ const deadLetters = Type.Number({ description: "Dead letters that have not been 
 export const Health = open({ healthy: Type.Boolean(), problem: Optional(Problem) });
 export const Status = open({
   ...Health.properties,
+  nodes: Optional(
+    Type.Array(
+      open({ address: Type.String(), role: Type.String({ description: "leader, follower, down or foreign." }) }),
+    ),
+  ),
   relays: Type.Array(open(report)),
   groups: Type.Array(open({ ...report, deadLetters })),
 });

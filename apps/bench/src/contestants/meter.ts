@@ -8,6 +8,9 @@ export interface Job {
   /** For a group's member: how long its handler waits. */
   waitMs?: number;
   group?: string;
+  leaseMs?: number;
+  /** How many idle ones. */
+  groups?: number;
   wholeTransactions?: boolean;
   exactlyOnce?: boolean;
   postgresUrl?: string;

@@ -1,3 +1,4 @@
+export { continueRelays } from "./continue-relays.ts";
 export type { ListedDeadLetter } from "./groups.ts";
 export { GroupAdmin } from "./groups.ts";
 export { requestBackfill } from "./request-backfill.ts";
