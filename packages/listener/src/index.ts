@@ -17,4 +17,4 @@ export { FeedError, isFeedError } from "@kova-feed/protocol";
 export type { FeedListener } from "./listen.ts";
 export { listen } from "./listen.ts";
 export type { LoadOptions } from "./loads.ts";
-export type { ListenOptions } from "./options.ts";
+export type { ListenOptions, UngroupedOptions } from "./options.ts";

@@ -14,11 +14,14 @@ import type { RecordText } from "@kova-feed/group";
 import { firstCheckpoint, groupCursorAt, LogSource, partitionsChanged, readCheckpoint } from "@kova-feed/group";
 import { openStore } from "@kova-feed/iggy";
 import { type Register, readLease, seedCheckpoint } from "@kova-feed/lease";
+import type { From } from "@kova-feed/log";
 import type { JsonObject } from "@kova-feed/protocol";
-import { checkGroupName, dependenciesOf, OutageTracker, randomText, sleep } from "@kova-feed/runtime";
+import { checkGroupName, dependenciesOf, OutageTracker, randomText } from "@kova-feed/runtime";
 import { type LoadOptions, Loads } from "./loads.ts";
-import type { GroupOptions, ListenOptions } from "./options.ts";
+import type { GroupOptions, ListenOptions, UngroupedOptions } from "./options.ts";
 import { checkGroupOptions, GROUP_KEYS, loadedBy, requireLoaded } from "./options.ts";
+import { watchPartitions } from "./recount.ts";
+import { checkUngrouped, listenUngrouped } from "./ungrouped.ts";
 
 type OptionsFor<Stored, Tx> = ListenOptions<AsJson<Stored>, Tx> & { exactlyOnce: Target<Tx> };
 
@@ -30,8 +33,9 @@ export interface FeedListener extends Listener {
   load(options: LoadOptions): Promise<void>;
 }
 
-const RECOUNT_EVERY_MS = 10_000;
-
+/** Hears every change from now on, beside any other listener. Waits while Iggy is down or has no topic. */
+export function listen<Image>(options: UngroupedOptions<Image> & Decoding<Image>): Promise<Listener>;
+export function listen<Stored = JsonObject>(options: UngroupedOptions<AsJson<Stored>>): Promise<Listener>;
 /** Joins a group, and resolves once it has, whether or not this member owns a partition. Waits while Iggy is down. */
 export function listen<Image, Tx = undefined>(
   options: ListenOptions<Image, Tx> & Decoding<Image>,
@@ -41,24 +45,26 @@ export function listen<Stored = JsonObject>(options: OptionsFor<Stored, TxOf<"mo
 export function listen<Stored = JsonObject, Tx = undefined>(
   options: ListenOptions<AsJson<Stored>, Tx>,
 ): Promise<FeedListener>;
-export async function listen(given: object): Promise<FeedListener> {
+export async function listen(given: object): Promise<Listener> {
   const options = given as GroupOptions & AnyOptions<RecordText>;
   const policy = policyOf(options, GROUP_KEYS);
   const { config, group: name, from = "now", snapshots = false, signal } = options;
   const { logger, leaseMs, maxTransactionBytes } = policy;
-  checkGroupName(name);
+  // A name that is undefined by mistake must not have every instance handle every change.
+  const hasGroup = "group" in options;
+  if (hasGroup) checkGroupName(name);
+  else checkUngrouped(options);
   checkGroupOptions(options);
   const mode = modeOf(policy, { loaded: loadedBy(options), owner: options.owner });
   const settings = settingsOf(config);
   const store = await dependenciesOf(options, { openStore }).openStore(settings, logger);
   try {
+    if (!hasGroup) return await listenUngrouped(store, policy, { from: from as From, snapshots, signal });
     const outages = new OutageTracker(logger, "Iggy answers again.");
     const { partitions } = await outages.retry(() => store.ensure({ signal }), signal);
     const { leases, deadLetters } = store.group(name, partitions);
-    const checkCount = (count: number) => {
-      if (count !== partitions) throw partitionsChanged(name);
-    };
-    checkCount((await outages.retry(() => leases.ensure({ signal }), signal)).partitions.length);
+    const own = await outages.retry(() => leases.ensure({ signal }), signal);
+    if (own.partitions.length !== partitions) throw partitionsChanged(name);
     const registers = Array.from({ length: partitions }, (_, partition) => store.register(leases, partition, leaseMs));
     const [firstRegister] = registers as [Register];
     const firstOf = async (partition: number) => {
@@ -105,16 +111,9 @@ export async function listen(given: object): Promise<FeedListener> {
     for (const register of mode?.wholeTransactions ? registers.slice(1) : []) {
       await outages.retry(() => seedCheckpoint(register, outages, () => firstOf(1)), signal);
     }
-    const closing = new AbortController();
-    // A partition added behind the group's back would go unread in silence.
-    const recount = async () => {
-      while (await sleep(RECOUNT_EVERY_MS, closing.signal).then(() => !closing.signal.aborted)) {
-        checkCount((await store.records.info().catch(() => undefined))?.partitions.length ?? partitions);
-      }
-    };
-    recount().catch((error) => member.fail(error));
+    const recounting = watchPartitions(store, partitions, () => member.fail(partitionsChanged(name)));
     const listener = member.start(signal, async () => {
-      closing.abort();
+      recounting.abort();
       await loads.close();
       await store.close();
     });

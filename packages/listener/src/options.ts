@@ -1,4 +1,4 @@
-import type { AnyOptions, Condition, DeliveryOptions, Mode, OwnReport } from "@kova-feed/delivery";
+import { type AnyOptions, type DeliveryOptions, type Mode, namespacesIn, type OwnReport } from "@kova-feed/delivery";
 import type { RecordText } from "@kova-feed/group";
 import type { From } from "@kova-feed/log";
 import { FeedError, type FeedSection, type JsonObject } from "@kova-feed/protocol";
@@ -24,6 +24,12 @@ export interface GroupOptions {
 
 export type ListenOptions<Image = JsonObject, Tx = undefined> = GroupOptions & DeliveryOptions<Image, RecordText, Tx>;
 
+/** With no `group`, every listener hears every change. It stores nothing, and needs only the right to read. */
+export type UngroupedOptions<Image = JsonObject> = Omit<
+  ListenOptions<Image>,
+  "group" | "from" | "owner" | "report" | "exactlyOnce" | "switchAfterMs" | "leaseMs"
+> & { group?: never; from?: From };
+
 export const GROUP_KEYS = ["config", "group", "from", "snapshots", "owner", "report"];
 
 export function checkGroupOptions({ owner, report }: GroupOptions): void {
@@ -44,9 +50,8 @@ export function loadedBy({
   if (from !== "snapshot") {
     throw new FeedError("BAD_OPTION", "from is not valid.", 'It must be "now", "start", "snapshot" or a Date.');
   }
-  const conditions: Condition[] = typeof when === "object" ? [when].flat() : [{}];
-  if (conditions.every(({ ns }) => ns !== undefined))
-    return [...new Set(conditions.flatMap(({ ns = [] }) => ns))].sort();
+  const namespaces = namespacesIn(when);
+  if (namespaces) return namespaces;
   const fix = 'Name them in every condition, as in when: { ns: "shop.orders" }.';
   throw new FeedError("BAD_OPTION", 'from: "snapshot" needs when.ns, to know which collections to load.', fix);
 }

@@ -1,8 +1,10 @@
 import {
+  asBsonVersion,
   type ChangeEvent,
   type EventGroup,
   exactValue,
   isWrite,
+  OWN_BSON_VERSION,
   RawEncoder,
   runCommand,
   shardKeyOf,
@@ -34,8 +36,9 @@ const LENIENT = { bsonRegExp: true, validation: { utf8: false } };
 /** A decoded `_id` is not always written back as it was stored, so a lookup needs the bytes. */
 const bytesOf = new WeakMap<RawEvent, Buffer>();
 
-function decode(bytes: Buffer): RawEvent {
-  const event = BSON.deserialize(bytes, LENIENT) as RawEvent;
+function decode(bytes: Buffer, bsonVersion: number): RawEvent {
+  const own = BSON.deserialize(bytes, LENIENT) as RawEvent;
+  const event = bsonVersion === OWN_BSON_VERSION ? own : asBsonVersion(own, bsonVersion);
   bytesOf.set(event, bytes);
   return event;
 }
@@ -50,9 +53,11 @@ export function checkKept(event: ChangeEvent): void {
 export class ChangeMaker {
   readonly #encoder = new RawEncoder();
   readonly #lookedUp: boolean;
+  readonly #bsonVersion: number;
 
   /** With `lookedUp`, an update's `fullDocument` is a later state and must not pass for its image. */
-  constructor(lookedUp: boolean) {
+  constructor(lookedUp: boolean, bsonVersion: number) {
+    this.#bsonVersion = bsonVersion;
     this.#lookedUp = lookedUp;
   }
 
@@ -66,10 +71,11 @@ export class ChangeMaker {
     if (!folded) return undefined;
     // Copied, since a view would keep its whole batch in memory for as long as this change is retried.
     const copies = writes.map(({ bytes }) => Buffer.from(bytes));
+    const bsonVersion = this.#bsonVersion;
     let decoded: RawEvent[] | undefined;
     const extra = {
       get events() {
-        decoded ??= copies.map(decode);
+        decoded ??= copies.map((bytes) => decode(bytes, bsonVersion));
         return decoded;
       },
       get event() {

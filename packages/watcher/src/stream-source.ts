@@ -1,6 +1,7 @@
 // One partition of a watcher's change stream as a source for the delivery loop.
 import type { Hello, ResumePoint } from "@kova-feed/change-stream";
 import {
+  bsonVersionIn,
   ChangeStream,
   type EventGroup,
   hello,
@@ -76,7 +77,7 @@ export class StreamSource implements Source<WatchCursor, RawEvents> {
     this.missedWipe = lease.takeover.begunAnew && !known;
     this.deadLetter = options.deadLetter;
     this.#options = options;
-    this.#changes = new ChangeMaker(options.target.fullDocument === "updateLookup");
+    this.#changes = new ChangeMaker(options.target.fullDocument === "updateLookup", bsonVersionIn(options.client));
     this.#inheritedLsn = Math.max(0, ...stored.finished.map(([, [lsn]]) => lsn));
     this.#cursor = this.start;
   }

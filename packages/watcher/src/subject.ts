@@ -1,14 +1,30 @@
-import { listCollections, runCommand, type StreamTarget } from "@kova-feed/change-stream";
+import {
+  asBsonVersion,
+  bsonVersionIn,
+  listCollections,
+  OWN_BSON_VERSION,
+  runCommand,
+  type StreamTarget,
+} from "@kova-feed/change-stream";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { isObject } from "@kova-feed/runtime";
-import { type Collection, type Db, type Document, type MongoClient, Timestamp } from "mongodb";
+import type { Document, MongoClient } from "mongodb";
 
-/** What to watch: exactly one of the first three. */
+// All are told apart by shape, since the caller's copy of the driver need not be ours.
+interface MongooseConnection {
+  getClient(): unknown;
+}
+interface NamedCollection {
+  collectionName: string;
+}
+
+/** What to watch: exactly one of the first three, from the driver 6 or 7 or from Mongoose. */
 export interface SubjectOptions {
-  // biome-ignore lint/suspicious/noExplicitAny: the driver's collections are invariant in their document type
-  collection?: Collection<any>;
-  database?: Db;
-  client?: MongoClient;
+  /** A collection, or a Mongoose model. */
+  collection?: NamedCollection | { collection: NamedCollection };
+  /** A database, or a Mongoose connection. */
+  database?: { databaseName: string } | MongooseConnection;
+  client?: { startSession(): unknown } | MongooseConnection;
   /** Stages on the raw events. They must leave `_id`, `operationType`, `ns` and `documentKey` as they are. */
   pipeline?: readonly Document[];
   /** Fills `context.event.fullDocument` of an update that has no image, with the document as it is by then. */
@@ -20,28 +36,43 @@ export interface Subject {
   target: StreamTarget;
 }
 
-export function subjectOf({ collection, database, client, pipeline = [] }: SubjectOptions): Subject {
-  const given = [collection, database, client].filter((each) => each !== undefined);
-  // Told apart by shape, since the caller's copy of the driver need not be ours.
-  const subject = given[0] as Partial<Pick<Collection, "collectionName" | "dbName"> & Db> | undefined;
-  const owner = (subject?.client ?? subject) as MongoClient | undefined;
+interface Shape extends Partial<MongooseConnection & NamedCollection> {
+  modelName?: string;
+  collection?: Shape;
+  /** Of a Mongoose collection. */
+  conn?: Shape;
+  asPromise?(): Promise<unknown>;
+  db?: { databaseName?: string };
+  client?: MongoClient;
+  dbName?: string;
+  databaseName?: string;
+}
+
+export async function subjectOf({ collection, database, client, pipeline = [] }: SubjectOptions): Promise<Subject> {
+  const given = [collection, database, client].filter((each) => each !== undefined) as (Shape | null)[];
+  const subject = (given[0]?.modelName ? given[0].collection : given[0]) ?? {};
+  const connection = subject.conn ?? (subject.getClient && subject);
+  await connection?.asPromise?.();
+  const owner = (connection ? connection.getClient?.() : (subject.client ?? subject)) as MongoClient | undefined;
+  if (given.length === 1 && connection && !owner)
+    throw new FeedError("BAD_OPTION", "Mongoose is not connected.", "Call mongoose.connect before watch.");
   if (given.length !== 1 || typeof owner?.startSession !== "function") {
-    const fix = "Give exactly one of collection, database and client, from the MongoDB driver.";
+    const fix = "Give exactly one of collection, database and client, from the MongoDB driver or from Mongoose.";
     throw new FeedError("BAD_OPTION", "There is nothing to watch.", fix);
   }
   if (!Array.isArray(pipeline) || !pipeline.every(isObject)) {
     throw new FeedError("BAD_OPTION", "pipeline is not valid.", "Give a list of stages, such as [{ $match: {} }].");
   }
-  const db = subject?.dbName ?? subject?.databaseName;
-  return { client: owner, target: { db, collection: subject?.collectionName, stages: [...pipeline] } };
+  const db = connection ? (client ? undefined : connection.db?.databaseName) : (subject.dbName ?? subject.databaseName);
+  const stages = asBsonVersion([...pipeline], OWN_BSON_VERSION);
+  return { client: owner, target: { db, collection: subject.collectionName, stages } };
 }
 
-/** One driver refuses the BSON values of another major version, and the stream's commands hold ours. */
+/** Its reply also shows which version of BSON values the client's later commands must hold. */
 export async function checkDriver({ client }: Subject): Promise<void> {
-  const versionOf = (value: object) => Reflect.get(value, Symbol.for("@@mdb.bson.version"));
-  const { operationTime } = await runCommand(client.db("admin"), { ping: 1 }, { action: "answer" });
-  if (!operationTime || versionOf(operationTime) === versionOf(new Timestamp(0n))) return;
-  throw new FeedError("BAD_OPTION", "The MongoDB driver is of another major version.", "Install mongodb 7.");
+  await runCommand(client.db("admin"), { ping: 1 }, { action: "answer" });
+  if ([6, 7].includes(bsonVersionIn(client))) return;
+  throw new FeedError("BAD_OPTION", "The MongoDB driver is of another major version.", "Install mongodb 6 or 7.");
 }
 
 /** A stage that reads `fullDocument` would drop every update without an image, unless the server does the lookup. */

@@ -13,7 +13,7 @@ import {
   wholeNumber,
 } from "@kova-feed/delivery";
 import { FeedError, type FeedRecord, type JsonObject, type Logger } from "@kova-feed/protocol";
-import { checkGroupName, digestOf, messageOf, OutageTracker } from "@kova-feed/runtime";
+import { checkGroupName, digestOf, messageOf, OutageTracker, unlessAborted } from "@kova-feed/runtime";
 import { BSON } from "mongodb";
 import type { WatchCheckpoint } from "./checkpoint.ts";
 import { readWatchCheckpoint } from "./checkpoint.ts";
@@ -69,7 +69,7 @@ export async function watch(given: object): Promise<Watcher> {
     const fix = "Pass a function that stores a change whose attempts have run out, or leave attempts unlimited.";
     throw new FeedError("BAD_OPTION", "onDeadLetter is missing or not a function.", fix);
   }
-  const subject = subjectOf(options);
+  const subject = await unlessAborted(subjectOf(options), signal);
   const { client, target } = subject;
   const redis = new RedisRegisters(options.redis, leaseMs);
   try {

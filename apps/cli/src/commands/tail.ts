@@ -1,4 +1,4 @@
-import { compileCondition, mayMatch, parseWhen } from "@kova-feed/delivery";
+import { compileCondition, concerns, mayMatch, parseWhen } from "@kova-feed/delivery";
 import type { Store } from "@kova-feed/log";
 import {
   cursorAt,
@@ -10,8 +10,8 @@ import {
   PartitionReader,
   parseFrom,
 } from "@kova-feed/log";
-import type { Logger, Notice } from "@kova-feed/protocol";
-import { AbortScope, matchesNamespace, OutageTracker, printable, sleep } from "@kova-feed/runtime";
+import type { Logger } from "@kova-feed/protocol";
+import { AbortScope, OutageTracker, printable, sleep } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { describeNotice, describeRecord } from "../describe.ts";
 import { print } from "../output.ts";
@@ -61,13 +61,10 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
 
 function filterOf({ ns, when, snapshots }: TailOptions): (item: FeedItem) => boolean {
   const tests = [compileCondition({ ns }), compileCondition(when === undefined ? undefined : parseWhen(when))];
-  const names = (name: string | undefined) =>
-    name !== undefined && ns?.some((pattern) => matchesNamespace(pattern, name) || pattern.startsWith(`${name}.`));
-  const concerns = (notice: Notice) => !ns || notice.ns === undefined || names(notice.ns) || names(notice.to);
   return (item) => {
     if (!snapshots && isForSnapshots(item)) return false;
     if (item.kind === "record") return tests.every((test) => mayMatch(test, item.record));
-    return item.kind !== "notice" || concerns(item.notice) === true;
+    return item.kind !== "notice" || concerns(item.notice, ns);
   };
 }
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseAddress } from "@kova-feed/iggy";
+import { parseAddresses } from "@kova-feed/iggy";
 import { scratchDirectory } from "@kova-feed/testkit";
 import { afterEach, expect, test, vi } from "vitest";
 import { settingsOf } from "../src/config.ts";
@@ -91,5 +91,5 @@ test("a file that is missing or not UTF-8, and a missing login, are named", () =
 });
 
 test.each(["localhost", "ftp://host:1", "http://user:s3cret@host:1"])("the address %s is refused", (address) => {
-  expect(() => parseAddress(address)).toThrow(/^feed.address is not valid/);
+  expect(() => parseAddresses([address])).toThrow(/^feed.address is not valid/);
 });

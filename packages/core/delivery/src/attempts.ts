@@ -3,9 +3,10 @@
  * A change is finished only once its handler has returned or its dead letter is safe.
  */
 
-import { isFeedError, type PlacedNotice, type Problem } from "@kova-feed/protocol";
-import { clock, messageOf, sleep } from "@kova-feed/runtime";
+import { FeedError, isFeedError, type PlacedNotice, type Problem } from "@kova-feed/protocol";
+import { clock, messageOf, sleep, stackOf } from "@kova-feed/runtime";
 import type { Caller, Culprit } from "./caller.ts";
+import { isUnrecoverable } from "./change.ts";
 import type { CrashTracker } from "./crash-tracker.ts";
 import type { DeliveryContext } from "./delivery.ts";
 import type { Failure, Wanted } from "./evaluate.ts";
@@ -79,16 +80,19 @@ export class Attempts<Cursor, Extra> {
     return this.#deadLetter(first, { reason: "handler", error: result.error, attempts: first.pending.failures });
   }
 
-  /** A notice is never given up on. False if the work is stopping. */
+  /** A notice is never passed over: an `UnrecoverableError` ends the work before it. False if the work is stopping. */
   async notice(notice: PlacedNotice, after: Cursor): Promise<boolean> {
     const tally = { failures: 0 };
     const result = await this.#repeat({
       tally,
       call: (attempt) => this.#options.caller.notice(notice, attempt, after),
-      failed: () => ++tally.failures > 0,
+      failed: (error) => ++tally.failures > 0 && !isUnrecoverable(error),
       subject: () => `The ${notice.kind} notice`,
     });
-    return result === "done";
+    if (typeof result === "string") return result === "done";
+    const reason = `onNotice has stopped the listener at a ${notice.kind} notice: ${messageOf(result.error)}`;
+    const fix = "Go on by having onNotice accept it or, on Iggy, with `kova-feed groups seek`.";
+    throw new FeedError(notice.kind === "gap" ? "GAP" : "REFUSED", reason, fix, { cause: result.error });
   }
 
   /** A failure rolls all of them back. It counts only against the job at fault, so the others are tried without it. */
@@ -114,14 +118,14 @@ export class Attempts<Cursor, Extra> {
   }
 
   async #repeat(call: Call): Promise<"done" | "stopping" | { error: unknown }> {
-    const { context, mayCall, cutOff } = this.#options;
+    const { context, mayCall, cutOff, stopping } = this.#options;
     try {
       while (mayCall()) {
         const attempt = call.tally.failures + 1;
         try {
           return (await call.call(attempt)) ? "done" : "stopping";
         } catch (error) {
-          if (cutOff.aborted || !context.lease.held) break;
+          if (cutOff.aborted || !context.lease.held || (stopping.aborted && error === stopping.reason)) break;
           if (!call.failed(error, attempt)) return { error };
           await this.#pause(call, attempt, error);
         }
@@ -137,7 +141,7 @@ export class Attempts<Cursor, Extra> {
     const reason = `${call.subject()} has failed ${attempt} time(s): ${messageOf(error).slice(0, 300)}`;
     this.#retrying.set(call, { code: "RETRYING", reason, fix: "Fix what the handler fails on, or set attempts." });
     outcomes.counts.retried++;
-    if (Number.isInteger(Math.log2(attempt))) policy.logger.warn({ attempt }, reason);
+    if (Number.isInteger(Math.log2(attempt))) policy.logger.warn({ attempt, stack: stackOf(error) }, reason);
     await sleep(pauseMs(attempt, error), this.#options.stopping);
   }
 
@@ -152,13 +156,23 @@ export class Attempts<Cursor, Extra> {
     if (!context.lease.held) return;
     if (commit) {
       const { reason, error, attempts, failedAtMs = Math.floor(clock.wallTime()) } = failure;
-      const givenUp = { id: job.offer.id, reason, error: messageOf(error).slice(0, 4_096), attempts, failedAtMs };
+      const givenUp = {
+        id: job.offer.id,
+        reason,
+        error: messageOf(error).slice(0, 4_096),
+        stack: stackOf(error),
+        attempts,
+        failedAtMs,
+      };
       if (!(await commit(() => progress.reachedAfter(0), { givenUp }))) return;
       await context.deadLetter(job.offer, { ...failure, failedAtMs }, cutOff);
       if (!(await commit(() => progress.reachedAfter(1), {}))) return;
     } else await context.deadLetter(job.offer, failure, cutOff);
     const { ns, lsn } = job.offer.record ?? {};
-    context.policy.logger.error({ ns, lsn, reason: failure.reason }, `A dead letter: ${messageOf(failure.error)}`);
+    context.policy.logger.error(
+      { ns, lsn, reason: failure.reason, stack: stackOf(failure.error) },
+      `A dead letter: ${messageOf(failure.error)}`,
+    );
     context.outcomes.deadLettered(failure.error);
     crashes.forget(job.offer.id);
     finish([job]);

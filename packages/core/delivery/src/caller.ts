@@ -13,6 +13,7 @@ interface CallerOptions<Cursor, Extra> {
   workers: Iterable<Worker>;
   /** The handlers' signal. */
   signal: AbortSignal;
+  stopping: AbortSignal;
   mayCall(): boolean;
   /** The handlers are done, and their transaction is about to be committed. */
   onCommitting(): void;
@@ -23,7 +24,7 @@ export interface Culprit {
   index?: number | undefined;
 }
 
-type Fields = { tx?: unknown };
+type Fields = { tx?: unknown; redriven?: boolean; stopping?: AbortSignal };
 
 /**
  * Calls the user's code: in its slot, within its time, in a transaction if there is a target, and only while the lease is
@@ -31,9 +32,12 @@ type Fields = { tx?: unknown };
  */
 export class Caller<Cursor, Extra> {
   readonly #options: CallerOptions<Cursor, Extra>;
+  readonly #fields: Fields;
 
   constructor(options: CallerOptions<Cursor, Extra>) {
+    const { context, stopping } = options;
     this.#options = options;
+    this.#fields = { ...(context.redriven && { redriven: true }), ...(context.policy.hosting && { stopping }) };
   }
 
   changes(jobs: readonly Job<Cursor, Extra>[], culprit: Culprit = {}): Promise<boolean> {
@@ -97,9 +101,9 @@ export class Caller<Cursor, Extra> {
   async #transacted(reached: () => Reached<Cursor>, call: (fields: Fields) => Promise<void>): Promise<boolean> {
     const { context, signal, onCommitting } = this.#options;
     // A handler that is cut off must not keep the transaction open.
-    const work = (tx: unknown) => unlessAborted(call({ tx }), signal).then(onCommitting);
+    const work = (tx: unknown) => unlessAborted(call({ ...this.#fields, tx }), signal).then(onCommitting);
     if (context.commit) return context.commit(reached, { work });
-    await call({});
+    await call(this.#fields);
     return true;
   }
 

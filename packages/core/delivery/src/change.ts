@@ -21,8 +21,25 @@ export type AsJson<Stored> = Json extends Stored
               : Stored extends RegExp | { _bsontype: string }
                 ? JsonObject
                 : Stored extends object
-                  ? { [Key in keyof Stored]: AsJson<Stored[Key]> }
+                  ? ContainerAsJson<Stored>
                   : Stored;
+
+/** What Mongoose adds to a document, apart from methods and names that begin with `$`. */
+type MongooseKey = `$${string}` | "baseModelName" | "collection" | "db" | "errors" | "id" | "isNew" | "schema";
+type StoredKey<Document, Key extends keyof Document> = Key extends MongooseKey
+  ? never
+  : Document[Key] extends (...args: never[]) => unknown
+    ? never
+    : Key;
+
+type ContainerAsJson<Stored> =
+  Stored extends ReadonlyMap<string, infer Value>
+    ? Record<string, AsJson<Value>>
+    : Stored extends (infer Element)[] & { addToSet: unknown }
+      ? AsJson<Element>[]
+      : Stored extends { $locals: unknown; toObject: unknown }
+        ? { [Key in keyof Stored as StoredKey<Stored, Key>]: AsJson<Stored[Key]> }
+        : { [Key in keyof Stored]: AsJson<Stored[Key]> };
 
 type Nothing = Record<string, never>;
 
@@ -73,9 +90,14 @@ export function changeOf(
   return change;
 }
 
-/** Throw it from a handler to make a dead letter of the change without further attempts. */
+/** Throw it from a handler to make a dead letter of the change at once, or from `onNotice` to stop the listener there. */
 export class UnrecoverableError extends Error {
   override readonly name = "UnrecoverableError";
+}
+
+/** By name, since two copies of this package may be loaded. */
+export function isUnrecoverable(error: unknown): boolean {
+  return (error as Error | undefined)?.name === "UnrecoverableError";
 }
 
 /** The id as a string: a string id as it is, any other as its JSON text. */

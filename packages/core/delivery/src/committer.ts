@@ -34,6 +34,7 @@ const RowSchema = Type.Object({
       id: MessageIdSchema,
       reason: Type.String(),
       error: Type.String(),
+      stack: Type.Optional(Type.String()),
       attempts: Count,
       failedAtMs: Count,
       /** It is a dead letter that failed again. */

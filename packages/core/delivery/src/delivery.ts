@@ -46,6 +46,8 @@ export interface DeliveryContext<Cursor, Extra> {
   givenUp?(): Row["givenUp"];
   pauseMs?(failures: number, error: unknown): number;
   outcomes: Outcomes;
+  /** Whether its changes are dead letters. */
+  redriven?: boolean;
 }
 
 const sizeOf = ({ wanted }: Job<unknown, unknown>) => wanted.length || 1;
@@ -80,6 +82,7 @@ export class Delivery<Cursor, Extra> {
       crashes: this.#crashes,
       workers: this.#workers,
       signal: this.#cutOff.signal,
+      stopping: this.#stopping.signal,
       // The next batch is read while the target waits for its disk.
       onCommitting: () => void clock.nextTurn().then(() => this.#changed.wake()),
     });
@@ -121,6 +124,8 @@ export class Delivery<Cursor, Extra> {
 
   /** Runs `feed`, which offers changes until `stopping`, then waits for the running handlers. */
   async run(feed: () => Promise<void>): Promise<void> {
+    const [listeners, onDemand] = [this.#policy.hosting?.demand?.listeners, () => this.#startWorkers()];
+    listeners?.add(onDemand);
     try {
       // The next member must know of this one's start, should its first call kill it.
       if (this.#crashes.alert) await this.#context.lease.save();
@@ -128,6 +133,7 @@ export class Delivery<Cursor, Extra> {
     } catch (error) {
       this.#fail(error);
     }
+    listeners?.delete(onDemand);
     this.#stopping[Symbol.dispose]();
     const idle = this.#changed.until(() => this.#workers.size === 0);
     if (!(await settlesWithin(idle, this.#policy.stopTimeoutMs))) {
@@ -177,9 +183,10 @@ export class Delivery<Cursor, Extra> {
 
   /** Delivers a notice between the changes before and after it. False if the work is stopping instead. */
   async notify(notice: PlacedNotice, after: Cursor): Promise<boolean> {
-    const { onNotice, logger } = this.#policy;
-    if (!onNotice && notice.kind !== "gap") {
-      logger.warn({ notice }, `A ${notice.kind} notice for ${notice.ns} was passed over: there is no onNotice.`);
+    const { onNotice, wantsNotice, logger } = this.#policy;
+    if (!wantsNotice(notice) || (!onNotice && notice.kind !== "gap")) {
+      if (wantsNotice(notice))
+        logger.warn({ notice }, `A ${notice.kind} notice for ${notice.ns} was passed over: there is no onNotice.`);
       this.#context.progress.pass(after);
       this.#context.lease.touch();
       return !this.stopping.aborted;
@@ -201,8 +208,13 @@ export class Delivery<Cursor, Extra> {
   #earlierFailureOf({ id }: SourceChange<Extra>): Failure | undefined {
     const givenUp = this.#context.givenUp?.();
     if (!givenUp || String(givenUp.id) !== String(id)) return undefined;
-    const { reason, error, attempts, failedAtMs } = givenUp;
-    return { reason: reason as Failure["reason"], error: new Error(error), attempts, failedAtMs };
+    const { reason, error: message, stack, attempts, failedAtMs } = givenUp;
+    return {
+      reason: reason as Failure["reason"],
+      error: Object.assign(new Error(message), { stack }),
+      attempts,
+      failedAtMs,
+    };
   }
 
   /** Far ahead is only read to find work for a free worker, past documents that are held up. */
@@ -214,8 +226,9 @@ export class Delivery<Cursor, Extra> {
   }
 
   #startWorkers(): void {
-    const [concurrency, { batchSize }] = [this.#concurrency, this.#policy];
-    const take = () => (this.#mayCall() ? this.#queue.take(this.#crashes.isolating ? 1 : batchSize, sizeOf) : []);
+    const [concurrency, { batchSize, hosting }] = [this.#concurrency, this.#policy];
+    const most = () => Math.min(this.#crashes.isolating ? 1 : batchSize, hosting?.demand?.size ?? Infinity);
+    const take = () => (this.#mayCall() ? this.#queue.take(most(), sizeOf) : []);
     while (this.#workers.size < (this.#crashes.isolating ? 1 : concurrency)) {
       let jobs = take();
       if (jobs.length === 0) return;

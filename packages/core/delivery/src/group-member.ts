@@ -63,7 +63,7 @@ export class GroupMember<Cursor, Extra> {
     const { leaseMs, switchAfterMs, logger, concurrency } = policy;
     this.#options = options;
     this.#targetOutages = new OutageTracker(logger, "The target of exactlyOnce answers again.");
-    this.#slots = registers.length > 1 ? new Slots(concurrency) : undefined;
+    this.#slots = registers.length > 1 && !policy.hosting?.demand ? new Slots(concurrency) : undefined;
     this.#leases = new LeaseManager({
       ...{ registers, firstCheckpoint, leaseMs, switchAfterMs, logger },
       outages: outages.leases,

@@ -1,8 +1,17 @@
 import type { PlacedNotice } from "@kova-feed/protocol";
 import { FeedError, type JsonObject, type Logger } from "@kova-feed/protocol";
-import { digestOf, isObject, refuseUnknownKeys, stderrLogger } from "@kova-feed/runtime";
+import {
+  dependenciesOf,
+  digestOf,
+  isObject,
+  loggerOf,
+  type MessageLogger,
+  refuseUnknownKeys,
+} from "@kova-feed/runtime";
 import type { Change } from "./change.ts";
 import { type Condition, compileCondition, type Test } from "./condition/condition.ts";
+import type { Hosting } from "./hosting.ts";
+import { concerns, namespacesIn } from "./notice-filter.ts";
 import type { Target } from "./target.ts";
 
 export interface Context {
@@ -10,6 +19,8 @@ export interface Context {
   signal: AbortSignal;
   /** 1 for the first call. The count survives a takeover. */
   attempt: number;
+  /** True for a dead letter that is being handled again. Later changes to its document may have been handled already. */
+  redriven?: boolean;
 }
 
 /** With `exactlyOnce`: the open transaction. Write through it, and leave its commit to Kova Feed. */
@@ -38,6 +49,8 @@ export interface DeliveryOptions<Image, Extra, Tx = undefined> {
   timeoutMs?: number;
   /** Called in its place among a partition's changes, and retried until it succeeds. Without it a gap stops the work. */
   onNotice?(notice: PlacedNotice, context: Context & WithTx<Tx>): unknown;
+  /** "matching" gives only gaps, and notices about what `when.ns` covers. Default "all". */
+  notices?: "all" | "matching";
   /** Hand over to a waiting member this often. Default never. */
   switchAfterMs?: number;
   /** How long a dead member holds on; default 5,000. A pause longer than this also costs a live one its lease. */
@@ -46,7 +59,8 @@ export interface DeliveryOptions<Image, Extra, Tx = undefined> {
   stopTimeoutMs?: number;
   /** Aborting it stops the work, or a start that is still waiting for a server. */
   signal?: AbortSignal;
-  logger?: Logger;
+  /** pino, the console, or Nest's `Logger`. */
+  logger?: Logger | MessageLogger;
 }
 
 export interface Decoding<Image> {
@@ -65,6 +79,8 @@ export interface Policy<Extra>
     "onChange" | "onBatch" | "onNotice" | "decode" | "switchAfterMs" | "timeoutMs" | "exactlyOnce"
   > {
   test: Test;
+  wantsNotice(notice: PlacedNotice): boolean;
+  hosting: Hosting | undefined;
   /** `when` as text, by which members that differ in it are noticed. */
   whenText: string;
   accepts: ((change: Change<unknown>) => boolean) | undefined;
@@ -84,6 +100,7 @@ const FUNCTIONS = ["onChange", "onBatch", "onNotice", "decode"] as const;
 const KEYS = [
   ...FUNCTIONS,
   "when",
+  "notices",
   "batchSize",
   "wholeTransactions",
   "maxTransactionBytes",
@@ -146,7 +163,16 @@ export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly st
     throw new FeedError("BAD_OPTION", "There must be exactly one handler.", "Give onChange or onBatch.");
   const { wholeTransactions = false, maxTransactionBytes = 256 * 2 ** 20, exactlyOnce } = options;
   checkModes(options);
+  const { notices = "all" } = options;
+  if (notices !== "all" && notices !== "matching")
+    throw new FeedError("BAD_OPTION", "notices is not valid.", 'It must be "all" or "matching".');
+  const { hosting } = dependenciesOf<{ hosting?: Hosting }>(options, {});
+  const test = hosting?.test ?? compileCondition(typeof when === "function" ? undefined : when);
+  const noticed = notices === "matching" ? namespacesIn(when) : undefined;
   return {
+    test,
+    hosting,
+    wantsNotice: (notice) => notice.kind === "gap" || concerns(notice, noticed),
     wholeTransactions,
     maxTransactionBytes: wholeNumber("maxTransactionBytes", maxTransactionBytes, 1, MOST_TRANSACTION_BYTES),
     exactlyOnce,
@@ -154,7 +180,6 @@ export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly st
     onBatch,
     onNotice,
     decode,
-    test: compileCondition(typeof when === "function" ? undefined : when),
     whenText: typeof when === "function" ? String(when) : textOf(when),
     accepts: typeof when === "function" ? when : undefined,
     batchSize: onBatch || exactlyOnce ? wholeNumber("batchSize", options.batchSize ?? 100, 1, 10_000) : 1,
@@ -164,6 +189,6 @@ export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly st
     timeoutMs: timeoutMs === Infinity ? undefined : wholeNumber("timeoutMs", timeoutMs, 1, LONGEST_TIMER_MS),
     leaseMs: wholeNumber("leaseMs", options.leaseMs ?? 5_000, 200, LONGEST_TIMER_MS),
     stopTimeoutMs: wholeNumber("stopTimeoutMs", options.stopTimeoutMs ?? 30_000, 0, LONGEST_TIMER_MS),
-    logger: options.logger ?? stderrLogger,
+    logger: loggerOf(options.logger),
   };
 }

@@ -129,7 +129,7 @@ export class PartitionLoop<Cursor, Extra> {
         return committer.commit(rowNow, along.work);
       });
     const delivery = new Delivery<Own, Extra>({
-      ...{ policy, lease, slots, outcomes, outages, progress, commit, givenUp },
+      ...{ policy, lease, slots, outcomes, outages, progress, commit, givenUp, redriven },
       crashes: this.#crashes,
       deadLetter: (change, failure, signal) => source.deadLetter(change, failure, { signal, outages }),
     });

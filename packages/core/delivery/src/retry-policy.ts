@@ -1,4 +1,5 @@
 import { backoffMs } from "@kova-feed/runtime";
+import { isUnrecoverable } from "./change.ts";
 
 // Decides what follows a failed call of a handler. No I/O.
 
@@ -14,7 +15,7 @@ export function afterFailure(
   { error, attempt, changes }: FailedCall,
   attempts: number,
 ): "retry" | "split" | "dead letter" {
-  if (attempt < attempts && (error as Error | undefined)?.name !== "UnrecoverableError") return "retry";
+  if (attempt < attempts && !isUnrecoverable(error)) return "retry";
   return changes > 1 ? "split" : "dead letter";
 }
 

@@ -1,11 +1,13 @@
-import pLimit, { type LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 
 /** Shares one member's `concurrency` among its partitions. */
 export class Slots {
-  readonly one: LimitFunction;
+  readonly one: pLimit.Limit;
+  readonly #concurrency: number;
 
   constructor(concurrency: number) {
     this.one = pLimit(concurrency);
+    this.#concurrency = concurrency;
   }
 
   /** Runs the call while no other runs. Its claims wait in one unbroken row, so two such calls cannot block each other. */
@@ -15,7 +17,7 @@ export class Slots {
       new Promise<void>((claimed) => {
         void this.one(() => new Promise<void>((release) => claimed(void releases.push(release))));
       });
-    await Promise.all(Array.from({ length: this.one.concurrency }, claim));
+    await Promise.all(Array.from({ length: this.#concurrency }, claim));
     return call().finally(() => {
       for (const release of releases) release();
     });

@@ -19,6 +19,7 @@ export const DeadLetterSchema = Type.Object({
   message: MessageIdSchema,
   reason: Type.String(),
   error: Type.String(),
+  stack: Type.Optional(Type.String()),
   attempts: Count,
   failedAtMs: Count,
   ...FactsSchema.properties,

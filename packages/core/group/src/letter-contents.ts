@@ -2,7 +2,7 @@
 
 import { type Failure, type SourceChange, wholeTransactionOf } from "@kova-feed/delivery";
 import { isRecord } from "@kova-feed/protocol";
-import { clock, messageOf, parseJson } from "@kova-feed/runtime";
+import { clock, messageOf, parseJson, stackOf } from "@kova-feed/runtime";
 import type { StoredDeadLetter } from "./dead-letters.ts";
 
 export interface RecordText {
@@ -20,6 +20,7 @@ export function letterOf(change: Change, { reason, error, attempts, failedAtMs }
     message: id,
     reason,
     error: messageOf(error).slice(0, 4_096),
+    stack: stackOf(error),
     attempts,
     failedAtMs: failedAtMs ?? clock.wallTime(),
     ...factsOf(change),

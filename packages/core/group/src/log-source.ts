@@ -26,7 +26,8 @@ export interface LogSourceOptions {
   store: Store;
   group: string;
   partition: number;
-  deadLetters: Topic;
+  /** Undefined for a listener with no group, whose dead letters are only logged. */
+  deadLetters: Topic | undefined;
   /** Whether the documents of other backfills than the group's first load are wanted. */
   snapshots: boolean;
   /** Without `onNotice`, the notices that frame the first load are not even logged. */
@@ -80,7 +81,8 @@ export class LogSource implements Source<GroupCursor, RecordText> {
       ? transactionReader(store, maxTransactionBytes, saved)
       : partitionReader(store, partition, saved);
     this.#letters = new LetterBox(
-      deadLetters,
+      // With nothing stored there is nothing to redrive, so that topic is never asked for.
+      deadLetters ?? store.scratch("unused"),
       partition,
       restored ? { ...saved, redrive: { from: 0, until: 0 } } : saved,
     );
@@ -118,8 +120,12 @@ export class LogSource implements Source<GroupCursor, RecordText> {
     };
   }
 
-  deadLetter(change: SourceChange<RecordText>, failure: Failure, call: Omit<ReadContext, "readSize">): Promise<void> {
-    return this.#letters.store(change, failure, call);
+  async deadLetter(
+    change: SourceChange<RecordText>,
+    failure: Failure,
+    call: Omit<ReadContext, "readSize">,
+  ): Promise<void> {
+    if (this.#options.deadLetters) await this.#letters.store(change, failure, call);
   }
 
   async *read(context: ReadContext): AsyncGenerator<Item[]> {

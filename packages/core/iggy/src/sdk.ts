@@ -63,7 +63,7 @@ export async function loadSdk(): Promise<Sdk | undefined> {
     return await import(SDK_NAME);
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    if (code === "ERR_MODULE_NOT_FOUND" && message.includes(`'${SDK_NAME}'`)) return undefined;
+    if (code?.endsWith("MODULE_NOT_FOUND") && message.includes(`'${SDK_NAME}'`)) return undefined;
     throw error;
   }
 }

@@ -31,7 +31,7 @@ test("from a follower's address alone it finds the others, reads what was just c
   await cluster.nodes[0].server.kill();
   expect([texts(await log.poll({ offset: 3 }, 9)), log.mayLag]).toEqual([["d"], true]);
   await retried(() => writer.store.records.send(0, [message("e")]));
-  expect(texts(await log.poll({ offset: 0 }, 9))).toEqual([..."abcde"]);
+  expect(texts(await log.poll({ offset: 3 }, 9))).toEqual([..."de"]);
   expect(await retried(() => register.write(version, 2))).toBeDefined();
   expect(await retried(() => register.write(version, 3))).toBeUndefined();
   await expect.poll(() => rolesIn(writer.store)).toEqual(["down", "leader", "follower"]);

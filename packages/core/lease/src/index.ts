@@ -5,5 +5,6 @@ export { filterWarning } from "./filter.ts";
 export { Lease } from "./lease.ts";
 export type { LeaseManagerOptions } from "./lease-manager.ts";
 export { LeaseManager } from "./lease-manager.ts";
+export { memoryRegister } from "./memory-register.ts";
 export type { Reading, Register } from "./register.ts";
 export { GRACE_MS, isRenewed, readLease } from "./register.ts";

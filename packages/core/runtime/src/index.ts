@@ -1,3 +1,5 @@
+import "./dispose.ts";
+
 export { dependenciesOf, withDependencies } from "./dependencies.ts";
 export { digestOf } from "./digest.ts";
 export type { Disk } from "./disk.ts";
@@ -8,7 +10,8 @@ export { handleOf } from "./handle.ts";
 export type { Clock, Host, Randomness, Timer } from "./host.ts";
 export { clock, processName, random, randomText, useHost } from "./host.ts";
 export { isObject, parseJson } from "./json.ts";
-export { printable, stderrLogger } from "./logger.ts";
+export type { MessageLogger } from "./logger.ts";
+export { loggerOf, printable, stderrLogger } from "./logger.ts";
 export {
   CHECKPOINTS_NAME,
   CONTEXT_COLLECTION,
@@ -18,7 +21,7 @@ export {
   splitNamespace,
 } from "./names.ts";
 export { OutageTracker } from "./outage-tracker.ts";
-export { messageOf, ProblemSchema, problemOf } from "./problem.ts";
+export { messageOf, ProblemSchema, problemOf, stackOf } from "./problem.ts";
 export { backoffMs, retry } from "./retry.ts";
 export type { MessageId } from "./stored.ts";
 export { Count, MessageIdSchema, readStored, Version, VersionUpTo2 } from "./stored.ts";

@@ -13,3 +13,12 @@ export function problemOf(error: unknown): Problem {
   if (isFeedError(error)) return { code: error.code, reason: error.reason, fix: error.fix };
   return { code: "UNEXPECTED", reason: messageOf(error), fix: "See the log of this process." };
 }
+
+const STACK_LENGTH = 4_096;
+
+/** Where it was thrown, without the message. */
+export function stackOf(error: unknown): string | undefined {
+  const stack = (error as Error | undefined)?.stack;
+  const start = typeof stack === "string" ? stack.search(/^ {4}at /m) : -1;
+  return start < 0 ? undefined : stack?.slice(start, start + STACK_LENGTH);
+}

@@ -1,22 +1,25 @@
 import { FeedError, type FeedRecord, isFeedError, isNamespacePattern, type Op } from "@kova-feed/protocol";
 import { matchesNamespace, messageOf, parseJson, refuseUnknownKeys } from "@kova-feed/runtime";
+import { compileChanged } from "./changed.ts";
 import { Budget, type Demand, MAX_COMPARISONS, sumOf } from "./cost.ts";
 import { compileFilter } from "./filter.ts";
-import { asRecorded, isPlain, plainNumbers, RevivedValues, revive, same, valueAt } from "./values.ts";
+import { stepsOf } from "./path.ts";
+import type { Changed, Filter } from "./typed.ts";
+import { isPlain, RevivedValues } from "./values.ts";
 
-/** Every key that is given must hold. */
-export interface Condition {
+/** Every key that is given must hold. With `Stored`, the compiler checks paths and values. */
+export interface Condition<Stored = unknown> {
   /** `"db.orders"`, `"db.*"`, or a list of them. */
   ns?: string | readonly string[];
   op?: Op | readonly Op[];
   /** A MongoDB filter. It never holds before an insert, where there is no document. */
-  before?: object;
+  before?: Filter<Stored>;
   /** A MongoDB filter. It never holds after a delete. */
-  after?: object;
+  after?: Filter<Stored>;
   /** A MongoDB filter on what `annotate` said. A change without a context is tested as `{}`. */
   context?: object;
   /** Paths whose value must really differ. Absence is a value, written `undefined`. */
-  changed?: Record<string, true | { from?: unknown; to?: unknown }>;
+  changed?: Changed<Stored>;
 }
 
 /** Undefined where a null image, or the cost of a condition from a request, leaves the answer open. */
@@ -70,7 +73,7 @@ export function compileCondition(when: unknown, { safeOnly = false } = {}): Test
     return Object.assign(test, { passes: sumOf(compiling.demands, (demand) => demand.passes) });
   } catch (error) {
     if (isFeedError(error)) throw error;
-    return refuse(messageOf(error).slice(0, 300), "Write before and after as MongoDB filters.");
+    return refuse(messageOf(error).slice(0, 300), 'Write paths like "items.status", and filters as in MongoDB.');
   }
 }
 
@@ -147,30 +150,12 @@ function imageTest(
 
 function changedTest(path: string, rule: unknown, compiling: Compiling): Part {
   const ends = rule === true ? {} : rule;
-  const steps = path.split(".");
+  const steps = stepsOf(path);
   if (steps.includes("") || steps.length > 200) refuse("a path in changed is malformed", 'Write it like "card.brand".');
   if (!isPlain(ends)) refuse("a rule in changed is neither true nor an object", 'Write true or {"from": 1, "to": 2}.');
   refuseUnknownKeys(ends, ["from", "to"], "the condition's changed", "BAD_CONDITION");
-  const [allowsFrom, allowsTo] = [endTest(ends, "from"), endTest(ends, "to")];
-  const demand = { steps, comparisons: 1, passes: 1 };
+  const { demand, test } = compileChanged(steps, ends, compiling.safeOnly);
   compiling.demands.push(demand);
-  return ({ before, after }, { budget }) => {
-    if (budget?.affords([demand], before, after) === false) return undefined;
-    const [from, to] = [valueAt(before, steps), valueAt(after, steps)];
-    if ((before && !allowsFrom(from)) || (after && !allowsTo(to))) return false;
-    // Compared as spelt, where no decimal or int64 has been rounded.
-    return before && after ? !same(plainNumbers(from), plainNumbers(to)) : undefined;
-  };
-}
-
-function endTest(ends: Record<string, unknown>, end: "from" | "to"): (value: unknown) => boolean {
-  if (!(end in ends)) return () => true;
-  const wanted = revive(asRecorded(ends[end]));
-  if (
-    wanted instanceof RegExp ||
-    (isPlain(wanted) && Object.keys(wanted).some((key) => /^\$(?!ref$|id$|db$)/.test(key)))
-  ) {
-    refuse(`${end} takes a value, not an operator`, "Put operators in before or after.");
-  }
-  return (value) => same(revive(value), wanted);
+  return ({ before, after }, { budget }) =>
+    budget?.affords([demand], before, after) === false ? undefined : test(before, after);
 }

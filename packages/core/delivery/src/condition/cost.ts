@@ -1,3 +1,4 @@
+import { stepsOf } from "./path.ts";
 import { isPlain } from "./values.ts";
 
 /** The most comparisons that a condition from a request may hold. */
@@ -25,7 +26,7 @@ export function sumOf<Item>(items: readonly Item[], count: (item: Item) => numbe
 export function demandsOf(filter: unknown): Demand[] {
   return Object.entries(isPlain(filter) ? filter : {}).flatMap(([key, operand]) => {
     if (LOGICAL.has(key)) return (operand as unknown[]).flatMap((each) => demandsOf(each));
-    const steps = key.split(".");
+    const steps = stepsOf(key);
     const { comparisons, passes } = key.startsWith("$") ? operatorDemand(key, operand) : operandDemand(operand);
     return { steps, comparisons, passes };
   });

@@ -5,6 +5,7 @@ import * as query from "mingo/operators/query";
 import { Query } from "mingo/query";
 import type { AnyObject } from "mingo/types";
 import { type Demand, demandsOf } from "./cost.ts";
+import { stepsOf } from "./path.ts";
 import { asRecorded, isPlain, LargeInteger, type RevivedValues, revive } from "./values.ts";
 
 type Numeric = number | bigint;
@@ -121,13 +122,17 @@ export interface CompiledFilter {
 export function compileFilter(filter: object, safeOnly: boolean): CompiledFilter {
   const recorded = asRecorded(filter) as AnyObject;
   // In $expr a field's name can also be a value, so there names stay as they are.
-  const rename = hasExpr(recorded) ? String : shielded;
-  const revived = revive(recorded, rename) as AnyObject;
+  const shield = hasExpr(recorded) ? String : shielded;
+  const escapes = JSON.stringify(recorded).match(/\\\\[.*$]/) !== null;
+  const rename = escapes ? (name: string) => shield(asOneStep(name)) : shield;
+  const revived = revive(recorded, (path) =>
+    escapes ? stepsOf(path).map(rename).join(".") : shield(path),
+  ) as AnyObject;
   checkOperators(revived, safeOnly, 0);
   const compiled = new Query(revived, { context, scriptEnabled: false });
   const demands = safeOnly ? demandsOf(revive(recorded)) : [];
   // Reviving copies what it walks, so only the fields that the filter names are walked.
-  const paths = safeOnly ? demands.map(({ steps }) => steps) : Object.keys(recorded).map((path) => path.split("."));
+  const paths = safeOnly ? demands.map(({ steps }) => steps) : Object.keys(recorded).map(stepsOf);
   const roots = [...new Set(paths.map(([root]) => root as string))];
   const fields = roots.some((root) => root.startsWith("$")) ? undefined : roots;
   const matches = (image: JsonObject, values: RevivedValues) => {
@@ -147,6 +152,11 @@ function shielded(path: string): string {
   return path.includes("constructor") ? path.replace(/(?<=^|\.)constructor(?=\.|$)/g, "$&\0") : path;
 }
 
+/** mingo has no way to name a field with a dot in it. */
+function asOneStep(name: string): string {
+  return name.replaceAll(".", "\0,");
+}
+
 function checkOperators(value: unknown, safeOnly: boolean, depth: number): void {
   if (depth > MAX_DEPTH) throw new Error(`it is nested more than ${MAX_DEPTH} deep`);
   if (value === undefined) throw new Error("it holds undefined");
@@ -156,6 +166,7 @@ function checkOperators(value: unknown, safeOnly: boolean, depth: number): void 
       throw new Error(`${key.slice(0, 40)} is not allowed${safeOnly ? `, only ${SAFE_OPERATORS.join(" ")}` : ""}`);
     }
     if (key === "$expr") continue;
+    if (key.includes(".")) stepsOf(key);
     if (TAKES_A_LIST.has(key) && !Array.isArray(inner)) throw new Error(`${key} takes a list`);
     checkOperators(inner, safeOnly, depth + 1);
   }

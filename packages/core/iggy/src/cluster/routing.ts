@@ -3,6 +3,7 @@
  * to all that are up: any node's copy of a partition can lag, and Iggy does not say whose does not.
  */
 
+import { setMaxListeners } from "node:events";
 import { type CallOptions, DEFAULT_TIMEOUT_MS } from "@kova-feed/log";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { clock, WaitList } from "@kova-feed/runtime";
@@ -67,6 +68,8 @@ export async function fromAll<T>(
   const [answers, errors]: [Answer<T>[], unknown[]] = [[], []];
   const [asked, pending, changed] = [new Set<Node>(), new Set<Node>(), new WaitList()];
   const majority = majorityOf(nodes);
+  // Each node's request follows it, and one that is late outlives this call.
+  if (signal) setMaxListeners(0, signal);
   const ask = (node: Node) => {
     asked.add(node);
     pending.add(node);

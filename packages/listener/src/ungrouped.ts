@@ -1,0 +1,64 @@
+// A listener with no group: the only member of one whose leases are in its own memory. It only reads from Iggy.
+
+import { GroupMember, type Listener, modeOf, type Policy } from "@kova-feed/delivery";
+import { firstCheckpoint, groupCursorAt, LogSource, type RecordText } from "@kova-feed/group";
+import { memoryRegister } from "@kova-feed/lease";
+import type { From, Store } from "@kova-feed/log";
+import { FeedError } from "@kova-feed/protocol";
+import { OutageTracker } from "@kova-feed/runtime";
+import type { GroupOptions } from "./options.ts";
+import { watchPartitions } from "./recount.ts";
+
+const NEED_A_GROUP = ["exactlyOnce", "owner", "report", "switchAfterMs", "leaseMs"];
+/** Nobody could take over, so no pause may cost the lease. */
+const FOR_EVER_MS = 2 ** 31 - 1;
+
+export function checkUngrouped(options: Partial<GroupOptions>): void {
+  const given =
+    options.from === "snapshot" ? 'from: "snapshot"' : NEED_A_GROUP.find((key) => Reflect.get(options, key));
+  if (given) throw new FeedError("BAD_OPTION", `${given} needs a group.`, "Pass group, or leave that option out.");
+}
+
+export async function listenUngrouped(
+  store: Store,
+  policy: Policy<RecordText>,
+  { from = "now", snapshots = false, signal }: { from?: From; snapshots?: boolean; signal?: AbortSignal },
+): Promise<Listener> {
+  const outages = new OutageTracker(policy.logger, "Iggy answers again.");
+  let start = from;
+  const partitions = await outages.retry(async () => {
+    const info = await store.records.info({ signal });
+    if (info) return info.partitions.length;
+    // All that it will hold comes after now.
+    if (start === "now") start = "start";
+    throw new FeedError("BUSY", `The topic "${store.records.name}" does not exist yet.`, "Start a relay or a hook.");
+  }, signal);
+  const [mode, { maxTransactionBytes, onNotice }] = [modeOf(policy), policy];
+  const member = new GroupMember({
+    policy: { ...policy, leaseMs: FOR_EVER_MS },
+    registers: Array.from({ length: policy.wholeTransactions ? 1 : partitions }, memoryRegister),
+    outages: { leases: outages.sibling(), source: outages },
+    filter: snapshots,
+    probe: async () => {},
+    keyOf: String,
+    async firstCheckpoint(partition) {
+      const cursor = await groupCursorAt(store, { from: start, mode, partition, partitions, stopsAtGaps: !onNotice });
+      return firstCheckpoint(cursor, mode);
+    },
+    sourceOf: (lease, partition) =>
+      LogSource.open(lease, undefined, {
+        ...{ store, partition, snapshots, maxTransactionBytes, outages },
+        group: "",
+        deadLetters: undefined,
+        wantsNotices: onNotice !== undefined,
+      }),
+  });
+  await member.join(signal, () => {});
+  const recounting = watchPartitions(store, partitions, () =>
+    member.fail(new FeedError("BAD_CONFIG", "The topic's number of partitions has changed.", "Start listening anew.")),
+  );
+  return member.start(signal, async () => {
+    recounting.abort();
+    await store.close();
+  });
+}
