@@ -33,11 +33,11 @@ function details({ op, before, after }: FeedRecord): string[] {
 }
 
 /** One line for a terminal. */
-export function describeRecord(record: FeedRecord, timeMs: number): string {
+export function describeRecord(record: FeedRecord, timeMs: number, withDate = false): string {
   const fields = details(record);
   const more = fields.length > SHOWN_FIELDS ? [`and ${fields.length - SHOWN_FIELDS} more`] : [];
   return [
-    styleText("dim", new Date(timeMs).toTimeString().slice(0, 8)),
+    styleText("dim", withDate ? new Date(timeMs).toISOString() : new Date(timeMs).toTimeString().slice(0, 8)),
     styleText(COLOURS[record.op], record.snapshot ? "snapshot" : record.op),
     shorten(record.ns),
     shorten(keyOf(record.id)),

@@ -34,7 +34,12 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
   program
     .command("tail")
     .description("print records and notices, without joining a group")
-    .option("--from <place>", "start, now, or a time such as 2026-01-31T09:00:00Z", "now")
+    .option(
+      "--from <place>",
+      "start, now, a time such as 2026-01-31T09:00:00Z, or one ago such as 10m (default: now; with --until, start)",
+    )
+    .option("--until <place>", "exit at now, or at a time")
+    .option("--id <id>", "only the document with this id, as the other commands print it")
     .option("--ns <namespace>", 'only this collection, or "db.*"; may be repeated', collect)
     .option("--when <json>", "only records that meet this condition")
     .option("--count <n>", "stop after this many records", positive)
@@ -67,7 +72,7 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .description("check the config, Iggy, MongoDB and each copy's target, and print the fix for each failure")
     .action(async () => (await import("./commands/doctor.ts")).doctor(await call()));
 
-  const groups = program.command("groups").description("list, seek or delete groups");
+  const groups = program.command("groups").description("list, seek, pause, resume or delete groups");
   const groupCommands = () => import("./commands/groups.ts");
   groups
     .command("list", { isDefault: true })
@@ -75,23 +80,46 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .action(async () => (await groupCommands()).listGroups(await call()));
   groups
     .command("seek <group> <place>")
-    .description("move a group to start, now or a time; its members may keep running")
+    .description("move a group to start, now, a time, or one ago such as 10m; its members may keep running")
     .action(async (group, place) => (await groupCommands()).seekGroup(await call(), group, place));
+  groups
+    .command("pause <group>")
+    .description("deliver nothing to a group until it is resumed; its members may keep running")
+    .action(async (group) => (await groupCommands()).pauseGroup(await call(), group));
+  groups
+    .command("resume <group>")
+    .description("have a paused group go on from where it was")
+    .action(async (group) => (await groupCommands()).resumeGroup(await call(), group));
   groups
     .command("delete <group>")
     .description("delete a stopped group, with its dead letters")
     .action(async (group) => (await groupCommands()).deleteGroup(await call(), group));
 
-  const letters = program.command("dead-letters").description("list or redrive dead letters");
+  const letters = program.command("dead-letters").description("list, show, redrive or discard dead letters");
   const letterCommands = () => import("./commands/dead-letters.ts");
   letters
     .command("list [group]", { isDefault: true })
     .description("show one group's dead letters, or every group's")
     .action(async (group) => (await letterCommands()).listDeadLetters(await call(), group));
   letters
-    .command("redrive <group>")
-    .description("have that group, and no other, handle its dead letters again")
-    .action(async (group) => (await letterCommands()).redrive(await call(), group));
+    .command("show <group> [ids...]")
+    .description("print these dead letters, or all, each with its whole error and record")
+    .action(async (group, ids) => (await letterCommands()).show(await call(), group, ids));
+  letters
+    .command("redrive <group> [ids...]")
+    .description("have that group, and no other, handle these dead letters again, or all")
+    .action(async (group, ids) => (await letterCommands()).redrive(await call(), group, ids));
+  letters
+    .command("discard <group> <ids...>")
+    .description('give these dead letters up for good, or with "all" every one')
+    .action(async (group, ids) => (await letterCommands()).discard(await call(), group, ids));
+
+  program
+    .command("webhooks")
+    .description("try a webhook")
+    .command("test <name>")
+    .description("send one signed request, and print the answer; exit with 1 unless it is a 2xx")
+    .action(async (name) => (await import("./commands/webhooks.ts")).test(await call(), name));
 
   program
     .command("backfill <namespace>")

@@ -122,11 +122,17 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
   const bankPlan = { config, without, copy: options.copy, leaseMs: leaseMs.member };
   const bank = options.bank ? await Bank.open(mongo.client.db("check"), store, seed, bankPlan) : undefined;
 
+  const explain = async (cause: unknown) => {
+    const logs = [...relays, ...groups.listen.live.map(({ child }) => child)].map(({ stderr }) => stderr.slice(-1_000));
+    throw new Error(`The feed is stuck: ${JSON.stringify(await feedStatus(store))}\n${logs.join("\n---\n")}`, {
+      cause,
+    });
+  };
   const handledByBoth = async (token: string) => {
     const dead = relays.find(({ running }) => !running);
     if (dead) throw new Error(`A relay ended by itself:\n${dead.stderr.slice(-2_000)}`);
     for (const group of both)
-      await group.until(`${group.history.name} handled ${token}`, () => group.handled.has(token));
+      await group.until(`${group.history.name} handled ${token}`, () => group.handled.has(token)).catch(explain);
   };
 
   const [archived, losses, health]: [Published[][], Loss[], History["health"]] = [[], [], []];

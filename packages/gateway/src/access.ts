@@ -1,54 +1,112 @@
+/**
+ * Decides who may call a route. The token reads and works in HTTP groups, and its cookie only reads. The admin token
+ * may do anything. A page of another origin may read if `origins` lists it, and can never change anything.
+ */
+
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { isLoopback } from "@kova-feed/config";
+import type { FeedSection } from "@kova-feed/protocol";
 import { Type } from "@sinclair/typebox";
 import { parse, serialize } from "cookie";
 import type { FastifyRequest } from "fastify";
-import type { App } from "./app.ts";
+import { type App, refusal } from "./app.ts";
 import { REFUSALS } from "./schemas.ts";
 
 const COOKIE = "kova_feed";
 const SESSION_SECONDS = 12 * 3_600;
 
-const NO_TOKEN = {
-  code: "LOGIN_REFUSED",
-  reason: "The token is missing or wrong.",
-  fix: "Send feed.http.token as `Authorization: Bearer TOKEN`.",
-};
-const FOREIGN_HOST = {
-  code: "FORBIDDEN",
-  reason: "Without a token, only requests addressed to localhost are served.",
-  fix: "Use 127.0.0.1 or localhost, or set feed.http.token.",
-};
+function noToken(key: string): Error {
+  return refusal(
+    401,
+    "LOGIN_REFUSED",
+    "The token is missing or wrong.",
+    `Send ${key} as \`Authorization: Bearer TOKEN\`.`,
+  );
+}
+
+/** A proxy may rewrite `Host`, so the browser's own word counts first. */
+function isFromOtherOrigin({ headers: { origin, host, "sec-fetch-site": site } }: FastifyRequest): boolean {
+  if (site !== undefined) return site !== "same-origin" && site !== "none";
+  return origin !== undefined && origin.replace(/^https?:\/\//, "") !== host;
+}
+
+function addOrigins(app: App, origins: readonly string[]): void {
+  app.addHook("onRequest", async (request, reply) => {
+    const { method, headers } = request;
+    if (method !== "GET" && method !== "OPTIONS" && isFromOtherOrigin(request))
+      throw refusal(403, "FORBIDDEN", "A page of another origin may only read.", "Send this from a server.");
+    // On the raw reply, so that an event stream has them too.
+    if (origins.length > 0) reply.raw.setHeader("vary", "origin");
+    if (!origins.includes(headers.origin ?? "")) return;
+    reply.raw.setHeader("access-control-allow-origin", headers.origin as string);
+    if (method !== "OPTIONS" || headers["access-control-request-method"] !== "GET") return;
+    const allowed = { "access-control-allow-headers": "authorization, last-event-id", "access-control-max-age": 600 };
+    return reply.headers(allowed).code(204).send();
+  });
+}
 
 /** Guards every route whose schema does not say `security: []`. */
-export function addAccess(app: App, token: string | undefined): void {
+export function addAccess(app: App, { token, admin_token: adminToken, origins = [] }: FeedSection["http"] = {}): void {
   const sign = (text: string) =>
     createHmac("sha256", token ?? "")
       .update(text)
       .digest();
   const same = (a: string, b: string) => timingSafeEqual(sign(a), sign(b));
   const sessionUntil = (seconds: number) => `${seconds}.${sign(`session ${seconds}`).toString("base64url")}`;
-  const hasBearer = ({ headers }: FastifyRequest) =>
-    same(/^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "", token ?? "");
+  const bears = ({ headers }: FastifyRequest, wanted: string | undefined) =>
+    wanted !== undefined && same(/^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "", wanted);
   const hasSession = ({ headers }: FastifyRequest) => {
     const session = parse(headers.cookie ?? "")[COOKIE] ?? "";
     const seconds = Number.parseInt(session, 10);
     return seconds > Date.now() / 1000 && same(session, sessionUntil(seconds));
   };
 
-  app.addHook("onRequest", async (request, reply) => {
-    if (request.routeOptions.schema?.security?.length === 0) return;
+  addOrigins(app, origins);
+  app.addHook("onRequest", async (request) => {
+    const security = request.routeOptions.schema?.security;
+    if (security?.length === 0 || bears(request, adminToken)) return;
+    if (security?.[0]?.admin) {
+      if (adminToken) throw noToken("feed.http.admin_token");
+      throw refusal(
+        403,
+        "FORBIDDEN",
+        "This gateway has no admin token.",
+        "Set feed.http.admin_token, or use the command.",
+      );
+    }
+    if (token) {
+      if (bears(request, token) || (request.method === "GET" && hasSession(request))) return;
+      throw noToken("feed.http.token");
+    }
     // Any web page can point a name of its own at 127.0.0.1, and would then be allowed to read the replies.
-    if (!token) return isLoopback(request.hostname) ? undefined : reply.code(403).send(FOREIGN_HOST);
-    if (hasBearer(request) || (request.method === "GET" && hasSession(request))) return;
-    return reply.code(401).header("www-authenticate", "Bearer").send(NO_TOKEN);
+    if (isLoopback(request.hostname)) return;
+    const reason = "Without a token, only requests addressed to localhost are served.";
+    throw refusal(403, "FORBIDDEN", reason, "Use 127.0.0.1 or localhost, or set feed.http.token.");
   });
 
-  const schema = { summary: "Exchange the token for a cookie", response: { 204: Type.Null(), ...REFUSALS } };
-  app.post("/v1/session", { schema }, async ({ headers }, reply) => {
-    const session = sessionUntil(Math.floor(Date.now() / 1000) + SESSION_SECONDS);
-    const secure = headers.origin?.startsWith("https:");
-    const cookie = serialize(COOKIE, session, { httpOnly: true, sameSite: "strict", maxAge: SESSION_SECONDS, secure });
-    return reply.header("set-cookie", cookie).code(204).send(null);
-  });
+  const response = { 204: Type.Null(), ...REFUSALS };
+  app.post(
+    "/v1/session",
+    { schema: { summary: "Exchange the token for a cookie", response } },
+    async ({ headers }, reply) => {
+      const session = sessionUntil(Math.floor(Date.now() / 1000) + SESSION_SECONDS);
+      const secure = headers.origin?.startsWith("https:");
+      const cookie = serialize(COOKIE, session, {
+        httpOnly: true,
+        sameSite: "strict",
+        maxAge: SESSION_SECONDS,
+        secure,
+      });
+      return reply.header("set-cookie", cookie).code(204).send(null);
+    },
+  );
+  app.delete(
+    "/v1/session",
+    { schema: { summary: "Have the browser forget its cookie", security: [], response } },
+    async (_, reply) =>
+      reply
+        .header("set-cookie", serialize(COOKIE, "", { httpOnly: true, sameSite: "strict", maxAge: 0 }))
+        .code(204)
+        .send(null),
+  );
 }

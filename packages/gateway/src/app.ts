@@ -2,7 +2,7 @@ import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import swagger from "@fastify/swagger";
 import type { TypeBoxTypeProvider } from "@fastify/type-provider-typebox";
-import { type ErrorCode, isFeedError, type Logger, type Problem } from "@kova-feed/protocol";
+import { type ErrorCode, FeedError, isFeedError, type Logger, type Problem } from "@kova-feed/protocol";
 import { messageOf, problemOf } from "@kova-feed/runtime";
 import fastify, { type FastifyBaseLogger, type FastifyError, type FastifyInstance } from "fastify";
 import { LIMITS } from "./schemas.ts";
@@ -17,12 +17,16 @@ const STATUS_OF: Partial<Record<ErrorCode, number>> = {
 };
 const SEE_THE_API = "/openapi.json lists the routes, their parameters and their limits.";
 
+export function refusal(statusCode: number, code: ErrorCode, reason: string, fix: string): FeedError {
+  return Object.assign(new FeedError(code, reason, fix), { statusCode });
+}
+
 function refusalOf(error: FastifyError): [status: number, Problem] {
-  if (isFeedError(error)) return [STATUS_OF[error.code] ?? 503, problemOf(error)];
+  const chosen = error.statusCode;
+  if (isFeedError(error)) return [chosen ?? STATUS_OF[error.code] ?? 503, problemOf(error)];
   const { statusCode = 500, validation } = error as FastifyError;
   const unknown = validation?.[0]?.params.additionalProperty;
   const reason = unknown ? `There is no parameter ${JSON.stringify(unknown)}.` : messageOf(error);
-  if (statusCode === 429) return [429, { code: "BUSY", reason, fix: "Try again later, or run another gateway." }];
   return [statusCode, statusCode < 500 ? { code: "BAD_REQUEST", reason, fix: SEE_THE_API } : problemOf(error)];
 }
 
@@ -52,7 +56,12 @@ export async function createApp(logger: Logger): Promise<App> {
     openapi: {
       openapi: "3.1.0",
       info: { title: "Kova Feed", version: "1" },
-      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      components: {
+        securitySchemes: {
+          token: { type: "http", scheme: "bearer" },
+          admin: { type: "http", scheme: "bearer", description: "feed.http.admin_token" },
+        },
+      },
       security: [{ token: [] }, {}],
     },
   });
@@ -65,6 +74,7 @@ export async function createApp(logger: Logger): Promise<App> {
   app.setErrorHandler((error: FastifyError, _, reply) => {
     const [status, problem] = refusalOf(error);
     if (status === 500) logger.error({}, `A request failed: ${problem.reason}`);
+    if (status === 401) reply.header("www-authenticate", "Bearer");
     if (status === 429 || status === 503) reply.header("retry-after", "1");
     return reply.code(status).send(problem);
   });

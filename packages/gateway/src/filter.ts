@@ -11,6 +11,8 @@ const TURN_COST = 500_000;
 export interface Entry {
   kind: "record" | "notice";
   json: string;
+  /** When a record was committed. */
+  timeMs?: number;
 }
 
 /** What one request wants to see, and how much it may test before it lets others in. */
@@ -46,7 +48,7 @@ export class Filter {
     if (!this.#snapshots && isForSnapshots(item)) return undefined;
     if (item.kind === "notice") return { kind: "notice", json: JSON.stringify(item.notice) };
     return item.kind === "record" && mayMatch(this.#test, item.record)
-      ? { kind: "record", json: item.json }
+      ? { kind: "record", json: item.json, timeMs: item.timeMs }
       : undefined;
   }
 

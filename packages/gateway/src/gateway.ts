@@ -8,11 +8,15 @@ import type { FeedSection, Logger } from "@kova-feed/protocol";
 import { AbortScope, handleOf, OutageTracker, stderrLogger } from "@kova-feed/runtime";
 import { addAccess } from "./access.ts";
 import { createApp } from "./app.ts";
+import { addGroupRoutes } from "./group-routes.ts";
+import { HttpGroups } from "./http-groups.ts";
 import { Hub } from "./hub.ts";
 import { Identity } from "./identity.ts";
+import { addLetterRoutes } from "./letter-routes.ts";
 import { addOperatingRoutes } from "./operating-routes.ts";
 import { addReadingRoutes } from "./reading-routes.ts";
 import { StatusWatch } from "./status-watch.ts";
+import { Traffic } from "./traffic.ts";
 import { startWebhook } from "./webhook.ts";
 
 export interface GatewayOptions {
@@ -42,22 +46,26 @@ export async function startGateway({ config, logger = stderrLogger, signal }: Ga
   const hub = new Hub(store, new OutageTracker(logger, "Iggy answers again."));
   const identity = new Identity(settings, hub);
   const status = new StatusWatch(() => feedStatus(store, config), hub);
-  const traffic = { clients: 0, items: 0 };
-  const webhooks: Listener[] = [];
+  const traffic = new Traffic(scope.signal);
+  const groups = new HttpGroups({ config, store, logger });
+  const webhooks: Pick<Listener, "stop" | "done">[] = [];
   const app = await createApp(logger);
   const close = async () => {
     scope[Symbol.dispose]();
-    await Promise.all([app.close(), ...webhooks.map((webhook) => webhook.stop())]);
+    // The port stays open for the last acks.
+    await Promise.all([groups.close().then(() => app.close()), ...webhooks.map((webhook) => webhook.stop())]);
     await store.close();
   };
   try {
-    addAccess(app, config.http?.token);
-    addReadingRoutes(app, { hub, identity, topic: store.records }, traffic, scope.signal);
-    addOperatingRoutes(app, { store, hub, status, traffic, logger });
+    addAccess(app, config.http);
+    addReadingRoutes(app, { hub, identity, topic: store.records }, traffic);
+    addGroupRoutes(app, groups, traffic);
+    addLetterRoutes(app, store, logger);
+    addOperatingRoutes(app, { hub, status, traffic });
     const url = await bind(app, address, "feed.http.address");
     await hub.open(scope.signal);
     for (const webhook of config.webhook ?? [])
-      webhooks.push(await startWebhook(config, webhook, logger, scope.signal));
+      webhooks.push(await startWebhook(webhook, { config, store, logger, signal: scope.signal }));
     await status.start(scope.signal);
     const done = Promise.all([hub.run(scope.signal), ...webhooks.map((webhook) => webhook.done)])
       .then(

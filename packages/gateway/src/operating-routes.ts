@@ -1,30 +1,20 @@
-import { readFileSync } from "node:fs";
-import { type FeedStatus, GroupAdmin } from "@kova-feed/admin";
+import { readdirSync, readFileSync } from "node:fs";
+import { extname } from "node:path";
+import type { FeedStatus } from "@kova-feed/admin";
 import { METRICS_TYPE, metricsText, type Sample } from "@kova-feed/http";
-import type { Store } from "@kova-feed/log";
-import type { Logger } from "@kova-feed/protocol";
-import { type Static, Type } from "@sinclair/typebox";
-import pLimit from "p-limit";
+import { Type } from "@sinclair/typebox";
 import type { App } from "./app.ts";
 import type { Hub } from "./hub.ts";
-import type { Traffic } from "./reading-routes.ts";
-import { DeadLetters, DeadLettersQuery, Health, REFUSALS, Status } from "./schemas.ts";
+import { Health, REFUSALS, Status } from "./schemas.ts";
 import type { StatusWatch } from "./status-watch.ts";
+import type { Traffic } from "./traffic.ts";
 
-const SHOWN_PAYLOAD_LENGTH = 2_000;
-const PAGE_FILES = [
-  ["/", "index.html", "text/html"],
-  ["/page.js", "page.js", "text/javascript"],
-  ["/page.css", "page.css", "text/css"],
-] as const;
+const PAGE = new URL("../page/", import.meta.url);
+const PAGE_TYPES: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
 
-/** Health, status, metrics, dead letters, and the page that shows them. */
-export function addOperatingRoutes(
-  app: App,
-  around: { store: Store; hub: Hub; status: StatusWatch; traffic: Traffic; logger: Logger },
-): void {
-  const { store, hub, status, traffic, logger } = around;
-  const oneAtATime = pLimit(1);
+/** Health, status, metrics, and the page that shows them. */
+export function addOperatingRoutes(app: App, around: { hub: Hub; status: StatusWatch; traffic: Traffic }): void {
+  const { hub, status, traffic } = around;
 
   const health = {
     summary: "Whether this gateway can read Iggy",
@@ -48,24 +38,10 @@ export function addOperatingRoutes(
     reply.type(METRICS_TYPE).send(await metricsText(samplesOf(await status.forMetrics(), traffic))),
   );
 
-  const letters = {
-    summary: "A group's oldest dead letters",
-    querystring: DeadLettersQuery,
-    response: { 200: DeadLetters, ...REFUSALS },
-  };
-  app.get("/v1/dead-letters", { schema: letters }, ({ query: { group, limit = 20 } }) =>
-    oneAtATime(async () => {
-      const items: Static<typeof DeadLetters>["items"] = [];
-      for await (const letter of (await GroupAdmin.open(store, group, logger)).deadLetters()) {
-        const payload = letter.payload.slice(0, SHOWN_PAYLOAD_LENGTH);
-        if (items.push({ ...letter, payload, truncated: payload !== letter.payload }) >= limit) break;
-      }
-      return { items };
-    }),
-  );
-
-  for (const [path, file, type] of PAGE_FILES) {
-    const content = readFileSync(new URL(`../page/${file}`, import.meta.url));
+  for (const file of readdirSync(PAGE)) {
+    const [path, type] = [file === "index.html" ? "/" : `/${file}`, PAGE_TYPES[extname(file)]];
+    if (!type) continue;
+    const content = readFileSync(new URL(file, PAGE));
     const headers = {
       "content-type": `${type}; charset=utf-8`,
       "content-security-policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
@@ -95,7 +71,7 @@ function samplesOf({ healthy, nodes, relays, groups }: FeedStatus, { clients, it
       "1 if this node of Iggy's cluster answers.",
       nodes?.map(({ address, role }) => [address, Number(role === "leader" || role === "follower")]),
     ],
-    ["gateway_clients", "Open long polls and event streams.", clients],
+    ["gateway_clients", "Open long polls, pulls and event streams.", clients],
     ["gateway_items_total", "Records and notices given to them.", items],
     ...common("relay", relays),
     [

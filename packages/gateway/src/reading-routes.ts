@@ -3,14 +3,14 @@ import type { ServerResponse } from "node:http";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { oneLine, parseFrom } from "@kova-feed/log";
 import { isFeedError } from "@kova-feed/protocol";
-import { AbortScope, sleep } from "@kova-feed/runtime";
+import { sleep } from "@kova-feed/runtime";
 import { Type } from "@sinclair/typebox";
-import type { FastifyReply } from "fastify";
 import type { App } from "./app.ts";
 import { AT_START, cursorText } from "./cursor-text.ts";
-import { Filter } from "./filter.ts";
+import { type Entry, Filter } from "./filter.ts";
 import type { Hub } from "./hub.ts";
-import { Changes, ChangesQuery, EventsQuery, LIMITS, REFUSALS, type ReadingQuery } from "./schemas.ts";
+import { Changes, ChangesQuery, EventsQuery, REFUSALS, type ReadingQuery } from "./schemas.ts";
+import { dropWhenStalled, type Traffic } from "./traffic.ts";
 import { Turns } from "./turns.ts";
 import { type Feed, type Start, Walk } from "./walk.ts";
 
@@ -18,14 +18,8 @@ import { type Feed, type Start, Walk } from "./walk.ts";
 const REPLY_BYTES = 4 * 2 ** 20;
 const SCAN_FOR_MS = 1_000;
 const HEARTBEAT_EVERY_MS = 5_000;
-const STALLED_AFTER_MS = 15_000;
 const WRITE_BYTES = 64 * 1024;
 const MAX_PARKED = 16;
-
-export interface Traffic {
-  clients: number;
-  items: number;
-}
 
 function startOf({ after, from = "now" }: ReadingQuery, { identity }: Feed): Start {
   if (after === undefined) return parseFrom(from);
@@ -36,32 +30,16 @@ function startOf({ after, from = "now" }: ReadingQuery, { identity }: Feed): Sta
 /** Some clients ignore an id that comes without data. The event's own name keeps it from their handlers. */
 const cursorEvent = (cursor: string) => `event: cursor\nid: ${cursor}\ndata:{}\n\n`;
 
-export function addReadingRoutes(app: App, feed: Feed, traffic: Traffic, closing: AbortSignal): void {
+export function addReadingRoutes(app: App, feed: Feed, traffic: Traffic): void {
   const { hub, identity } = feed;
   const turns = new Turns();
   /** Walks that long polls left, by their cursor: the next poll then finds its page already read. */
   const parked = new Map<string, Walk>();
 
-  /** The signal aborts when the client has gone. */
-  function admit({ raw }: FastifyReply): AbortSignal {
-    if (traffic.clients >= LIMITS.clients) {
-      throw Object.assign(new Error(`There are already ${LIMITS.clients} clients.`), { statusCode: 429 });
-    }
-    const scope = new AbortScope(closing);
-    const leave = () => {
-      traffic.clients--;
-      scope[Symbol.dispose]();
-    };
-    traffic.clients++;
-    if (raw.closed) leave();
-    else raw.once("close", leave);
-    return scope.signal;
-  }
-
   const changes = { summary: "Long poll", querystring: ChangesQuery, response: { 200: Changes, ...REFUSALS } };
   app.get("/v1/changes", { schema: changes }, async ({ query }, reply) => {
     const [filter, start] = [new Filter(query, turns), startOf(query, feed)];
-    const signal = admit(reply);
+    const signal = traffic.admit(reply);
     const { after = "", limit = 100, wait = 0 } = query;
     const resumed = parked.get(after);
     parked.delete(after);
@@ -74,7 +52,10 @@ export function addReadingRoutes(app: App, feed: Feed, traffic: Traffic, closing
     traffic.items += items.length;
     dropWhenStalled(reply.raw);
     // Sent as text: parsing and writing a record again would reorder its integer-like keys.
-    const body = `{"items":[${items.join()}],"cursor":"${cursor}"}`;
+    const times = query.times
+      ? `,"times":${JSON.stringify(items.map(({ timeMs }) => (timeMs === undefined ? null : new Date(timeMs))))}`
+      : "";
+    const body = `{"items":[${items.map(({ json }) => json).join()}],"cursor":"${cursor}"${times}}`;
     return reply.type("application/json; charset=utf-8").send(body as never);
   });
 
@@ -92,7 +73,7 @@ export function addReadingRoutes(app: App, feed: Feed, traffic: Traffic, closing
     const filter = new Filter(query, turns);
     let start = startOf({ ...query, after: headers["last-event-id"] || query.after }, feed);
     const askedAt = new Date();
-    const signal = admit(reply);
+    const signal = traffic.admit(reply);
     const open = () => Walk.open(feed, start, signal).catch(unlessPassing);
     let walk = await open();
     const { raw } = reply.hijack();
@@ -120,24 +101,20 @@ function unlessPassing(error: unknown): undefined {
   if (!isFeedError(error) || !error.retriable) throw error;
 }
 
-function dropWhenStalled(raw: ServerResponse): void {
-  raw.setTimeout(STALLED_AFTER_MS, () => raw.destroy());
-}
-
 async function gather(
   hub: Hub,
   walk: Walk,
   filter: Filter,
   { limit, waitMs, signal }: { limit: number; waitMs: number; signal: AbortSignal },
-): Promise<string[]> {
+): Promise<Entry[]> {
   const startMs = performance.now();
-  const items: string[] = [];
+  const items: Entry[] = [];
   for (let sizeBytes = 0; !signal.aborted; ) {
     const { version } = hub;
     const more = await walk.fill(filter, signal);
     for (let entry = walk.take(filter); entry; entry = walk.take(filter)) {
       sizeBytes += entry.json.length;
-      if (items.push(entry.json) >= limit || sizeBytes >= REPLY_BYTES) return items;
+      if (items.push(entry) >= limit || sizeBytes >= REPLY_BYTES) return items;
     }
     const spentMs = performance.now() - startMs;
     const mayWait = items.length === 0 && spentMs < waitMs;

@@ -9,6 +9,8 @@ export const LIMITS = {
   items: 1_000,
   waitSeconds: 60,
   clients: 1_000,
+  groups: 100,
+  ackSeconds: 3_600,
 } as const;
 
 const { Optional } = Type;
@@ -20,7 +22,7 @@ const reading = {
   from: Optional(
     Type.String({
       maxLength: 64,
-      description: "start, now (the default), or a time with its zone.",
+      description: "start, now (the default), a time with its zone, or one ago such as 10m.",
       examples: ["start"],
     }),
   ),
@@ -33,8 +35,7 @@ const reading = {
 export const EventsQuery = query(reading);
 export type ReadingQuery = Static<typeof EventsQuery>;
 
-export const ChangesQuery = query({
-  ...reading,
+const polling = {
   limit: Optional(Type.Integer({ minimum: 1, maximum: LIMITS.items, default: 100 })),
   wait: Optional(
     Type.Number({
@@ -44,21 +45,80 @@ export const ChangesQuery = query({
       description: "Seconds to wait for a first item.",
     }),
   ),
+};
+
+export const ChangesQuery = query({
+  ...reading,
+  ...polling,
+  times: Optional(Type.Boolean({ description: "Whether the reply says when each record was committed." })),
 });
 
+export const GroupParams = query({
+  name: Type.String({
+    pattern: "^[A-Za-z0-9_.-]{1,40}$",
+    description: "The group is http-NAME.",
+    examples: ["billing"],
+  }),
+});
+export const PullBody = query({
+  when: Optional(
+    Type.Unknown({ description: "A condition. Give every worker the same.", examples: [{ op: "update" }] }),
+  ),
+  from: reading.from,
+  ...polling,
+  ackWithin: Optional(
+    Type.Number({
+      minimum: 0.1,
+      maximum: LIMITS.ackSeconds,
+      default: 30,
+      description: "Seconds until it is delivered again.",
+    }),
+  ),
+});
+export const AckBody = query({ batch: Type.String({ minLength: 1, maxLength: 64 }) });
+export const NackBody = query({
+  ...AckBody.properties,
+  error: Optional(Type.String({ description: "For status, the log and the dead letter." })),
+  retryAfter: Optional(Type.Number({ minimum: 0, maximum: 86_400, description: "The least pause, in seconds." })),
+  giveUp: Optional(Type.Boolean({ description: "One record becomes a dead letter. A longer batch is halved." })),
+});
+
+const group = Type.String({ minLength: 1, maxLength: 80 });
+const letterId = Type.String({ pattern: "^[0-9]{1,2}-[0-9]{1,16}$", examples: ["0-1234"] });
+
+export const LettersBody = query({
+  group,
+  ids: Type.Union([Type.Array(letterId, { minItems: 1, maxItems: LIMITS.items }), Type.Literal("all")]),
+});
 export const DeadLettersQuery = query({
-  group: Type.String({ minLength: 1, maxLength: 80 }),
+  group,
+  id: Optional(letterId),
+  skip: Optional(Type.Integer({ minimum: 0, default: 0 })),
   limit: Optional(Type.Integer({ minimum: 1, maximum: 100, default: 20 })),
 });
 
+const items = Type.Array(Type.Union([RecordSchema, NoticeSchema]), {
+  description: "A record has op; a notice has kind.",
+});
+const textOrNull = (description: string) => Type.Union([Type.String(), Type.Null()], { description });
+
 export const Changes = Type.Object({
-  items: Type.Array(Type.Union([RecordSchema, NoticeSchema]), { description: "A record has op; a notice has kind." }),
+  items,
   cursor: Type.String(),
+  times: Optional(Type.Array(textOrNull("Null for a notice."), { description: "One for each item." })),
+});
+
+export const Pulled = Type.Object({
+  items,
+  batch: textOrNull("For ack or nack. Null if there are no items."),
+  keys: Type.Array(Type.String(), { description: "Each record's idempotency key. A notice comes alone, with none." }),
+  attempt: Optional(Type.Integer({ description: "1 for the first delivery." })),
+  redriven: Optional(Type.Boolean({ description: "Whether it is a dead letter that is handled again." })),
 });
 
 const report = {
   name: Type.String(),
-  state: Type.String({ description: "running, stuck or down." }),
+  state: Type.String({ description: "running, stuck, down or paused." }),
   healthy: Type.Boolean(),
   problem: Optional(Problem),
   lagRecords: Type.Number(),
@@ -82,18 +142,21 @@ export const DeadLetters = Type.Object({
   items: Type.Array(
     open({
       group: Type.String(),
+      id: Type.String(),
       partition: Type.Number(),
       offset: Type.Number(),
       reason: Type.String(),
       error: Type.String(),
+      stack: Optional(Type.String()),
       attempts: Type.Number(),
       failedAt: Type.String({ format: "date-time" }),
       redriving: Type.Boolean(),
       payload: Type.String({ description: "The start of the record's JSON, or of a stray message in base64." }),
       encoding: Type.String({ description: "json or base64." }),
-      truncated: Type.Boolean({ description: "Whether payload is cut short." }),
+      truncated: Type.Boolean({ description: "Whether payload is cut short. Ask with id for all of it." }),
     }),
   ),
+  more: Type.Boolean(),
 });
 
 export const REFUSALS = { "4XX": Problem, 503: Problem };

@@ -1,76 +1,135 @@
-import type { Condition, Listener } from "@kova-feed/delivery";
-import { listen } from "@kova-feed/listener";
-import { FeedError, type FeedSection, type Logger, type WebhookConfig } from "@kova-feed/protocol";
-import { AbortScope, digestOf } from "@kova-feed/runtime";
-import { Webhook } from "standardwebhooks";
-import { request } from "undici";
+// Each webhook is a group of its own, so several gateways share its work. This decides what follows each answer.
 
-const TIMEOUT_MS = 15_000;
+import { setMaxListeners } from "node:events";
+import { GroupAdmin } from "@kova-feed/admin";
+import {
+  type Condition,
+  type Context,
+  type HostedContext,
+  type Listener,
+  UnrecoverableError,
+} from "@kova-feed/delivery";
+import { type ListenOptions, listen } from "@kova-feed/listener";
+import { parseFrom, type Store } from "@kova-feed/log";
+import { FeedError, type FeedSection, type Logger, type PlacedNotice, type WebhookSection } from "@kova-feed/protocol";
+import { clock, durationMs, messageOf, randomText, sleep, withDependencies } from "@kova-feed/runtime";
+import { type Answer, type Message, WebhookSender } from "./webhook-sender.ts";
 
-/** Seconds or an HTTP date. */
-function retryAfterMs(header: string | string[] | undefined): number {
-  if (typeof header !== "string") return 0;
-  return /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now() || 0;
+const GONE = 410;
+const PAUSED_WITHIN_MS = 10_000;
+
+/** The least that the pauses before this attempt can have lasted. Only the count of attempts survives a takeover. */
+function leastWaitedMs(attempt: number): number {
+  const doubling = Math.min(attempt - 1, 9);
+  return 50 * (2 ** doubling - 1) + 15_000 * (attempt - 1 - doubling);
 }
 
-/** Errors never name the URL, which often holds a secret. */
-function posterFor({ name, url: address, secret }: WebhookConfig) {
-  let url: URL;
-  let signer: Webhook;
-  let login: string;
-  try {
-    url = new URL(address);
-    signer = new Webhook(secret);
-    login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64");
-  } catch {
-    const fix = 'Give a whole URL, and a secret of "whsec_" and base64.';
-    throw new FeedError("BAD_CONFIG", `The url or secret of the webhook "${name}" is not valid.`, fix);
-  }
-  return async (kind: "record" | "notice", key: string, body: string, signal: AbortSignal): Promise<void> => {
-    using scope = new AbortScope(signal);
-    const timer = setTimeout(
-      () => scope.abort(new Error(`The receiver did not answer in ${TIMEOUT_MS} ms.`)),
-      TIMEOUT_MS,
-    );
-    const id = `msg_${digestOf(key).slice(0, 32)}`;
-    const now = new Date();
-    const headers = {
-      "content-type": "application/json",
-      "kova-kind": kind,
-      "webhook-id": id,
-      "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
-      "webhook-signature": signer.sign(id, now, body),
-      ...(url.username && { authorization: `Basic ${login}` }),
-    };
-    try {
-      const reply = await request(url, { method: "POST", headers, body, signal: scope.signal });
-      await reply.body.dump().catch(() => {});
-      if (reply.statusCode >= 200 && reply.statusCode < 300) return;
-      const hint = reply.statusCode < 400 ? " Redirects are not followed." : "";
-      const error = new Error(`The receiver answered ${reply.statusCode}.${hint}`);
-      throw Object.assign(error, { retryAfterMs: retryAfterMs(reply.headers["retry-after"]) });
-    } finally {
-      clearTimeout(timer);
+function named(logger: Logger, webhook: string): Logger {
+  const at = (level: keyof Logger) => (fields: object, message: string) =>
+    logger[level]({ ...fields, webhook }, `Webhook ${webhook}: ${message}`);
+  return { info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+export async function startWebhook(
+  webhook: WebhookSection,
+  around: { config: FeedSection; store: Store; logger: Logger; signal: AbortSignal },
+): Promise<Pick<Listener, "stop" | "done">> {
+  const { config, store, signal } = around;
+  const { name, attempts = Infinity, concurrency, from = "now", notices = "all", give_up_on: final = [] } = webhook;
+  const [group, logger, start] = [`webhook-${name}`, named(around.logger, name), parseFrom(from)];
+  const retryForMs = webhook.retry_for === undefined ? Infinity : durationMs(webhook.retry_for);
+  const sender = new WebhookSender(webhook);
+  const firstTriedAtMs = new WeakMap<object, number>();
+  let pausing: Promise<void> | undefined;
+
+  /** The pause takes the lease from this member, which ends the call with no attempt used up. */
+  async function sendUnlessGone(message: Message, context: Context): Promise<Answer> {
+    const { stopping } = context as Context & HostedContext;
+    setMaxListeners(0, stopping, context.signal);
+    for (;;) {
+      const answer = await sender.send(message, context.signal);
+      if (answer.status !== GONE || final.includes(GONE)) return answer;
+      pausing ??= GroupAdmin.open(store, group, logger)
+        .then((admin) => admin.pause(answer.text))
+        .catch((error) => logger.warn({}, `It could not be paused: ${messageOf(error)}`))
+        .finally(() => {
+          pausing = undefined;
+        });
+      await sleep(PAUSED_WITHIN_MS, stopping);
+      stopping.throwIfAborted();
     }
+  }
+
+  /** Rejects with an `UnrecoverableError` once it is to be given up. */
+  async function deliver(subject: object, message: Message, context: Context): Promise<void> {
+    const sinceMs = firstTriedAtMs.get(subject) ?? clock.now() - leastWaitedMs(context.attempt);
+    firstTriedAtMs.set(subject, sinceMs);
+    const answer = await sendUnlessGone(message, context).catch((error): Answer => {
+      if (error === (context as Context & HostedContext).stopping.reason) throw error;
+      return { status: 0, text: messageOf(error), isSuccess: false, retryAfterMs: 0 };
+    });
+    if (answer.isSuccess) return;
+    const isOver = context.attempt >= attempts || final.includes(answer.status) || clock.now() - sinceMs >= retryForMs;
+    const error =
+      isOver && (subject as PlacedNotice).kind !== "gap" ? new UnrecoverableError(answer.text) : new Error(answer.text);
+    throw Object.assign(error, { stack: "", retryAfterMs: answer.retryAfterMs });
+  }
+
+  async function onNotice(notice: PlacedNotice, context: Context): Promise<void> {
+    if (notices === "none" && notice.kind !== "gap") return;
+    if (notices === "none") {
+      const text = `The webhook stops at a gap. Repair what was missed, then run \`kova-feed groups seek ${group}\`.`;
+      throw Object.assign(new Error(text), { stack: "" });
+    }
+    const body = JSON.stringify(notice);
+    await deliver(notice, { kind: "notice", key: body, body }, context).catch((error) => {
+      if (!(error instanceof UnrecoverableError)) throw error;
+      logger.error({ notice }, `A ${notice.kind} notice was given up on. ${error.message}`);
+    });
+  }
+
+  const options: ListenOptions = {
+    ...{ config, logger, signal, group, attempts, concurrency, onNotice },
+    from: start,
+    when: webhook.when as Condition | undefined,
+    notices: notices === "all" ? "all" : "matching",
+    onChange: (change, context) =>
+      deliver(
+        change,
+        { kind: "record", key: change.idempotencyKey, body: context.json, redriven: context.redriven },
+        context,
+      ),
   };
+  const listener = await listen(withDependencies(options, { hosting: {} })).catch(async (error) => {
+    await sender[Symbol.asyncDispose]();
+    throw error;
+  });
+  const done = listener.done.finally(() => Promise.all([pausing, sender[Symbol.asyncDispose]()]));
+  const ended = done.catch(() => {});
+  return { done, stop: () => listener.stop().then(() => ended) };
 }
 
-/** Each webhook is a group of its own, so several gateways share its work. */
-export function startWebhook(
+/** Sends one signed request of the kind "test", and gives the answer. It needs no Iggy. */
+export async function testWebhook(
   config: FeedSection,
-  webhook: WebhookConfig,
-  logger: Logger,
-  signal: AbortSignal,
-): Promise<Listener> {
-  const post = posterFor(webhook);
-  return listen({
-    config,
-    logger,
-    signal,
-    group: `webhook-${webhook.name}`,
-    when: webhook.when as Condition | undefined,
-    attempts: webhook.attempts,
-    onChange: (change, context) => post("record", change.idempotencyKey, context.json, context.signal),
-    onNotice: (notice, context) => post("notice", JSON.stringify(notice), JSON.stringify(notice), context.signal),
+  name: string,
+): Promise<Pick<Answer, "status" | "text" | "isSuccess">> {
+  const webhook = config.webhook?.find((each) => each.name === name);
+  if (!webhook)
+    throw new FeedError(
+      "NOT_FOUND",
+      `There is no webhook ${JSON.stringify(name)}.`,
+      "Give the name in a [[feed.webhook]].",
+    );
+  await using sender = new WebhookSender(webhook);
+  const id = randomText(12);
+  const body = JSON.stringify({ op: "insert", ns: "kova_feed.test", id, before: {}, after: { _id: id }, lsn: 0 });
+  const { status, text, isSuccess } = await sender.send({ kind: "test", key: id, body }).catch((error) => {
+    throw new FeedError(
+      "UNREACHABLE",
+      `The receiver gave no answer (${messageOf(error)}).`,
+      "Check the webhook's url.",
+    );
   });
+  return { status, text, isSuccess };
 }

@@ -46,12 +46,51 @@ const RelaySchema = section({
   status_address: Optional(listenAddress),
 });
 
+const SECRET = "(whsec_)?[A-Za-z0-9+/]{32,}={0,2}";
+const A_SECRET = '"whsec_" and at least 24 bytes in base64';
+const headerValue = Type.Union([Type.String(), section({ env: text("the name of a variable", "^\\w+$") })], {
+  description: 'text in quotes, or a variable of the environment, as in { env = "PARTNER_TOKEN" }',
+});
+
 const WebhookSchema = section({
   name: shortName,
   url: text("an http or https URL", "^https?://"),
-  secret: text('"whsec_" and at least 24 bytes in base64', "^(whsec_)?[A-Za-z0-9+/]{32,}={0,2}$"),
+  secret: Type.Union(
+    [
+      text(A_SECRET, `^${SECRET}( ${SECRET})*$`),
+      Type.Array(text(A_SECRET, `^${SECRET}$`), { minItems: 1, maxItems: 8 }),
+    ],
+    { description: `${A_SECRET}, or a list of 1 to 8 of them` },
+  ),
   when: Optional(Type.Unknown()),
   attempts: Optional(Type.Integer({ minimum: 1, description: "a whole number from 1" })),
+  headers: Optional(Type.Record(Type.String(), headerValue, { description: 'a table such as { x-team = "shop" }' })),
+  timeout: Optional(duration),
+  concurrency: Optional(Type.Integer({ minimum: 1, maximum: 1_000, description: "a whole number from 1 to 1000" })),
+  from: Optional(text('"now", "start", or a time in quotes such as "2026-01-31T09:00:00Z" or "10m"')),
+  notices: Optional(
+    Type.Union([Type.Literal("all"), Type.Literal("matching"), Type.Literal("none")], {
+      description: '"all", "matching" or "none"',
+    }),
+  ),
+  retry_for: Optional(duration),
+  give_up_on: Optional(
+    Type.Array(Type.Integer({ minimum: 300, maximum: 599, description: "a status code from 300 to 599" }), {
+      description: "a list such as [400, 422]",
+    }),
+  ),
+});
+
+const token = text("text without spaces, in ASCII", "^[!-~]+$");
+const origin = text(
+  'an origin such as "https://app.example.com", in lower case and with no path',
+  "^https?://[^/\\s*A-Z]+$",
+);
+const HttpSchema = section({
+  address: Optional(listenAddress),
+  token: Optional(token),
+  admin_token: Optional(token),
+  origins: Optional(Type.Array(origin, { description: 'a list such as ["https://app.example.com"]' })),
 });
 
 const fieldPath = text(
@@ -132,18 +171,17 @@ export const FeedConfigSchema = section({
       { description: "a section" },
     ),
   ),
-  http: Optional(
-    section({ address: Optional(listenAddress), token: Optional(text("text without spaces, in ASCII", "^[!-~]+$")) }),
-  ),
+  http: Optional(HttpSchema),
   webhook: Optional(Type.Array(WebhookSchema, { description: "a list of sections, each headed [[feed.webhook]]" })),
   copy: Optional(Type.Array(CopySchema, { description: "a list of sections, each headed [[feed.copy]]" })),
 });
 
 /** The `[feed]` section, as every function takes it. */
 export type FeedSection = Static<typeof FeedConfigSchema>;
-/** The same as `readConfig` gives it: a list of addresses is one text, with commas. */
-export type FeedConfig = Omit<FeedSection, "address"> & { address?: string };
+/** The same as `readConfig` gives it: a list of addresses is one text with commas, and one of secrets with spaces. */
+export type FeedConfig = Omit<FeedSection, "address" | "webhook"> & { address?: string; webhook?: WebhookConfig[] };
 export type RelayConfig = Static<typeof RelaySchema>;
-export type WebhookConfig = Static<typeof WebhookSchema>;
+export type WebhookSection = Static<typeof WebhookSchema>;
+export type WebhookConfig = Omit<WebhookSection, "secret"> & { secret: string };
 export type CopyConfig = Static<typeof CopySchema>;
 export type ColumnType = (typeof COLUMN_TYPES)[number];

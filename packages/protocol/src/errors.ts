@@ -24,6 +24,7 @@ export type ErrorCode =
   | "GAP"
   | "DEAD_LETTER"
   | "NO_RELAY"
+  | "PAUSED"
   | "TRANSACTION_ABORTED";
 
 const RETRIABLE: ReadonlySet<ErrorCode> = new Set(["UNREACHABLE", "LEASE_LOST", "BUSY", "DAMAGED"]);

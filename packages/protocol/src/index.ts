@@ -1,5 +1,13 @@
 export { isNotice, isRecord } from "./checks.ts";
-export type { ColumnType, CopyConfig, FeedConfig, FeedSection, RelayConfig, WebhookConfig } from "./config-schema.ts";
+export type {
+  ColumnType,
+  CopyConfig,
+  FeedConfig,
+  FeedSection,
+  RelayConfig,
+  WebhookConfig,
+  WebhookSection,
+} from "./config-schema.ts";
 export { FeedConfigSchema } from "./config-schema.ts";
 export type { ErrorCode, Problem } from "./errors.ts";
 export { FeedError, isFeedError } from "./errors.ts";

@@ -46,6 +46,14 @@ export function seekGroup(call: Call, group: string, place: string): Promise<voi
   return administer(call, group, (admin) => admin.seek(from), `goes on from ${place}`);
 }
 
+export function pauseGroup(call: Call, group: string): Promise<void> {
+  return administer(call, group, (admin) => admin.pause(), "is paused");
+}
+
+export function resumeGroup(call: Call, group: string): Promise<void> {
+  return administer(call, group, (admin) => admin.resume(), "goes on");
+}
+
 export function deleteGroup(call: Call, group: string): Promise<void> {
   return administer(call, group, (admin) => admin.delete(), "is deleted");
 }

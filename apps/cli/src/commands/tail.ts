@@ -1,4 +1,4 @@
-import { compileCondition, concerns, mayMatch, parseWhen } from "@kova-feed/delivery";
+import { compileCondition, concerns, keyOf, mayMatch, parseWhen } from "@kova-feed/delivery";
 import type { Store } from "@kova-feed/log";
 import {
   cursorAt,
@@ -9,15 +9,18 @@ import {
   oneLine,
   PartitionReader,
   parseFrom,
+  type RecordItem,
 } from "@kova-feed/log";
-import type { Logger } from "@kova-feed/protocol";
-import { AbortScope, OutageTracker, printable, sleep } from "@kova-feed/runtime";
+import { FeedError, type Json, type Logger } from "@kova-feed/protocol";
+import { AbortScope, OutageTracker, parseJson, printable, sleep } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { describeNotice, describeRecord } from "../describe.ts";
 import { print } from "../output.ts";
 
 interface TailOptions {
-  from: string;
+  from?: string;
+  until?: string;
+  id?: string;
   ns?: string[];
   when?: string;
   count?: number;
@@ -26,7 +29,10 @@ interface TailOptions {
 
 export async function tail(call: Call, options: TailOptions): Promise<void> {
   const { logger } = call;
-  const from = parseFrom(options.from);
+  const from = parseFrom(options.from ?? (options.until === undefined ? "now" : "start"));
+  const until = options.until === undefined ? undefined : parseFrom(options.until);
+  if (until === "start")
+    throw new FeedError("BAD_OPTION", "Nothing comes before the start.", "Give --until now, or a time.");
   const isShown = filterOf(options);
   const forPeople = process.stdout.isTTY && !call.json;
   const asJson = (json: string) => (process.stdout.isTTY ? printable(oneLine(json)) : oneLine(json));
@@ -34,34 +40,56 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
   using scope = new AbortScope(call.stopSignal());
   let left = options.count ?? Infinity;
 
-  async function follow(reader: PartitionReader, partition: number): Promise<void> {
+  async function follow(reader: PartitionReader, partition: number, untilStamp: number): Promise<void> {
+    const isLater = (item: FeedItem) => (item.kind === "record" || item.kind === "stray") && item.id[1] > untilStamp;
     for await (const items of reader.follow(outages, scope.signal)) {
-      const lines: string[] = [];
-      for (const item of items.filter(isShown)) {
+      const [lines, end] = [[] as string[], items.findIndex(isLater)];
+      for (const item of items.slice(0, end < 0 ? undefined : end).filter(isShown)) {
         if (left === 0) break;
         if (item.kind === "stray")
           logger.warn({ partition, offset: item.id[0] }, "A message that is no record was skipped.");
         if (item.kind === "notice")
           lines.push(forPeople ? describeNotice(item.notice) : asJson(JSON.stringify(item.notice)));
         if (item.kind !== "record") continue;
-        lines.push(forPeople ? describeRecord(item.record, item.timeMs) : asJson(item.json));
+        lines.push(
+          forPeople
+            ? describeRecord(item.record, item.timeMs, until !== undefined)
+            : asJson(options.id === undefined ? item.json : timed(item)),
+        );
         left--;
       }
       if (lines.length > 0) await print(...lines);
       if (left === 0) scope.abort();
+      if (end >= 0 || (reader.atEnd && (until === "now" || Date.now() > untilStamp))) return;
     }
   }
 
   await withStore(call, async (store) => {
+    if (until === "now" && !(await store.records.info())) return;
     const readers = await readersOf(store, from, { outages, logger, signal: scope.signal });
     logger.info({}, `Following the topic "${store.records.name}".`);
-    await Promise.all(readers.map(follow));
+    const stampAt = async (partition: number) =>
+      until === "now" ? ((await store.records.log(partition).last())?.stamp ?? 0) : (until?.getTime() ?? Infinity);
+    await Promise.all(readers.map(async (reader, partition) => follow(reader, partition, await stampAt(partition))));
   });
 }
 
-function filterOf({ ns, when, snapshots }: TailOptions): (item: FeedItem) => boolean {
+function timed({ json, timeMs }: RecordItem): string {
+  return `${json.trimEnd().slice(0, -1)},"time":${JSON.stringify(new Date(timeMs))}}`;
+}
+
+/** As the commands print an id: bare or as JSON. An ObjectId may also be written as the shell and the documents spell it. */
+function spellingsOf(id: string): string[] {
+  const parsed = parseJson(id) as Json | undefined;
+  const hex = /^(?:ObjectId\(|\{\s*"\$oid":\s*)["']?([\da-f]{24})["']?\s*[)}]$/.exec(id)?.[1];
+  return [id, hex ?? id, parsed === undefined ? id : keyOf(parsed)].map(printable);
+}
+
+function filterOf({ ns, id, when, snapshots }: TailOptions): (item: FeedItem) => boolean {
   const tests = [compileCondition({ ns }), compileCondition(when === undefined ? undefined : parseWhen(when))];
+  const ids = id === undefined ? undefined : spellingsOf(id);
   return (item) => {
+    if (item.kind === "record" && ids && !ids.includes(printable(keyOf(item.record.id)))) return false;
     if (!snapshots && isForSnapshots(item)) return false;
     if (item.kind === "record") return tests.every((test) => mayMatch(test, item.record));
     return item.kind !== "notice" || concerns(item.notice, ns);

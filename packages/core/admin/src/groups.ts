@@ -1,10 +1,8 @@
-import type { GroupCheckpoint, StoredDeadLetter } from "@kova-feed/group";
 import {
   checkpointAfterSeek,
-  fitRedrive,
+  type GroupCheckpoint,
   groupCursorAt,
   readCheckpoint,
-  readDeadLetters,
   withdrawLoads,
 } from "@kova-feed/group";
 import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
@@ -12,17 +10,7 @@ import type { From, Store, Topic } from "@kova-feed/log";
 import { FeedError, type Logger } from "@kova-feed/protocol";
 import { clock, OutageTracker } from "@kova-feed/runtime";
 import { liveHolder } from "./health.ts";
-
-/** What the command and the gateway both show, kept apart from the stored format. */
-export interface ListedDeadLetter
-  extends Pick<StoredDeadLetter, "reason" | "error" | "attempts" | "payload" | "encoding"> {
-  group: string;
-  partition: number;
-  offset: number;
-  failedAt: string;
-  /** Whether a redrive has been asked for and not yet done. */
-  redriving: boolean;
-}
+import { LetterDesk, type ListedDeadLetter } from "./letter-desk.ts";
 
 /** What an operator can do to one group. */
 export class GroupAdmin {
@@ -61,13 +49,22 @@ export class GroupAdmin {
     });
   }
 
-  /** Has the group's members handle its present dead letters again, before any newer change. */
-  redrive(): Promise<void> {
-    return this.#amend(async (checkpoint, partition) => {
-      const log = this.#topics.deadLetters.log(partition);
-      const [{ from }, last] = [await fitRedrive(log, checkpoint.redrive), await log.last()];
-      return last ? { ...checkpoint, redrive: { from, until: last.offset + 1, stamp: last.stamp } } : checkpoint;
-    });
+  /** Nothing is delivered once this resolves. `why` is for a pause that no person asked for. */
+  pause(why = ""): Promise<void> {
+    return this.#amend(async (checkpoint) => ({ ...checkpoint, paused: why }));
+  }
+
+  resume(): Promise<void> {
+    return this.#amend(async (checkpoint) => ({ ...checkpoint, paused: undefined }));
+  }
+
+  /** Has the group's members handle these dead letters again, or all present ones, before any newer change. */
+  redrive(ids?: readonly string[]): Promise<void> {
+    return this.#changeLetters("redrive", ids);
+  }
+
+  discard(ids?: readonly string[]): Promise<void> {
+    return this.#changeLetters("discard", ids);
   }
 
   /** Deletes its dead letters too. */
@@ -86,27 +83,32 @@ export class GroupAdmin {
     await this.#topics.leases.delete();
   }
 
-  /** Oldest first within each partition. */
-  async *deadLetters(): AsyncGenerator<ListedDeadLetter> {
+  /** Oldest first within each partition. It rejects at the end if one of `ids` was not among them. */
+  async *deadLetters(ids?: readonly string[]): AsyncGenerator<ListedDeadLetter & { group: string }> {
+    const [wanted, missing] = [ids && new Set(ids), new Set(ids)];
     for (const [partition, register] of this.#registers.entries()) {
       const { value } = await readLease(register);
       if (!value) continue;
-      const log = this.#topics.deadLetters.log(partition);
-      const { redrive, others } = readCheckpoint(value.checkpoint);
-      const { from, until } = await fitRedrive(log, redrive);
-      for await (const { letter, next } of readDeadLetters(log, from, Infinity)) {
-        const { message, reason, error, attempts, failedAtMs, payload, encoding } = letter;
-        // A group that reads all partitions as one numbers their messages in turn.
-        const turns = (others?.length ?? 0) + 1;
-        const where = {
-          group: this.#name,
-          partition: partition + (message[0] % turns),
-          offset: Math.floor(message[0] / turns),
-        };
-        const failedAt = new Date(failedAtMs).toISOString();
-        yield { ...where, reason, error, attempts, failedAt, redriving: next <= until, payload, encoding };
+      for await (const letter of new LetterDesk(
+        this.#topics.deadLetters,
+        partition,
+        readCheckpoint(value.checkpoint),
+      ).list()) {
+        missing.delete(letter.id);
+        if (!wanted || wanted.has(letter.id)) yield { group: this.#name, ...letter };
       }
     }
+    if (missing.size === 0) return;
+    const reason = `The group ${JSON.stringify(this.#name)} has no dead letter ${JSON.stringify([...missing][0]?.slice(0, 60))}.`;
+    throw new FeedError("NOT_FOUND", reason, "`kova-feed dead-letters` lists their ids.");
+  }
+
+  async #changeLetters(action: "redrive" | "discard", ids: readonly string[] | undefined): Promise<void> {
+    // A wrong id must change nothing.
+    for await (const _ of ids ? this.deadLetters(ids) : []);
+    await this.#amend((checkpoint, partition) =>
+      new LetterDesk(this.#topics.deadLetters, partition, checkpoint)[action](ids && new Set(ids)),
+    );
   }
 
   async #amend(change: (checkpoint: GroupCheckpoint, partition: number) => Promise<GroupCheckpoint>): Promise<void> {

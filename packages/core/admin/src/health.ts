@@ -4,7 +4,7 @@ import { isFeedError, type Problem } from "@kova-feed/protocol";
 import { problemOf } from "@kova-feed/runtime";
 
 export interface Health {
-  state: "running" | "stuck" | "down";
+  state: "running" | "stuck" | "down" | "paused";
   healthy: boolean;
   problem?: Problem | undefined;
 }

@@ -1,6 +1,6 @@
 export { continueRelays } from "./continue-relays.ts";
-export type { ListedDeadLetter } from "./groups.ts";
 export { GroupAdmin } from "./groups.ts";
+export type { ListedDeadLetter } from "./letter-desk.ts";
 export { requestBackfill } from "./request-backfill.ts";
 export { retireRelay } from "./retire.ts";
 export type { FeedStatus, GroupReport, RelayReport } from "./status.ts";

@@ -1,4 +1,11 @@
-import { countDeadLetters, type LoadStatus, loadStatus, partitionsChanged, readCheckpoint } from "@kova-feed/group";
+import {
+  countDeadLetters,
+  type LoadStatus,
+  loadStatus,
+  partitionsChanged,
+  pausedError,
+  readCheckpoint,
+} from "@kova-feed/group";
 import { readLease, type WorkProgress } from "@kova-feed/lease";
 import type { BackfillProgress, Log, NodeInfo, PartitionInfo, Store, StoredLogCursor } from "@kova-feed/log";
 import { backfillIn } from "@kova-feed/log";
@@ -115,12 +122,14 @@ export async function groupReport(store: Store, name: string): Promise<GroupRepo
       const counts = letters[partition];
       return {
         checkpoint,
-        health: healthOf(reading, nowMs, NO_MEMBER),
+        health:
+          checkpoint?.paused === undefined
+            ? healthOf(reading, nowMs, NO_MEMBER)
+            : ({ state: "paused", healthy: false, problem: problemOf(pausedError(name, checkpoint.paused)) } as const),
         member: liveHolder(reading, nowMs),
         warnings: warningsOf(reading, nowMs),
         progress: reading.value?.report?.progress,
-        deadLetters:
-          checkpoint && counts ? await countDeadLetters(deadLetters.log(partition), checkpoint.redrive, counts) : 0,
+        deadLetters: checkpoint && counts ? await countDeadLetters(deadLetters.log(partition), checkpoint, counts) : 0,
       };
     }),
   );

@@ -38,11 +38,18 @@ export function checkConfig(config: unknown): FeedSection {
     if (new Set(sections.map(({ name }) => name)).size === sections.length) continue;
     throw new FeedError("BAD_CONFIG", `Two ${plural} have the same name.`, "Give each its own: it names its group.");
   }
-  const leaseMs = durationMs(checked.relay?.lease ?? "1s");
-  if (leaseMs < 1_000 || leaseMs > 600_000) {
-    throw new FeedError("BAD_CONFIG", "feed.relay.lease is not valid.", 'It must be from "1s" to "10m".');
+  requireBetween("feed.relay.lease", checked.relay?.lease, "1s", "10m");
+  for (const { timeout } of checked.webhook ?? []) requireBetween("feed.webhook.timeout", timeout, "1ms", "1h");
+  if (checked.http?.token && checked.http.token === checked.http.admin_token) {
+    throw new FeedError("BAD_CONFIG", "feed.http.admin_token is the same as feed.http.token.", "Give it its own.");
   }
   return checked;
+}
+
+function requireBetween(key: string, duration: string | undefined, least: string, most: string): void {
+  if (duration === undefined || (durationMs(duration) >= durationMs(least) && durationMs(duration) <= durationMs(most)))
+    return;
+  throw new FeedError("BAD_CONFIG", `${key} is not valid.`, `It must be from "${least}" to "${most}".`);
 }
 
 /** First of all, since without its quotes a collection's name looks like an unknown key. */

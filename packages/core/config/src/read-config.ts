@@ -6,8 +6,12 @@ import { checkConfig, withEnvironment } from "./config.ts";
 
 /** Reads the `[feed]` section of a TOML file, with `KOVA_FEED_*` variables laid over it. The rest is left alone. */
 export function readConfig(path = "kova.toml"): FeedConfig {
-  const { address, ...rest } = checkConfig(withEnvironment(parseToml(readText(path), path).feed, process.env));
-  return address === undefined ? rest : { ...rest, address: String(address) };
+  const { address, webhook, ...rest } = checkConfig(withEnvironment(parseToml(readText(path), path).feed, process.env));
+  return {
+    ...rest,
+    ...(address && { address: String(address) }),
+    ...(webhook && { webhook: webhook.map((each) => ({ ...each, secret: [each.secret].flat().join(" ") })) }),
+  };
 }
 
 function readText(path: string): string {

@@ -45,6 +45,8 @@ export const GroupCheckpointSchema = Type.Object({
   redrive: Type.Object({ from: Count, until: Count, stamp: Type.Optional(Count) }),
   /** When the last dead letter was stored, by its member's clock. */
   lastLetterAtMs: Type.Optional(Count),
+  /** Why nothing is to be delivered. It is empty if a person paused the group. */
+  paused: Type.Optional(Type.String()),
   // The rest is for `exactlyOnce`.
   /** Where the group began, for a target that has no row. */
   first: Type.Optional(StoredGroupCursorSchema),
@@ -62,10 +64,10 @@ export function firstCheckpoint(cursor: StoredGroupCursor, mode: Mode | undefine
 
 /** It keeps the dead letters, and ends a first load that is under way. */
 export function checkpointAfterSeek(known: GroupCheckpoint, cursor: StoredGroupCursor, nowMs: number): GroupCheckpoint {
-  const { mode, redrive, first } = known;
+  const { mode, redrive, first, paused } = known;
   // By the clock, so that it also passes the seeks of an earlier group of this name.
   const number = Math.max((known.seek?.number ?? 0) + 1, Math.floor(nowMs));
-  return { ...firstCheckpoint(cursor, mode), redrive, first, seek: first && { number, pending: true } };
+  return { ...firstCheckpoint(cursor, mode), redrive, first, paused, seek: first && { number, pending: true } };
 }
 
 interface Start {
@@ -97,4 +99,9 @@ export const locateInLog: Locate = ([offset, stamp], [[afterOffset], [lastOffset
 export function partitionsChanged(group: string): FeedError {
   const reason = `The topic's number of partitions has changed since the group "${group}" began.`;
   return new FeedError("BAD_CONFIG", reason, "Delete the group with `kova-feed groups delete`, and start it anew.");
+}
+
+export function pausedError(group: string, why: string): FeedError {
+  const fix = `Go on with \`kova-feed groups resume ${JSON.stringify(group)}\`, before retention removes what waits.`;
+  return new FeedError("PAUSED", `The group is paused. ${why}`.trim(), fix);
 }

@@ -1,7 +1,17 @@
-import type { Log, PartitionInfo, Topic } from "@kova-feed/log";
+import type { Log, Topic } from "@kova-feed/log";
 import { cutIntoParts, offsetAfter, PartJoiner } from "@kova-feed/log";
 import { isFeedError, type Part } from "@kova-feed/protocol";
-import { Count, isObject, MessageIdSchema, parseJson, readStored, VersionUpTo2 } from "@kova-feed/runtime";
+import {
+  Count,
+  clock,
+  isObject,
+  type MessageId,
+  MessageIdSchema,
+  parseJson,
+  readStored,
+  Version,
+  VersionUpTo2,
+} from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 import type { GroupCheckpoint } from "./checkpoint.ts";
 
@@ -22,6 +32,8 @@ export const DeadLetterSchema = Type.Object({
   stack: Type.Optional(Type.String()),
   attempts: Count,
   failedAtMs: Count,
+  /** Set on a copy that keeps the letter out of a redrive of others. */
+  keptAtMs: Type.Optional(Count),
   ...FactsSchema.properties,
   /** For a whole transaction. The payload is then the JSON array of its records, whose texts have these lengths. */
   members: Type.Optional(Type.Array(Type.Object({ ...FactsSchema.properties, length: Count }))),
@@ -31,6 +43,10 @@ export const DeadLetterSchema = Type.Object({
 });
 export type StoredDeadLetter = Static<typeof DeadLetterSchema>;
 
+/** It is stored as `{discarded: …}`. With no `v` at the top, version 0.1.0 passes over it. */
+const DiscardedSchema = Type.Object({ v: Version, messages: Type.Array(MessageIdSchema) });
+
+const DISCARDED_PER_NOTE = 1_000;
 const FIRST_SLICE_BYTES = 512 * 1024;
 const LEAST_SLICE_BYTES = 1024;
 
@@ -48,7 +64,44 @@ export async function storeDeadLetter(
   await topic.requireReadable({ signal }, partition);
 }
 
-async function sendInParts(topic: Topic, partition: number, whole: Buffer, signal: AbortSignal): Promise<void> {
+export async function storeAgain(
+  topic: Topic,
+  partition: number,
+  letters: AsyncIterable<StoredDeadLetter>,
+): Promise<void> {
+  const keptAtMs = Math.floor(clock.wallTime());
+  let [batch, sizeBytes]: [{ payload: Buffer }[], number] = [[], 0];
+  const send = async () => {
+    const isSent =
+      sizeBytes <= FIRST_SLICE_BYTES &&
+      (await topic.append(partition, batch, { untilServed: true }).then(() => true, unlessTooLarge));
+    for (const { payload } of isSent ? [] : batch) await sendInParts(topic, partition, payload);
+    [batch, sizeBytes] = [[], 0];
+  };
+  for await (const letter of letters) {
+    const payload = Buffer.from(JSON.stringify({ ...letter, keptAtMs }));
+    if (batch.length > 0 && sizeBytes + payload.length > FIRST_SLICE_BYTES) await send();
+    batch.push({ payload });
+    sizeBytes += payload.length;
+  }
+  if (batch.length > 0) await send();
+  await topic.requireReadable({}, partition);
+}
+
+export async function noteDiscarded(topic: Topic, partition: number, all: readonly MessageId[]): Promise<void> {
+  for (let at = 0; at < all.length; at += DISCARDED_PER_NOTE) {
+    const discarded = { v: 1, messages: all.slice(at, at + DISCARDED_PER_NOTE) };
+    await sendInParts(topic, partition, Buffer.from(JSON.stringify({ discarded })));
+  }
+  if (all.length > 0) await topic.requireReadable({}, partition);
+}
+
+function unlessTooLarge(error: unknown): false {
+  if (!isFeedError(error, "TOO_LARGE")) throw error;
+  return false;
+}
+
+async function sendInParts(topic: Topic, partition: number, whole: Buffer, signal?: AbortSignal): Promise<void> {
   for (let sliceBytes = FIRST_SLICE_BYTES; ; sliceBytes /= 2) {
     const send = (payload: Buffer) => topic.append(partition, [{ payload }], { signal, untilServed: true });
     try {
@@ -74,32 +127,19 @@ export async function fitRedrive(log: Log, redrive: Redrive): Promise<Redrive> {
   return { from: Math.min(from, limit), until: limit, stamp };
 }
 
-/** Letters are read to be counted only up to this many messages, since each can be large. */
-const COUNTED_EXACTLY = 100;
-
-/** The letters that wait. Past a hundred, a letter in parts or stored twice counts more than once. */
-export async function countDeadLetters(
-  log: Log,
-  redrive: Redrive,
-  { currentOffset, messages }: PartitionInfo,
-): Promise<number> {
-  if (messages === 0) return 0;
-  const { from } = await fitRedrive(log, redrive);
-  const waiting = Math.max(0, Math.min(messages, currentOffset + 1 - from));
-  if (waiting === 0 || waiting > COUNTED_EXACTLY) return waiting;
-  let count = 0;
-  for await (const _ of readDeadLetters(log, from, currentOffset + 1)) count++;
-  return count;
+/** What one message, or one set of parts, holds. `next` is the offset that follows it. */
+interface LetterLogEntry {
+  letter?: StoredDeadLetter;
+  discarded?: MessageId[];
+  next: number;
 }
 
-/** The letters stored from `from` up to `until`, each once, with the offset that follows it. */
-export async function* readDeadLetters(
+/** Everything stored from `from` up to `until`. A letter can be there more than once. */
+export async function* readLetterLog(
   log: Pick<Log, "poll">,
   from: number,
   until: number,
-  identityOf = (letter: StoredDeadLetter) => letter.message.join(),
-): AsyncGenerator<{ letter: StoredDeadLetter; next: number }> {
-  const seen = new Set<string>();
+): AsyncGenerator<LetterLogEntry> {
   const joiner = new PartJoiner<undefined>();
   const join = (part: Part, stamp: number) => {
     const whole = joiner.add(part, undefined, { subject: undefined, stamp });
@@ -112,10 +152,10 @@ export async function* readDeadLetters(
       next = offset + 1;
       const parsed = parseJson(payload.toString());
       const value = isObject(parsed) && parsed.v === 1 && parsed.part ? join(parsed.part as Part, stamp) : parsed;
-      if (!isObject(value) || !("v" in value)) continue;
-      const letter = readStored(DeadLetterSchema, value, "dead letter", "members");
-      // A member that died between storing a letter and saving its checkpoint stores it again.
-      if (seen.size < seen.add(identityOf(letter)).size) yield { letter, next };
+      if (!isObject(value)) continue;
+      if ("v" in value) yield { letter: readStored(DeadLetterSchema, value, "dead letter", "members"), next };
+      else if (value.discarded)
+        yield { discarded: readStored(DiscardedSchema, value.discarded, "note of discarding").messages, next };
     }
   }
 }

@@ -8,16 +8,12 @@ import { ABSENCE_CONFIRMED_AFTER_MS, type Log, offsetAfter, type Topic } from "@
 import { FeedError } from "@kova-feed/protocol";
 import { clock, digestOf, sleep } from "@kova-feed/runtime";
 import type { GroupCheckpoint } from "./checkpoint.ts";
-import { fitRedrive, readDeadLetters, type StoredDeadLetter, storeDeadLetter } from "./dead-letters.ts";
+import { fitRedrive, readLetterLog, storeDeadLetter } from "./dead-letters.ts";
 import { changeInLetter, letterOf, type RecordText } from "./letter-contents.ts";
+import { readWaitingLetters } from "./waiting-letters.ts";
 
 type Call = Omit<ReadContext, "readSize">;
 
-/** A letter whose reply was lost is stored again within this many messages. */
-const COPIES_WITHIN = 100;
-
-/** The same for the copies that a lost reply makes of one letter. */
-const storingOf = ({ message, failedAtMs }: StoredDeadLetter) => `${message} ${failedAtMs}`;
 /** Not by id: through a router, which transactions of one time are delivered together depends on timing. */
 const contentOf = ({ id, record, shardKey, extra }: SourceChange<RecordText>) =>
   record ? digestOf(`${shardKey} ${extra.json}`) : id.join();
@@ -50,7 +46,8 @@ export class LetterBox {
     if ((await endNow()) < (lettersFrom ?? 0)) await sleep(ABSENCE_CONFIRMED_AFTER_MS);
     this.#end = await endNow();
     this.lettersFrom = Math.min(lettersFrom ?? this.#end, this.#end);
-    for await (const { letter } of readDeadLetters(this.#log, this.lettersFrom, this.#end, storingOf)) {
+    for await (const { letter } of readLetterLog(this.#log, this.lettersFrom, this.#end)) {
+      if (!letter) continue;
       const change = changeInLetter(letter);
       for (const member of change.members ?? [change]) this.#ahead.add(contentOf(member));
     }
@@ -96,20 +93,11 @@ export class LetterBox {
     this.range = await fit();
     const { from, until } = this.range;
     yield [{ kind: "checkpoint", after: from }];
-    const letters = this.lettersFrom === undefined ? readDeadLetters({ poll }, from, until) : this.#latestLetters(poll);
-    for await (const { letter, next } of letters) {
+    const end = Math.max(until, offsetAfter(await outages.retry(() => log.last({ signal }), signal)).next);
+    const range = { from, until, end, isExact: this.lettersFrom !== undefined };
+    for await (const { letter, next } of readWaitingLetters({ poll }, range)) {
       yield [{ kind: "change", change: changeInLetter(letter), after: next }, { kind: "barrier" }];
     }
     yield [{ kind: "checkpoint", after: until }];
-  }
-
-  /** Those in the range that no later letter replaces, as one does when a redrive fails before the target is restored. */
-  async *#latestLetters(poll: Log["poll"]): ReturnType<typeof readDeadLetters> {
-    const { from, until } = this.range;
-    const read = (end: number) => readDeadLetters({ poll }, Math.max(0, from - COPIES_WITHIN), end, storingOf);
-    const latest = new Map<string, number>();
-    for await (const { letter, next } of read(Math.max(until, this.#end))) latest.set(letter.message.join(), next);
-    for await (const each of read(until))
-      if (each.next > from && latest.get(each.letter.message.join()) === each.next) yield each;
   }
 }

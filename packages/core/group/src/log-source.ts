@@ -13,8 +13,8 @@ import type {
 import { wholeTransactionOf } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
 import type { RecordItem, Store, Topic } from "@kova-feed/log";
-import { AbortScope, clock, type OutageTracker, sleep } from "@kova-feed/runtime";
-import { type GroupCheckpoint, type LoadState, locateInLog, readCheckpoint } from "./checkpoint.ts";
+import { AbortScope, clock, type OutageTracker, sleep, WaitList } from "@kova-feed/runtime";
+import { type GroupCheckpoint, type LoadState, locateInLog, pausedError, readCheckpoint } from "./checkpoint.ts";
 import { LetterBox } from "./letter-box.ts";
 import type { RecordText } from "./letter-contents.ts";
 import { type GatedEntry, LoadGate } from "./load-gate.ts";
@@ -95,13 +95,13 @@ export class LogSource implements Source<GroupCursor, RecordText> {
 
   get redrive(): Reader<number, RecordText> | undefined {
     const { from, until } = this.#letters.range;
-    return from < until
+    return from < until && this.saved.paused === undefined
       ? { start: from, locate: locateInLog, read: (context) => this.#letters.redrive(context) }
       : undefined;
   }
 
   checkpoint({ at, load }: GroupCursor, state: SavedState, redriven: number | undefined): GroupCheckpoint {
-    const { v, mode, first, seek } = this.saved;
+    const { v, mode, first, seek, paused } = this.saved;
     const { range, lastLetterAtMs, lettersFrom } = this.#letters;
     const redrive = { ...range, from: Math.min(redriven ?? range.from, range.until) };
     const finished = mode?.wholeTransactions ? [] : state.finished;
@@ -116,6 +116,7 @@ export class LogSource implements Source<GroupCursor, RecordText> {
       lastLetterAtMs,
       first,
       seek,
+      paused,
       lettersFrom,
     };
   }
@@ -129,6 +130,7 @@ export class LogSource implements Source<GroupCursor, RecordText> {
   }
 
   async *read(context: ReadContext): AsyncGenerator<Item[]> {
+    if (this.saved.paused !== undefined) return await this.#rest(this.saved.paused, context);
     using scope = new AbortScope(context.signal);
     const gate = new LoadGate<unknown>(this.start.load);
     void this.#askForLoad(gate, context.outages, scope.signal);
@@ -144,6 +146,13 @@ export class LogSource implements Source<GroupCursor, RecordText> {
       yield passesLetters ? [...items, { kind: "barrier" }] : items;
       if (passesLetters && !context.signal.aborted) this.#letters.caughtUp();
     }
+  }
+
+  /** Resuming takes the lease away, which ends this. */
+  async #rest(why: string, { outages, signal }: ReadContext): Promise<void> {
+    outages.failed(pausedError(this.#options.group, why), this);
+    await new WaitList().until(() => false, signal);
+    outages.forget(this);
   }
 
   #hasMissedEndOfLoad(): boolean {

@@ -4,7 +4,7 @@
  */
 
 import { FeedError, isNotice, parseHeader } from "@kova-feed/protocol";
-import { type MessageId, parseJson } from "@kova-feed/runtime";
+import { clock, durationMs, type MessageId, parseJson } from "@kova-feed/runtime";
 import type { Message } from "../broker.ts";
 import type { Store } from "../store.ts";
 import type { Log } from "../topic.ts";
@@ -53,10 +53,12 @@ export function logsOf(store: Store, partition: number): PartitionLogs {
 /** From text that a person typed. A time without a zone is refused, since a guess would skip or repeat hours. */
 export function parseFrom(text: string): From {
   if (text === "now" || text === "start") return text;
+  const ago = new Date(clock.wallTime() - durationMs(text));
+  if (!Number.isNaN(ago.getTime())) return ago.getTime() > 0 ? ago : new Date(0);
   const iso = /^(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d))?$/.exec(text);
   const date = new Date(text);
   if (iso?.[1] && !Number.isNaN(date.getTime()) && new Date(iso[1]).toISOString().startsWith(iso[1])) return date;
-  const fix = "Give start, now, or a time with its zone such as 2026-01-31T09:00:00Z.";
+  const fix = "Give start, now, a time with its zone such as 2026-01-31T09:00:00Z, or one ago such as 10m.";
   throw new FeedError("BAD_OPTION", `${JSON.stringify(text.slice(0, 60))} is no place to start from.`, fix);
 }
 

@@ -1,0 +1,92 @@
+/**
+ * What an operator does with the dead letters under one lease. A redrive always covers one stretch of the log. To redrive
+ * only some letters, the others are first stored again, beyond that stretch.
+ */
+
+import {
+  fitRedrive,
+  type GroupCheckpoint,
+  noteDiscarded,
+  readWaitingLetters,
+  type StoredDeadLetter,
+  storeAgain,
+} from "@kova-feed/group";
+import type { Topic } from "@kova-feed/log";
+
+/** What the command and the gateway both show, kept apart from the stored format. */
+export interface ListedDeadLetter
+  extends Pick<StoredDeadLetter, "reason" | "error" | "stack" | "attempts" | "payload" | "encoding"> {
+  /** Its change's partition and offset, such as "0-1234". It stays the same if a redrive fails. */
+  id: string;
+  partition: number;
+  offset: number;
+  failedAt: string;
+  /** Whether a redrive has been asked for and not yet done. */
+  redriving: boolean;
+}
+
+export class LetterDesk {
+  readonly #topic: Topic;
+  readonly #partition: number;
+  readonly #checkpoint: GroupCheckpoint;
+
+  constructor(topic: Topic, partition: number, checkpoint: GroupCheckpoint) {
+    this.#topic = topic;
+    this.#partition = partition;
+    this.#checkpoint = checkpoint;
+  }
+
+  async *list(): AsyncGenerator<ListedDeadLetter> {
+    for await (const { letter, redriving } of (await this.#open()).letters()) {
+      const { reason, error, stack, attempts, failedAtMs, payload, encoding } = letter;
+      const failedAt = new Date(failedAtMs).toISOString();
+      yield { ...this.#placeOf(letter), reason, error, stack, attempts, failedAt, redriving, payload, encoding };
+    }
+  }
+
+  /** Gives the checkpoint to store. Without `ids`, it is for all of them. */
+  async redrive(ids: ReadonlySet<string> | undefined): Promise<GroupCheckpoint> {
+    const { letters, from, end, stamp } = await this.#open();
+    const isChosen = (letter: StoredDeadLetter) => ids?.has(this.#placeOf(letter).id);
+    let hasChosen = ids === undefined;
+    for await (const { letter, redriving } of ids ? letters() : [])
+      hasChosen ||= !redriving && isChosen(letter) === true;
+    if (!hasChosen || end === 0) return this.#checkpoint;
+    async function* others() {
+      for await (const { letter, redriving } of letters()) if (!redriving && !isChosen(letter)) yield letter;
+    }
+    if (ids) await storeAgain(this.#topic, this.#partition, others());
+    return { ...this.#checkpoint, redrive: { from, until: end, stamp } };
+  }
+
+  async discard(ids: ReadonlySet<string> | undefined): Promise<GroupCheckpoint> {
+    const messages: StoredDeadLetter["message"][] = [];
+    let keepsAny = false;
+    for await (const { letter } of (await this.#open()).letters()) {
+      if (!ids || ids.has(this.#placeOf(letter).id)) messages.push(letter.message);
+      else keepsAny = true;
+    }
+    await noteDiscarded(this.#topic, this.#partition, messages);
+    if (keepsAny || messages.length === 0) return this.#checkpoint;
+    const { end, stamp } = await this.#open();
+    return { ...this.#checkpoint, redrive: { from: end, until: end, stamp } };
+  }
+
+  async #open() {
+    const [log, { redrive, mode }] = [this.#topic.log(this.#partition), this.#checkpoint];
+    const [{ from, until }, last] = [await fitRedrive(log, redrive), await log.last()];
+    const end = last ? last.offset + 1 : 0;
+    async function* letters() {
+      const range = { from, until: end, end, isExact: mode?.exactlyOnce === true };
+      for await (const { letter, next } of readWaitingLetters(log, range)) yield { letter, redriving: next <= until };
+    }
+    return { letters, from, end, stamp: last?.stamp };
+  }
+
+  #placeOf({ message: [number] }: StoredDeadLetter): Pick<ListedDeadLetter, "id" | "partition" | "offset"> {
+    // A group that reads all partitions as one numbers their messages in turn.
+    const turns = (this.#checkpoint.others?.length ?? 0) + 1;
+    const [partition, offset] = [this.#partition + (number % turns), Math.floor(number / turns)];
+    return { id: `${partition}-${offset}`, partition, offset };
+  }
+}
