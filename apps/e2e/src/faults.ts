@@ -115,6 +115,17 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
   },
   "kill -9 Iggy": ({ iggy }, random) => restart(iggy.server, () => outage(random), "publishing"),
   "kill -9 Redis": ({ redis }, random) => restart(redis.server, () => outage(random), "watch"),
+  "kill -9 an HTTP worker": async ({ groups: { http } }, random) => {
+    const atMs = nowMs();
+    await http.remove(pick(random, http.live), "kill");
+    await http.add();
+    return { atMs, hit: "http" };
+  },
+  "kill -9 the gateway": async ({ restartGateway }) => {
+    const atMs = nowMs();
+    await restartGateway();
+    return { atMs, hit: "http" };
+  },
   ...memberFaults("listen"),
   ...memberFaults("watch"),
 };

@@ -6,7 +6,7 @@ import type { GroupHistory, Handling } from "@kova-feed/testkit";
 import { Child, until } from "@kova-feed/testkit";
 
 export interface MemberPlan {
-  kind: "listen" | "watch";
+  kind: "listen" | "watch" | "http";
   name: string;
   journal: string;
   config: FeedSection;
@@ -35,7 +35,8 @@ export interface Member {
   rest: string;
 }
 
-const PROGRAM = fileURLToPath(new URL("../dist/member.js", import.meta.url));
+const programOf = (kind: MemberPlan["kind"]) =>
+  fileURLToPath(new URL(`../dist/${kind === "http" ? "worker" : "member"}.js`, import.meta.url));
 
 /** The processes of one group, and what their journals say. */
 export class Members implements AsyncDisposable {
@@ -63,7 +64,7 @@ export class Members implements AsyncDisposable {
     const name = `${this.#plan.kind}-${++this.#started}`;
     const journal = join(this.#directory, name);
     const file = openSync(journal, "w+");
-    const child = new Child([PROGRAM, JSON.stringify({ ...this.#plan, name, journal })]);
+    const child = new Child([programOf(this.#plan.kind), JSON.stringify({ ...this.#plan, name, journal })]);
     const member: Member = { name, child, file, holding: undefined, firstCallsMs: new Map(), rest: "" };
     this.live.push(member);
     await this.until(`${name} has joined`, () => member.holding);
@@ -89,6 +90,8 @@ export class Members implements AsyncDisposable {
   /** Waits until every partition is held and the shares are even. */
   settled(): Promise<void> {
     return this.until(`the ${this.#plan.kind} group has settled`, () => {
+      // Its gateway holds them.
+      if (this.#plan.kind === "http") return true;
       const shares = this.live.map(({ holding = [] }) => holding.length);
       const held = shares.reduce((sum, share) => sum + share);
       return held === this.#plan.partitions && Math.max(...shares) - Math.min(...shares) <= 1;

@@ -8,6 +8,7 @@ import { sleep } from "@kova-feed/runtime";
 import {
   type Child,
   FaultProxy,
+  freePort,
   type History,
   type Iggy,
   type IggyCluster,
@@ -49,7 +50,7 @@ export interface RigOptions {
   leaseMs?: number | undefined;
 }
 
-/** Everything that the fault checker runs: three MongoDB members, four relays, Iggy, Redis and two groups. */
+/** Everything that the fault checker runs: three MongoDB members, four relays, Iggy, Redis, a gateway and three groups. */
 export interface Rig extends AsyncDisposable {
   mongo: Mongo & ReplicaSet;
   /** Of a cluster, its first node, with a `server` that acts on all of them. */
@@ -60,10 +61,11 @@ export interface Rig extends AsyncDisposable {
   /** Relays and listeners reach Iggy through it, unless that is a cluster, whose nodes tell their own addresses. */
   proxy: FaultProxy;
   relays: Child[];
-  groups: { listen: Members; watch: Members };
+  groups: Record<"listen" | "watch" | "http", Members>;
+  restartGateway(): Promise<void>;
   activeRelay(): Promise<Child>;
   restartRelay(relay: Child): Promise<void>;
-  /** Waits until a write made after the call has been handled by both groups. */
+  /** Waits until a write made after the call has been handled by every group. */
   flowing(): Promise<void>;
   workload: Workload;
   bank: Bank | undefined;
@@ -111,27 +113,32 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
     kovaFeed({ ...config, relay: { uri, on_history_lost: "skip", lease: `${leaseMs.relay}ms` } }, "relay");
   const relays = uris.map(startRelay);
   await until("a relay publishes", () => relays.some(sessionsOf));
-  const plan = { config, mongoUri: mongo.uri, redisUrl: redis.url, partitions, leaseMs: leaseMs.member };
+  const served = { ...config, http: { address: `127.0.0.1:${await freePort()}` } };
+  let gateway = kovaFeed(served, "serve");
+  const plan = { config: served, mongoUri: mongo.uri, redisUrl: redis.url, partitions, leaseMs: leaseMs.member };
   const groups = {
     listen: new Members({ ...plan, kind: "listen" }, directory.path),
     watch: new Members({ ...plan, kind: "watch" }, directory.path),
+    http: new Members({ ...plan, kind: "http" }, directory.path),
   };
-  const both = Object.values(groups);
-  await Promise.all(both.flatMap((group) => [group.add(), group.add(), group.add()]));
+  const allGroups = Object.values(groups);
+  await Promise.all(allGroups.flatMap((group) => [group.add(), group.add(), group.add()]));
   const workload = new Workload(mongo.client, collection, seed, writesPerSecond);
   const bankPlan = { config, without, copy: options.copy, leaseMs: leaseMs.member };
   const bank = options.bank ? await Bank.open(mongo.client.db("check"), store, seed, bankPlan) : undefined;
 
   const explain = async (cause: unknown) => {
-    const logs = [...relays, ...groups.listen.live.map(({ child }) => child)].map(({ stderr }) => stderr.slice(-1_000));
+    const logs = [...relays, gateway, ...groups.listen.live.map(({ child }) => child)].map(({ stderr }) =>
+      stderr.slice(-1_000),
+    );
     throw new Error(`The feed is stuck: ${JSON.stringify(await feedStatus(store))}\n${logs.join("\n---\n")}`, {
       cause,
     });
   };
-  const handledByBoth = async (token: string) => {
-    const dead = relays.find(({ running }) => !running);
-    if (dead) throw new Error(`A relay ended by itself:\n${dead.stderr.slice(-2_000)}`);
-    for (const group of both)
+  const handledByAll = async (token: string) => {
+    const dead = [...relays, gateway].find(({ running }) => !running);
+    if (dead) throw new Error(`A relay or the gateway ended by itself:\n${dead.stderr.slice(-2_000)}`);
+    for (const group of allGroups)
       await group.until(`${group.history.name} handled ${token}`, () => group.handled.has(token)).catch(explain);
   };
 
@@ -178,14 +185,19 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
       relays[index] = startRelay(uris[index]);
       await relays[index].prints("Joined");
     },
+    async restartGateway() {
+      await gateway.kill();
+      gateway = kovaFeed(served, "serve");
+      await gateway.prints("Serving on");
+    },
     async flowing() {
       const sinceMs = nowMs();
       const { tokens } = await until(
         "a write commits",
         () => (workload.latest?.beganMs ?? 0) > sinceMs && workload.latest,
       );
-      await handledByBoth(tokens.at(-1) as string);
-      for (const group of both) await group.settled();
+      await handledByAll(tokens.at(-1) as string);
+      for (const group of allGroups) await group.settled();
       await bank?.flowing();
     },
     async finish() {
@@ -195,8 +207,8 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
       const tokens = markers.map(({ _id }) => `${_id}#0`);
       await collection.insertMany(markers);
       workload.operations.push({ tokens, outcome: "done", atomic: false, beganMs: nowMs(), endedMs: nowMs() });
-      for (const token of tokens) await handledByBoth(token);
-      for (const group of both) await Promise.all([...group.live].map((member) => group.remove(member, "stop")));
+      for (const token of tokens) await handledByAll(token);
+      for (const group of allGroups) await Promise.all([...group.live].map((member) => group.remove(member, "stop")));
       await archive();
       return {
         partitions,
@@ -208,14 +220,14 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
           .map(({ payload }) => JSON.parse(payload.toString()))
           .filter(({ ns, kind }) => ns === collection.namespace || kind === "gap"),
         collection: (await collection.find().toArray()) as unknown as JsonObject[],
-        groups: both.map(({ history }) => history),
+        groups: allGroups.map(({ history }) => history),
       };
     },
     async [Symbol.asyncDispose]() {
       void workload.stop();
       over.abort();
       await askingStatus;
-      await Promise.all([...relays, ...both, bank].map((each) => each?.[Symbol.asyncDispose]()));
+      await Promise.all([...relays, gateway, ...allGroups, bank].map((each) => each?.[Symbol.asyncDispose]()));
       await Promise.all([store.close(), ...[proxy, mongo, iggy, redis].map((each) => each[Symbol.asyncDispose]())]);
       directory[Symbol.dispose]();
     },

@@ -4,7 +4,7 @@ import type { Rig } from "./rig.ts";
 export interface Strike {
   atMs: number;
   /** Where to look for work that it interrupted; or, if the fault itself saw, whether there was any. */
-  hit: "writes" | "publishing" | "listen" | "watch" | boolean;
+  hit: "writes" | "publishing" | "listen" | "watch" | "http" | boolean;
   takeover?: { ms: number; limitMs: number };
 }
 

@@ -89,7 +89,6 @@ test("two installations are refused, and two ways to one server or an address th
   await expect.poll(() => rolesIn(feed.store)).toEqual(["foreign", "leader"]);
   await one.server.kill();
   await expect(feed.send("b")).rejects.toMatchObject({ retriable: true });
-  await one.server.start();
 });
 
 test.each([

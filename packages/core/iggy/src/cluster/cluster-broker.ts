@@ -204,7 +204,7 @@ export class ClusterBroker implements Broker {
       const { node, value } = await firstToAccept(
         tries,
         ({ direct, viaLeader }) => call(isDirect ? direct : viaLeader),
-        options,
+        { ...options, areAlike: !isDirect },
       );
       this.#latest = node;
       if (partition) partition.home = node;

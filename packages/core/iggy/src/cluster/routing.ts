@@ -22,11 +22,14 @@ export const majorityOf = (nodes: readonly Node[]): number => (nodes.length >> 1
 
 const isMissing = (error: unknown) => isFeedError(error, "NOT_FOUND");
 
-/** `nodes` may name one address several times, since a load balancer passes each try to another node. */
+/**
+ * `nodes` may name one address several times, since a load balancer passes each try to another node. If they `areAlike`,
+ * as ways into one place are, one that denies a topic speaks for all.
+ */
 export async function firstToAccept<T>(
   nodes: readonly Node[],
   call: (node: Node) => Promise<T>,
-  { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: CallOptions = {},
+  { signal, timeoutMs = DEFAULT_TIMEOUT_MS, areAlike }: CallOptions & { areAlike?: boolean } = {},
 ): Promise<Answer<T>> {
   const deadlineMs = clock.now() + timeoutMs;
   const errors = new Map<Node, FeedError>();
@@ -41,7 +44,7 @@ export async function firstToAccept<T>(
     }
   }
   const all = [...errors.values()];
-  const isAbsent = all.filter(isMissing).length > all.length / 2;
+  const isAbsent = all.filter(isMissing).length > (areAlike ? 0 : all.length / 2);
   const error = all.find(isNotLeader) ?? all.find((each) => isMissing(each) === isAbsent);
   if (!isNotLeader(error)) throw error;
   const fix =
