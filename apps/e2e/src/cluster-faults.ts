@@ -1,11 +1,12 @@
 // Faults of Iggy's own nodes. The node stays away until changes flow without it, so that each shows a real failover.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { type IggyCluster, nowMs, pick, until } from "@kova-feed/testkit";
+import { type IggyCluster, iggySession, nowMs, pick, until } from "@kova-feed/testkit";
 import type { Rig } from "./rig.ts";
 import type { Fault } from "./strike.ts";
 
 const PAUSE_LIMIT_MS = 60_000;
+const FOLLOWERS_LAG_MS = 600;
 
 type Server = IggyCluster["nodes"][number]["server"];
 
@@ -17,6 +18,24 @@ async function nodeWith({ cluster, store }: Rig, role: "leader" | "follower", ra
     return portsOf("leader").length === 1 && portsOf("down").length === 0 && portsOf(role);
   });
   return pick(random, cluster?.nodes.filter(({ httpPort }) => ports.includes(httpPort)) ?? []).server;
+}
+
+/** A node that has come back counts for Iggy's majority only once it has caught up. Until then, another fault would be a second one. */
+export async function caughtUp({ cluster }: Rig): Promise<void> {
+  const countsOn = async (node: IggyCluster["nodes"][number]) => {
+    const topics = await (await iggySession(node))("/streams/kova/topics", undefined, "GET");
+    return topics as unknown as { name: string; messages_count: number }[];
+  };
+  const counts = () => Promise.all(cluster?.nodes.map(countsOn) ?? []);
+  let inARow = 0;
+  await until("every node has caught up", async () => {
+    const before = (await counts()).flat();
+    await sleep(FOLLOWERS_LAG_MS);
+    const hasAll = (own: typeof before) =>
+      before.every((was) => own.some((is) => is.name === was.name && is.messages_count >= was.messages_count));
+    inARow = (await counts()).every(hasAll) ? inARow + 1 : 0;
+    return inARow >= 3;
+  });
 }
 
 /** The longest time since `sinceMs` in which the listeners handled nothing. */
@@ -48,6 +67,7 @@ for (const [how, { begin, end }] of Object.entries(ABSENCES)) {
       await rig.flowing();
       await sleep(random() * 2_000);
       await end(server);
+      await caughtUp(rig);
       await rig.flowing();
       return { atMs, hit: "publishing", takeover: { ms: pauseSince(rig, atMs), limitMs: PAUSE_LIMIT_MS } };
     };

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { adminCommand, nowMs, type ProxyFault, pick, until } from "@kova-feed/testkit";
+import { caughtUp } from "./cluster-faults.ts";
 import { sessionsOf } from "./command.ts";
 import { DATA_FAULTS } from "./data-faults.ts";
 import type { Member, Members } from "./members.ts";
@@ -113,7 +114,11 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
     });
     return { atMs, hit: "writes" };
   },
-  "kill -9 Iggy": ({ iggy }, random) => restart(iggy.server, () => outage(random), "publishing"),
+  "kill -9 Iggy": async (rig, random) => {
+    const strike = await restart(rig.iggy.server, () => outage(random), "publishing");
+    if (rig.cluster) await caughtUp(rig);
+    return strike;
+  },
   "kill -9 Redis": ({ redis }, random) => restart(redis.server, () => outage(random), "watch"),
   "kill -9 an HTTP worker": async ({ groups: { http } }, random) => {
     const atMs = nowMs();

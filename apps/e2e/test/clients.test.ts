@@ -1,11 +1,12 @@
 // Programs in other languages. Each is cut off, and resumes with nothing lost or repeated.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { listen } from "@kova-feed/listener";
 import { Child, freePort, memoryLogger, onPath, rawFeed, scratchDirectory, startIggy, until } from "@kova-feed/testkit";
-import { chromium } from "playwright-core";
 import { beforeAll, beforeEach, expect, test } from "vitest";
 import { kovaFeed } from "../src/command.ts";
-import { blocksIn } from "./docs.ts";
-import { owned } from "./kit.ts";
+import { blocksIn, ROOT } from "./docs.ts";
+import { finished, owned } from "./kit.ts";
 
 const token = "s3cret";
 let [iggy, feed, url, gateway] = [];
@@ -87,39 +88,66 @@ test("the Python script in the docs outlasts the gateway's death and its own", a
   expect([...first.lines, ...second.lines]).toEqual([1, 2, 3].map((lsn) => `update shop.orders o${lsn}`));
 });
 
-test("the page logs in, marks what changed, resumes by itself, filters, and keeps stored text as text", async ({
+test("three Python workers share a group, and nothing is lost when one is killed with a batch in hand", async ({
   skip,
 }) => {
-  const executablePath = onPath("google-chrome") ?? needs("chromium", skip);
-  const markup = "<img src=x onerror=alert(1)>";
-  const onChange = ({ id }) => (id === markup ? Promise.reject(new Error(markup)) : undefined);
-  owned(await listen({ config: feed.config, group: markup, attempts: 1, onChange, logger: memoryLogger() }));
-  const page = await owned(await chromium.launch({ executablePath })).newPage();
-  page.setDefaultTimeout(60_000);
-  const texts = (selector) => page.locator(selector).allTextContents();
-  async function submit(label, text) {
-    await page.getByLabel(label).fill(text);
-    await page.keyboard.press("Enter");
+  const env = { FEED_URL: url, FEED_TOKEN: token, ACK_WITHIN: "1", no_proxy: "*" };
+  const source = readFileSync(join(ROOT, "examples/worker.py"), "utf8");
+  const worker = (code) => owned(new Child(["-c", code], { program: needs("python3", skip), env }));
+  const doomed = worker(source.replace("flush=True)", "flush=True); time.sleep(600)"));
+  const lsns = Array.from({ length: 300 }, (_, index) => index + 1);
+  await send(...lsns);
+  await doomed.prints("update o1");
+  const others = [worker(source), worker(source)];
+  await doomed.kill();
+  const handled = () => [...new Set(others.flatMap(({ lines }) => lines))].sort();
+  await expect.poll(handled).toEqual(lsns.map((lsn) => `update o${lsn}`).sort());
+});
+
+test("the receiver in the partner's page accepts a test request, unless another secret signed it", async ({ skip }) => {
+  const [secret, other] = ["the first", "the second"].map((word) => `whsec_${btoa(`${word} of twenty-four bytes`)}`);
+  const env = { WEBHOOK_SECRET: secret, PORT: String(await freePort()) };
+  const receiver = owned(
+    new Child(["-c", blocksIn("docs/receiving-webhooks.md", "python")[0]], { program: needs("python3", skip), env }),
+  );
+  const tried = (secrets) =>
+    finished(
+      { webhook: [{ name: "p", url: `http://127.0.0.1:${env.PORT}`, secret: secrets }] },
+      "webhooks",
+      "test",
+      "p",
+    );
+  await expect.poll(() => tried([other, secret])).toMatchObject({ code: 0, stdout: "The receiver answered 204.\n" });
+  expect(await tried(other)).toMatchObject({ code: 1, stdout: "The receiver answered 401.\n" });
+  await receiver.prints("kova_feed.test");
+});
+
+test("the runbook's commands run in their order", async () => {
+  const handled = [];
+  const onChange = ({ lsn }, { redriven }) => (redriven ? handled.push(lsn) : Promise.reject(new Error("a bug")));
+  const listener = owned(
+    await listen({ config: feed.config, group: "shipping", attempts: 1, onChange, logger: memoryLogger() }),
+  );
+  await feed.send(...[1, 2, 3, 4].map((lsn) => record(lsn, { id: lsn % 2 ? "674a1c" : { n: lsn } })));
+  await until("all have failed", () => listener.status().deadLettered === 4);
+  const printed = {};
+  const lines = readFileSync(join(ROOT, "docs/dead-letters.md"), "utf8").match(/(?<=^ +kova-feed ).*/gm);
+  for (const line of lines) {
+    const args = line.replace("0-1234", "0-0").replace("0-1235 0-1240", "0-1 0-2").split(" ");
+    const { code, stdout, stderr } = await finished(feed.config, ...args);
+    expect(code, stderr).toBe(0);
+    printed[args[0] === "tail" ? "tail" : args[1]] = stdout;
   }
-  await page.goto(url);
-  await submit("Token", "wrong");
-  await page.getByText("not accepted").waitFor();
-  await submit("Token", token);
-  await page.getByText("live", { exact: true }).waitFor();
-
-  await send(1);
-  await expect.poll(() => texts("mark")).toEqual(["qty: 0 → 1"]);
-  await gateway.kill();
-  await send(1, 2);
-  await serve();
-  await expect.poll(() => texts("mark")).toEqual(["qty: 0 → 2", "qty: 0 → 1"]);
-
-  await submit("Filter", '{"opp": 1}');
-  await page.getByText('Did you mean "op"?').waitFor();
-  await submit("Filter", "other.*");
-  await expect.poll(() => texts("#changes li, #connection")).toEqual(["live"]);
-  await feed.send(record(3), record(4, { ns: `other.${markup}`, id: markup, before: {}, after: { [markup]: markup } }));
-  await expect.poll(() => texts("mark")).toEqual([`${markup}: (absent) → "${markup}"`]);
-  await expect.poll(() => texts("#dead-letters .problem")).toEqual([markup]);
-  expect([await page.locator("img").count(), await page.locator("#groups polyline").count()]).toEqual([0, 1]);
+  await expect.poll(() => handled).toEqual([1, 4]);
+  expect(printed.shipping).toMatch(/^shipping {2}0-0 /);
+  expect(printed.show).toMatch(/a bug\n {4}at onChange.*"lsn":1/s);
+  const time = expect.stringMatching(/Z$/);
+  expect(printed.tail.trim().split("\n").map(JSON.parse)).toMatchObject([
+    { lsn: 1, time },
+    { lsn: 3, time },
+  ]);
+  const tail = async (...args) => (await finished(feed.config, "tail", ...args)).lines.length;
+  expect([await tail("--id", '{ "n": 2 }', "--from", "10m", "--until", "now"), await tail("--until", "1h")]).toEqual([
+    1, 0,
+  ]);
 });

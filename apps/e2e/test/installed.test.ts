@@ -1,6 +1,6 @@
 // The package as its users get it, outside the checkout.
 import { once } from "node:events";
-import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -8,7 +8,7 @@ import { Child, configFile, freePort, hasPostgres, scratchDirectory, startPostgr
 import { Double, Long } from "mongodb";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { blocksIn, ROOT } from "./docs.ts";
-import { install, run, tool, typeCheck, workingTreeUrl } from "./installing.ts";
+import { install, packed, run, tool, typeCheck, workingTreeUrl } from "./installing.ts";
 import { IMAGES, owned, relayKit } from "./kit.ts";
 
 const PUBLISHED = [
@@ -23,9 +23,8 @@ const projects = { tarball: join(outside, "from-tarball"), "git URL": join(outsi
 const manifest = (directory) => JSON.parse(readFileSync(join(ROOT, directory, "package.json"), "utf8"));
 
 beforeAll(async () => {
-  await run(ROOT, "npm", "pack", "--pack-destination", outside);
   const sources = {
-    tarball: join(outside, `kova-feed-${manifest(".").version}.tgz`),
+    tarball: await packed(outside),
     "git URL": await workingTreeUrl(outside),
   };
   for (const [from, project] of Object.entries(projects)) await install(project, sources[from]);
@@ -99,7 +98,11 @@ test("every TypeScript block in the docs, and each example, type-checks against 
   const blocks = pages.filter((page) => page.endsWith(".md")).flatMap((page) => blocksIn(page, "ts"));
   expect(blocks.length).toBeGreaterThan(10);
   cpSync(join(ROOT, "examples"), projects.tarball, { recursive: true });
-  await typeCheck(projects.tarball, blocks, readdirSync(join(ROOT, "examples")));
+  await typeCheck(
+    projects.tarball,
+    blocks,
+    readdirSync(join(ROOT, "examples")).filter((name) => name.endsWith(".js")),
+  );
 });
 
 test("the examples send one email from two instances, and keep a copy in step", async () => {
@@ -154,6 +157,55 @@ test("the examples send one email from two instances, and keep a copy in step", 
   });
   await expect.poll(() => all(archive)).toEqual(await all(orders));
   expect(await Promise.all(examples.map((example) => example.stop()))).toEqual([0, 0, 0]);
+});
+
+test("the cookbook of conditions and the listener's test examples run as they stand", async () => {
+  const blocks = [...blocksIn("docs/conditions.md", "ts"), ...blocksIn("docs/listener.md", "ts")].filter((block) =>
+    block.includes("assert"),
+  );
+  expect(blocks).toHaveLength(3);
+  for (const [index, block] of blocks.entries()) {
+    writeFileSync(join(projects.tarball, `guide-${index}.mts`), block);
+    await run(
+      projects.tarball,
+      tool("tsc"),
+      "--ignoreConfig",
+      "--noCheck",
+      "--module",
+      "nodenext",
+      `guide-${index}.mts`,
+    );
+    await run(projects.tarball, process.execPath, `guide-${index}.mjs`);
+  }
+});
+
+test("every instance of the example clears its cache, and pushes a change to its owner alone", async () => {
+  const project = projects.tarball;
+  cpSync(join(ROOT, "examples"), project, { recursive: true });
+  onTestFinished(() => kit.mongo.client.db("shop").dropDatabase());
+  const orders = await kit.mongo.client.db("shop").createCollection("orders", IMAGES);
+  await orders.insertMany(["ada", "bob"].map((user) => ({ _id: user, user, qty: 1 })));
+  await command(project, "relay").prints('"publishing"');
+  const ports = [await freePort(), await freePort()];
+  const instances = ports.map((port) =>
+    start(project, process.execPath, ["every-instance.js"], { PORT: String(port), MONGO_URI: kit.mongo.uri }),
+  );
+  for (const instance of instances) await instance.prints("listening");
+  const get = (port, path) => fetch(`http://127.0.0.1:${port}${path}`, { headers: { "x-forwarded-user": "ada" } });
+  const quantities = () => Promise.all(ports.map(async (port) => (await (await get(port, "/orders/ada")).json()).qty));
+  expect(await quantities()).toEqual([1, 1]);
+  const events = (await get(ports[1], "/events")).body.getReader();
+  for (const _id of ["bob", "ada"]) await orders.updateOne({ _id }, { $set: { qty: 2 } });
+  await expect.poll(quantities).toEqual([2, 2]);
+  expect(
+    JSON.parse(
+      Buffer.from((await events.read()).value)
+        .toString()
+        .slice(5),
+    ),
+  ).toMatchObject({ id: "ada", order: { qty: 2 } });
+  await events.cancel();
+  expect(await Promise.all(instances.map((instance) => instance.stop()))).toEqual([0, 0]);
 });
 
 test("tx has its target's type, with and without a type for the documents", async () => {
@@ -227,7 +279,17 @@ test("every package packs cleanly, at the root's version, and passes publint and
       await run(outside, "tar", "-xOf", tarball, "package/package.json", "package/README.md", "package/LICENSE"),
     ).not.toContain("workspace:");
     await run(outside, tool("publint"), "--strict", tarball);
-    if (exports) await run(outside, tool("attw"), "--profile", "esm-only", tarball);
+    if (exports)
+      await run(
+        outside,
+        tool("attw"),
+        "--profile",
+        directory === "." ? "strict" : "esm-only",
+        "--exclude-entrypoints",
+        "package.json",
+        "--",
+        tarball,
+      );
     const thirdParty = Object.entries(dependencies).filter(([dependency]) => !dependency.startsWith("@kova-feed/"));
     expect(manifest(".").dependencies).toMatchObject(Object.fromEntries(thirdParty));
   }

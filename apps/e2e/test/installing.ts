@@ -1,7 +1,7 @@
 // Installs the package as its users do, outside the checkout.
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect } from "vitest";
 import { ROOT } from "./docs.ts";
@@ -19,12 +19,17 @@ export async function run(cwd, program, ...args) {
   return ended.stdout;
 }
 
+const LIST_FILES = ["ls-files", "--cached", "--others", "--exclude-standard"];
+
+function copyWorkingTree(to, listing) {
+  for (const file of listing.split("\n").filter((each) => each && existsSync(join(ROOT, each))))
+    cpSync(join(ROOT, file), join(to, file));
+}
+
 /** A git URL for the working tree as it stands, committed or not. */
 export async function workingTreeUrl(outside) {
   const repository = join(outside, "repository");
-  const files = (await run(ROOT, "git", "ls-files", "--cached", "--others", "--exclude-standard")).split("\n");
-  for (const file of files.filter((each) => each && existsSync(join(ROOT, each))))
-    cpSync(join(ROOT, file), join(repository, file));
+  copyWorkingTree(repository, await run(ROOT, "git", ...LIST_FILES));
   await run(
     repository,
     "sh",
@@ -32,6 +37,19 @@ export async function workingTreeUrl(outside) {
     "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm copy",
   );
   return `git+file://${repository}`;
+}
+
+/** A tarball, packed in a copy so that test files which run at once do not build into one directory. */
+export async function packed(outside) {
+  const copy = join(outside, "packed");
+  copyWorkingTree(copy, await run(ROOT, "git", ...LIST_FILES));
+  for (const manifest of (await run(ROOT, "git", "ls-files", "*package.json")).trim().split("\n")) {
+    const modules = join(dirname(manifest), "node_modules");
+    if (existsSync(join(ROOT, modules))) symlinkSync(join(ROOT, modules), join(copy, modules));
+  }
+  const tarball = (await run(copy, "npm", "pack", "--silent", "--pack-destination", outside)).trim().split("\n").at(-1);
+  rmSync(copy, { recursive: true });
+  return join(outside, tarball);
 }
 
 export async function install(project, source) {

@@ -1,8 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
+import { GroupAdmin, groupReports } from "@kova-feed/admin";
 import { Webhook } from "standardwebhooks";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { testWebhook } from "../src/index.ts";
 import { gatewayKit, headed, record } from "./gateway-kit.ts";
 
 const kit = gatewayKit();
@@ -15,12 +18,13 @@ async function receiver(...answers) {
     const { url, headers } = request;
     calls.push({
       url,
+      headers,
       id: headers["webhook-id"],
       body: new Webhook(secret).verify(await text(request), headers),
       atMs: performance.now(),
     });
     const answer = answers.shift() ?? [204];
-    if (answer !== "never") response.writeHead(...answer).end();
+    if (answer !== "never") response.writeHead(answer[0], answer[1]).end(answer[2]);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
@@ -54,6 +58,7 @@ test("out of attempts, a record is a dead letter of the webhook's group", async 
   await expect.poll(letters).toEqual([
     {
       group: "webhook-hook",
+      id: "0-0",
       partition: 0,
       offset: 0,
       reason: "handler",
@@ -67,4 +72,122 @@ test("out of attempts, a record is a dead letter of the webhook's group", async 
     },
     expect.objectContaining({ offset: 1, truncated: true }),
   ]);
+});
+
+const lsnsIn = (calls) => calls.map(({ body }) => body.kind ?? body.lsn);
+const admin = () => GroupAdmin.open(kit.feed.store, "webhook-hook", kit.logger);
+const notify = (notice) => kit.feed.store.notices.append(0, [headed({ offsets: [0], ...notice })]);
+
+test("another collection's notice is kept from the partner, and one that it refuses obeys attempts", async () => {
+  const { calls, webhook } = await receiver([400], [400]);
+  await kit.serve({ webhook: [{ ...webhook, when: { ns: "db.c" }, notices: "matching", attempts: 2 }] });
+  await notify({ kind: "drop", ns: "db.secret", lsn: 1 });
+  await notify({ kind: "rename", ns: "db.c", to: "db.d", lsn: 2 });
+  await kit.feed.send(record(3));
+  await expect.poll(() => lsnsIn(calls)).toEqual(["rename", "rename", 3]);
+  expect(kit.logger.lines.join()).toContain("Webhook hook: A rename notice was given up on");
+});
+
+test("a gap is retried beyond attempts", async () => {
+  const { calls, webhook } = await receiver([400], [400]);
+  await kit.serve({ webhook: [{ ...webhook, attempts: 1, give_up_on: [400] }] });
+  await notify({ kind: "gap", lsn: 1 });
+  await kit.feed.send(record(2));
+  await expect.poll(() => lsnsIn(calls)).toEqual(["gap", "gap", "gap", 2]);
+});
+
+test('with notices = "none" a gap stops the webhook until a seek, and the gateway goes on', async () => {
+  const { calls, webhook } = await receiver();
+  const gateway = await kit.serve({ webhook: [{ ...webhook, notices: "none" }] });
+  await notify({ kind: "drop", ns: "db.c", lsn: 1 });
+  await notify({ kind: "gap", lsn: 2, offsets: [1] });
+  await kit.feed.send(record(1), record(3));
+  await expect.poll(async () => (await groupReports(kit.feed.store))[0].problem?.reason).toContain("stops at a gap");
+  await (await admin()).seek("now");
+  await kit.feed.send(record(4));
+  await expect.poll(() => lsnsIn(calls)).toEqual([1, 4]);
+  expect((await gateway.get("/healthz")).status).toBe(200);
+});
+
+test("with concurrency a slow request holds up only its own document", async () => {
+  const { calls, webhook } = await receiver("never");
+  await kit.serve({ webhook: [{ ...webhook, concurrency: 4, timeout: "3s" }] });
+  await kit.feed.send(record(1));
+  await expect.poll(() => calls).toHaveLength(1);
+  await kit.feed.send(record(2, { id: 1 }), record(3));
+  await expect.poll(() => lsnsIn(calls)).toEqual([1, 3, 1, 2]);
+});
+
+test("it starts from history, signs with each secret, sends headers, and lets no header's value out", async () => {
+  vi.stubEnv("PARTNER_TOKEN", "Bearer t0psecret\n");
+  onTestFinished(vi.unstubAllEnvs);
+  const { calls, webhook } = await receiver([400, {}, `bad token t0psecret ${"x".repeat(99_000)}`]);
+  const newer = `whsec_${btoa("another of twenty-four bytes")}`;
+  const headers = { Authorization: { env: "PARTNER_TOKEN" }, "x-team": "shop" };
+  await kit.feed.send(record(1), record(2));
+  await kit.serve({ webhook: [{ ...webhook, headers, secret: [newer, secret], from: "start", give_up_on: [400] }] });
+  await expect.poll(() => lsnsIn(calls)).toEqual([1, 2]);
+  expect(calls[1].headers).toMatchObject({ authorization: "Bearer t0psecret", "x-team": "shop" });
+  expect(new Webhook(newer).verify(JSON.stringify(record(2)), calls[1].headers)).toEqual(record(2));
+  const { value: letter } = await (await admin()).deadLetters().next();
+  expect(letter).toMatchObject({
+    attempts: 1,
+    error: expect.stringMatching(/^The receiver answered 400. It said: bad token \*\*\* x{186}$/),
+  });
+  expect(kit.logger.lines.join()).not.toContain("t0psecret");
+  await (await admin()).redrive();
+  await expect.poll(() => calls[2]?.headers["kova-redriven"]).toBe("true");
+});
+
+test.each([
+  [{ headers: { "webhook-id": "x" } }, "cannot be set"],
+  [{ headers: { a: { env: "NO_SUCH_VARIABLE" } } }, "the variable NO_SUCH_VARIABLE"],
+  [{ headers: { a: "b\nc" } }, "line break"],
+  [{ from: "soon" }, "no place to start"],
+  [{ timeout: "0s" }, "timeout is not valid"],
+  [{ give_up_on: [200] }, "from 300 to 599"],
+])("%j is refused", async (more, hint) => {
+  await expect(kit.serve({ webhook: [{ name: "hook", secret, url: "http://127.0.0.1:1", ...more }] })).rejects.toThrow(
+    hint,
+  );
+});
+
+test("retry_for gives up after its time, however many attempts that takes", async () => {
+  const { calls, webhook } = await receiver(...Array(20).fill([503]));
+  await kit.serve({ webhook: [{ ...webhook, retry_for: "1s" }] });
+  await kit.feed.send(record(1));
+  await expect.poll(() => groupReports(kit.feed.store)).toMatchObject([{ deadLetters: 1 }]);
+  expect(calls.at(-1).atMs - calls[0].atMs).toBeGreaterThan(500);
+});
+
+test("a 410 pauses the webhook, uses up no attempt, and it resumes where it was", async () => {
+  const { calls, webhook } = await receiver([410]);
+  await kit.serve({ webhook: [{ ...webhook, attempts: 1 }] });
+  await kit.feed.send(record(1), record(2));
+  const paused = { state: "paused", deadLetters: 0, problem: { reason: expect.stringContaining("answered 410") } };
+  await expect.poll(() => groupReports(kit.feed.store)).toMatchObject([paused]);
+  await (await admin()).resume();
+  await expect.poll(() => lsnsIn(calls)).toEqual([1, 1, 2]);
+});
+
+test("a test request is signed, and goes through the proxy unless NO_PROXY names the host", async () => {
+  const { calls, webhook } = await receiver([204], [500, {}, "down"]);
+  let tunnels = 0;
+  const proxy = createServer().on("connect", ({ url }, client) => {
+    tunnels++;
+    const upstream = connect(Number(url.split(":")[1]), "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
+    client
+      .on("error", () => {})
+      .pipe(upstream.on("error", () => {}))
+      .pipe(client);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => proxy.close());
+  onTestFinished(vi.unstubAllEnvs);
+  vi.stubEnv("http_proxy", `http://127.0.0.1:${proxy.address().port}`);
+  vi.stubEnv("no_proxy", "other.example.com");
+  expect(await testWebhook({ webhook: [webhook] }, "hook")).toMatchObject({ status: 204, isSuccess: true });
+  vi.stubEnv("no_proxy", "127.0.0.1");
+  expect((await testWebhook({ webhook: [webhook] }, "hook")).text).toBe("The receiver answered 500. It said: down");
+  expect([tunnels, calls[0].headers["kova-kind"]]).toEqual([1, "test"]);
 });

@@ -37,7 +37,6 @@ export interface Subject {
 }
 
 interface Shape extends Partial<MongooseConnection & NamedCollection> {
-  modelName?: string;
   collection?: Shape;
   /** Of a Mongoose collection. */
   conn?: Shape;
@@ -50,7 +49,8 @@ interface Shape extends Partial<MongooseConnection & NamedCollection> {
 
 export async function subjectOf({ collection, database, client, pipeline = [] }: SubjectOptions): Promise<Subject> {
   const given = [collection, database, client].filter((each) => each !== undefined) as (Shape | null)[];
-  const subject = (given[0]?.modelName ? given[0].collection : given[0]) ?? {};
+  const isModel = typeof given[0] === "function";
+  const subject = (isModel ? given[0]?.collection : given[0]) ?? {};
   const connection = subject.conn ?? (subject.getClient && subject);
   await connection?.asPromise?.();
   const owner = (connection ? connection.getClient?.() : (subject.client ?? subject)) as MongoClient | undefined;

@@ -58,6 +58,29 @@ test.each([
   [{ ns: "x.y", before: { qty: 1 } }, update(null, null), false],
   [{ changed: { qty: { to: 2 } } }, update(null, { qty: 1 }), false],
   [[{ before: { qty: 1 } }, { op: "update" }], update(null, null), true],
+  [{ changed: { status: { to: { $in: ["shipped", "done"] } } } }, update({ status: "paid" }, { status: "done" }), true],
+  [
+    { changed: { status: { to: { $in: ["shipped", "done"] } } } },
+    update({ status: "done" }, { status: "done" }),
+    false,
+  ],
+  [{ changed: { qty: { from: { $gt: 0 }, to: { $lte: 0 } } } }, update({ qty: 2 }, { qty: 0 }), true],
+  [{ changed: { qty: { from: { $exists: false } } } }, update({ qty: 2 }, { qty: 0 }), false],
+  [{ changed: { sku: { to: /^ket/ } } }, update({}, { sku: "kettle" }), true],
+  [{ changed: { "a\\.b": true } }, update({ "a.b": 1, a: { b: 1 } }, { "a.b": 2, a: { b: 1 } }), true],
+  [{ changed: { "a\\.b": true } }, update({ "a.b": 1, a: { b: 1 } }, { "a.b": 1, a: { b: 2 } }), false],
+  [{ changed: { "rates.\\*": true } }, update({ rates: {} }, { rates: { "*": 1 } }), true],
+  [{ after: { "hosts.a\\.com.up": true } }, update({}, { hosts: { "a.com": { up: true } } }), true],
+  [{ after: { "a\\.b": 1 } }, update({}, { a: { b: 1 } }), false],
+  [{ changed: { tags: { to: "vip" } } }, update({ tags: ["a"] }, { tags: ["vip", "a"] }), true],
+  [{ changed: { tags: { to: "vip" } } }, update({ tags: ["vip"] }, { tags: ["a", "vip"] }), false],
+  [{ changed: { tags: { to: ["a", "b"] } } }, update({ tags: ["a"] }, { tags: ["a", "b"] }), true],
+  [{ changed: { tags: { to: undefined } } }, update({ tags: ["a", "b"] }, { tags: ["a"] }), false],
+  [{ changed: { tags: { to: { $size: 0 } } } }, update({ tags: ["a"] }, { tags: [] }), true],
+  [{ changed: { tags: true } }, update({ tags: ["a", "b"] }, { tags: ["b", "a"] }), true],
+  [{ changed: { "a.b": { to: [1, 3] } } }, update({ a: [{ b: 1 }, { b: 2 }] }, { a: [{ b: 1 }, { b: 3 }] }), true],
+  [{ changed: { "a.b": { to: 3 } } }, update(null, { a: [{ b: 1 }, { b: 3 }] }), undefined],
+  [{ changed: { "a.b": { to: 4 } } }, update(null, { a: [{ b: 1 }, { b: 3 }] }), false],
 ])("%o on %j is %s", (when, record, verdict) => {
   expect(compileCondition(when)(record)).toBe(verdict);
 });
@@ -65,7 +88,11 @@ test.each([
 test.each([
   [{ chnaged: {} }, 'Did you mean "changed"?'],
   [{ changed: { qty: { form: 1 } } }, 'Did you mean "from"?'],
-  [{ changed: { qty: { to: { $gt: 1 } } } }, "not an operator"],
+  [{ changed: { qty: { to: { $gtt: 1 } } } }, "$gtt"],
+  ...["$", "$[]", "$[item]", "*"].flatMap((step) => [
+    [{ changed: { [`items.${step}.status`]: true } }, "never matches"],
+    [{ after: { [`items.${step}.status`]: "paid" } }, "never matches"],
+  ]),
   [{ op: "replace" }, "a replace is an update"],
   [{ ns: "orders" }, "db.orders"],
   [{ after: { qty: { $gtt: 1 } } }, "$gtt"],
@@ -82,6 +109,35 @@ test.each([{ a: { $regex: "x" } }, { $expr: true }, { $or: [{ a: { $not: { $rege
     expect(() => compileCondition({ after }, { safeOnly: true })).toThrow("is not allowed");
   },
 );
+
+/** "a:paid" is the element with the sku a, whose status is paid. */
+test.each([
+  ["a:paid b:paid", "a:paid b:shipped", true],
+  ["a:paid b:shipped", "b:shipped a:paid", false],
+  ["a:paid b:shipped", "b:shipped", false],
+  ["a:shipped", "c:paid a:shipped", false],
+  ["a:shipped b:paid", "a:shipped b:done", false],
+  ["a:paid b:shipped", "a:shipped b:done", true],
+  ["a:paid b:shipped", "b:paid a:shipped", true],
+  ["a:shipped", "a:shipped b:shipped", true],
+])("items.status to shipped, from %s to %s, is %s", (before, after, verdict) => {
+  for (const key of ["sku", "_id"]) {
+    const order = (text) => ({ items: text.split(" ").map((item) => ({ [key]: item[0], status: item.slice(2) })) });
+    for (const to of ["shipped", { $in: ["shipped", "lost"] }])
+      expect(compileCondition({ changed: { "items.status": { to } } })(update(order(before), order(after)))).toBe(
+        verdict,
+      );
+  }
+});
+
+test("an element in which other fields change too is still the same element", () => {
+  const [paid, shipped] = [{ status: "paid" }, { status: "shipped", at: 5 }].map((item) => ({
+    items: [{ sku: "a" }, item],
+  }));
+  expect(
+    compileCondition({ changed: { "items.status": { from: "paid", to: "shipped" } } })(update(paid, shipped)),
+  ).toBe(true);
+});
 
 test("G9: a record that a condition fails on may match", () => {
   const condition = compileCondition({ after: { $expr: { $gt: [{ $add: ["$n", 1] }, 5] } } });

@@ -6,12 +6,12 @@ const PERMISSIONS = ["servers", "users", "streams", "topics"]
   .flatMap((subject) => [`manage_${subject}`, `read_${subject}`])
   .concat("poll_messages", "send_messages");
 
-/** Calls Iggy's HTTP API as the given user, with none of the product's code: a POST, or without a body a DELETE. */
-export async function iggySession({ httpUrl }: Iggy, username = "iggy", password = "iggy") {
-  const call = async (path: string, body: object | undefined, token = "") => {
+/** Calls Iggy's HTTP API as the given user, with none of the product's code: by default a POST, or without a body a DELETE. */
+export async function iggySession({ httpUrl }: Pick<Iggy, "httpUrl">, username = "iggy", password = "iggy") {
+  const call = async (path: string, body: object | undefined, token = "", method = body ? "POST" : "DELETE") => {
     const headers = { "content-type": "application/json", authorization: `Bearer ${token}` };
     const reply = await fetch(httpUrl + path, {
-      method: body ? "POST" : "DELETE",
+      method,
       headers,
       body: JSON.stringify(body),
     });
@@ -19,7 +19,7 @@ export async function iggySession({ httpUrl }: Iggy, username = "iggy", password
     return JSON.parse((await reply.text()) || "{}") as { token: string; access_token: { token: string } };
   };
   const { token } = (await call("/users/login", { username, password })).access_token;
-  return (path: string, body?: object) => call(path, body, token);
+  return (path: string, body?: object, method?: string) => call(path, body, token, method);
 }
 
 /** Empties a topic of the default stream, as an operator would. Its offsets begin again at 0. */

@@ -1,0 +1,82 @@
+// What an operator does to a running group: picking among its dead letters, and pausing it.
+import { expect, test } from "vitest";
+import { change, groupKit } from "./group-kit.ts";
+
+const kit = groupKit();
+
+/** A target in memory, whose effects are the lsns that were committed. */
+function memoryTarget() {
+  const target = {
+    row: undefined,
+    read: async () => target.row,
+    async commit({ expected, version, checkpoint }, work) {
+      if (expected !== target.row?.version) return false;
+      await work({});
+      target.row = { version, checkpoint };
+      return true;
+    },
+  };
+  return target;
+}
+
+async function withLetters(count, more) {
+  const state = { isBroken: true };
+  function onChange({ lsn }, { redriven }) {
+    if (state.isBroken) throw new Error("a bug");
+    kit.seen.push(redriven ? `${lsn} again` : lsn);
+  }
+  state.join = () => kit.join({ attempts: 1, onChange, ...more });
+  state.listener = await state.join();
+  await kit.feed.send(...Array.from({ length: count }, (_, index) => change(index, index)));
+  await expect.poll(() => state.listener.status().deadLettered).toBe(count);
+  state.isBroken = false;
+  return state;
+}
+const waiting = async () => (await kit.deadLetters()).map(({ id }) => id);
+
+test.each([
+  ["plain", () => ({})],
+  ["exactlyOnce", () => ({ exactlyOnce: memoryTarget() })],
+])("a %s group redrives and discards just the chosen letters, each once", async (_, more) => {
+  const state = await withLetters(5, more());
+  const admin = await kit.admin();
+  await expect(admin.redrive(["0-1", "0-9"])).rejects.toThrow('no dead letter "0-9"');
+  await admin.discard(["0-0"]);
+  await admin.redrive(["0-1", "0-3"]);
+  await expect.poll(waiting).toEqual(["0-2", "0-4"]);
+  expect([kit.seen, (await kit.report()).deadLetters]).toEqual([["1 again", "3 again"], 2]);
+
+  await state.listener.stop();
+  await admin.redrive(["0-4"]);
+  await admin.discard();
+  await state.join();
+  await admin.redrive();
+  await kit.feed.send(change("last", 9));
+  await expect.poll(() => kit.seen).toEqual(["1 again", "3 again", 9]);
+  expect([await waiting(), (await kit.report()).deadLetters]).toEqual([[], 0]);
+});
+
+test("a letter that fails again keeps its id, and the log and the letter have the stack", async () => {
+  const state = await withLetters(2);
+  state.isBroken = true;
+  await (await kit.admin()).redrive(["0-0"]);
+  await expect.poll(() => state.listener.status().deadLettered).toBe(3);
+  await expect.poll(waiting).toEqual(["0-1", "0-0"]);
+  expect((await kit.deadLetters())[0].stack).toMatch(/^ {4}at onChange .*on-call/);
+});
+
+test("a paused group gets nothing through a restart, a seek and a redrive, says so, and resumes with nothing lost", async () => {
+  const state = await withLetters(1);
+  const admin = await kit.admin();
+  await admin.pause();
+  await kit.feed.send(change("a", 5));
+  await admin.redrive();
+  await state.listener.stop();
+  await admin.seek("start");
+  const listener = await state.join();
+  await expect.poll(() => listener.status().problem?.code).toBe("PAUSED");
+  expect([await kit.report(), kit.seen]).toMatchObject([{ state: "paused", healthy: false, lagRecords: 2 }, []]);
+  await admin.resume();
+  await expect.poll(() => kit.seen).toEqual(["0 again", 0, 5]);
+  await expect.poll(kit.report).toMatchObject({ healthy: true });
+});
