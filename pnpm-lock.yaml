@@ -93,6 +93,9 @@ importers:
       '@kova-feed/config':
         specifier: workspace:*
         version: link:../../packages/core/config
+      '@kova-feed/gateway':
+        specifier: workspace:*
+        version: link:../../packages/gateway
       '@kova-feed/iggy':
         specifier: workspace:*
         version: link:../../packages/core/iggy

@@ -1,7 +1,17 @@
 import { fileURLToPath } from "node:url";
 import { startRelay } from "@kova-feed/mongo";
 import type { FeedSection } from "@kova-feed/protocol";
-import { Child, type Iggy, type Mongo, type RawFeed, rawFeed, startIggy, startMongo, until } from "@kova-feed/testkit";
+import {
+  Child,
+  type Iggy,
+  type Mongo,
+  type RawFeed,
+  type ReplicaSet,
+  rawFeed,
+  startIggy,
+  startMongo,
+  until,
+} from "@kova-feed/testkit";
 import type { Job, Measurement } from "./contestants/meter.ts";
 
 export interface Plan {
@@ -38,7 +48,7 @@ export async function arenaAround<Database extends Mongo>(starting: Promise<Data
   };
 }
 
-export const openArena = (): Promise<Arena> => arenaAround(startMongo(MONGO_OPTIONS));
+export const openArena = (): Promise<Arena<Mongo & ReplicaSet>> => arenaAround(startMongo(MONGO_OPTIONS));
 
 /** Leaves a checkpoint at the present, so that the next relay has everything later as its backlog. */
 export async function leaveCheckpoint(config: FeedSection): Promise<void> {

@@ -7,6 +7,8 @@ export interface Workload {
   sizeBytes: number;
   /** Each write is in a transaction with three others. */
   transactions?: boolean;
+  /** The relay's. Default: everything. */
+  include?: string[];
 }
 
 export function createOrders(client: MongoClient): Promise<Collection> {

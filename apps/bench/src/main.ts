@@ -4,12 +4,14 @@ import { startIggy } from "@kova-feed/testkit";
 import { Command, Option } from "commander";
 import type { Plan } from "./arena.ts";
 import { chartOf } from "./chart.ts";
+import { watchStolenTime } from "./host.ts";
 import { type Row, tableOf } from "./rows.ts";
 import { copy, copyGrowth } from "./sections/copy.ts";
 import { effects } from "./sections/effects.ts";
-import { backfill, idle, tenfold } from "./sections/footprint.ts";
+import { backfill, hugeRecord, idle, tenfold } from "./sections/footprint.ts";
 import { members, shards } from "./sections/growth.ts";
 import { hook } from "./sections/hook.ts";
+import { overHttp } from "./sections/http.ts";
 import { latency } from "./sections/latency.ts";
 import { idleGroups, shortLeases } from "./sections/rest.ts";
 import { MAIN, throughput } from "./sections/throughput.ts";
@@ -18,6 +20,8 @@ type Options = Plan & { debezium: boolean; only?: string[]; out: string; chart?:
 
 const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   main: (options) => throughput(options, MAIN),
+  collection: (options) => throughput(options, { ...MAIN, name: "Relay, one collection", include: ["bench.orders"] }),
+  database: (options) => throughput(options, { ...MAIN, name: "Relay, one database", include: ["bench.*"] }),
   small: (options) => throughput(options, { name: "Relay, 250 B", documents: 30_000, sizeBytes: 250 }),
   large: (options) => throughput(options, { name: "Relay, 20 KB", documents: 2_500, sizeBytes: 20_000 }),
   transactions: (options) =>
@@ -34,6 +38,8 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   "idle-groups": idleGroups,
   "short-leases": shortLeases,
   tenfold,
+  huge: hugeRecord,
+  http: overHttp,
   backfill,
   shards,
   members,
@@ -56,13 +62,18 @@ const warning = iggy.standIn ? "\n!!! THIS IS THE STAND-IN, NOT IGGY. THESE FIGU
 const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`;
 console.error(warning);
 
-const rows: Row[] = [];
+const [rows, stolenShare] = [[] as Row[], watchStolenTime()];
 for (const [name, section] of Object.entries(SECTIONS)) {
   if (options.only && !options.only.includes(name)) continue;
   console.error(`Measuring: ${name}`);
   rows.push(...(await section(options)));
   const { scale, repeats } = options;
-  writeFileSync(options.out, `${JSON.stringify({ machine, iggy: iggy.description, scale, repeats, rows }, null, 2)}\n`);
+  writeFileSync(
+    options.out,
+    `${JSON.stringify({ machine, iggy: iggy.description, scale, repeats, stolen: stolenShare(), rows }, null, 2)}\n`,
+  );
 }
 if (options.chart) writeFileSync(options.chart, chartOf(rows.filter(({ measure }) => measure === MAIN.name)));
-console.log(`${machine}; ${iggy.description}\n\n${tableOf(rows)}\n${warning}`);
+console.log(
+  `${machine}; ${iggy.description}; ${(100 * stolenShare()).toFixed(1)}% of CPU time stolen\n\n${tableOf(rows)}\n${warning}`,
+);

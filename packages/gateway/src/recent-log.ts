@@ -7,6 +7,7 @@ const sizeOf = (message: Message) => message.payload.length + 512;
 /** A log as of the last `add`, with its end in memory. Once `stale`, it passes every call on to the log itself. */
 export class RecentLog implements Log {
   readonly longPolls = false;
+  readonly isShared = true;
   readonly walker: LogWalker;
   readonly #log: Log;
   readonly #messages: Message[] = [];

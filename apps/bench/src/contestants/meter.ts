@@ -1,3 +1,4 @@
+import { subscribe } from "node:diagnostics_channel";
 import type { FeedSection } from "@kova-feed/protocol";
 
 export interface Job {
@@ -25,6 +26,8 @@ export interface Measurement {
   cpuSeconds: number;
   /** The most that the process ever held. */
   residentMb: number;
+  /** To Iggy. */
+  requests?: number;
   /** From write to handler, for the documents that carry the time of their write. */
   latenciesMs?: number[];
 }
@@ -33,13 +36,22 @@ export const job: Job = JSON.parse(process.argv[2] ?? "{}");
 
 export const nowMs = (): number => Number(process.hrtime.bigint()) / 1e6;
 
+let requests = 0;
+subscribe("undici:request:create", () => requests++);
+
 /** Starts the clock, and gives the call that reads it. */
 export function startMeter(): (events: number) => Measurement {
-  const [startMs, startCpu] = [nowMs(), process.cpuUsage()];
+  const [startMs, startCpu, startRequests] = [nowMs(), process.cpuUsage(), requests];
   return (events) => {
     const { user, system } = process.cpuUsage(startCpu);
     const residentMb = process.resourceUsage().maxRSS / 1024;
-    return { events, seconds: (nowMs() - startMs) / 1000, cpuSeconds: (user + system) / 1e6, residentMb };
+    return {
+      events,
+      seconds: (nowMs() - startMs) / 1000,
+      cpuSeconds: (user + system) / 1e6,
+      residentMb,
+      requests: requests - startRequests,
+    };
   };
 }
 

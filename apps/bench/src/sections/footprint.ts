@@ -23,6 +23,22 @@ export async function tenfold(plan: Plan): Promise<Row[]> {
   );
 }
 
+/** Each character becomes six bytes of JSON, in both images. */
+export async function hugeRecord(plan: Plan): Promise<Row[]> {
+  await using arena = await openArena();
+  const orders = await createOrders(arena.mongo.client);
+  await orders.insertOne({ text: "\u0001".repeat(scaled(plan, 15_000_000)) }, { writeConcern: { w: "majority" } });
+  const { config } = await arena.feed();
+  await leaveCheckpoint(config);
+  await orders.updateOne({}, { $set: { status: "paid" } });
+  const rows: Row[] = [];
+  for (const subject of ["relay", "listener"]) {
+    const { seconds, residentMb } = await measure(subject, { config, events: 1 });
+    rows.push({ measure: "One record of 180 MB", subject, unit: "s", value: spreadOf([seconds]), residentMb });
+  }
+  return rows;
+}
+
 export async function backfill(plan: Plan): Promise<Row[]> {
   const rows: Row[] = [];
   for (const documents of [100_000, 1_000_000, 2_000_000].map((count) => scaled(plan, count))) {

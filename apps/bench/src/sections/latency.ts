@@ -6,14 +6,14 @@ import { mapSamples, quantile, type Row, rowsOf } from "../rows.ts";
 import { writeAt } from "../writer.ts";
 
 const SECONDS = 8;
-const WARM_UP_WRITES = 6_000;
+const WARM_UP_WRITES = 4_000;
 
 export async function latency(plan: Plan): Promise<Row[]> {
   await using arena = await openArena();
   const orders = await createOrders(arena.mongo.client);
   const { host } = new URL(arena.mongo.uri);
   const rows: Row[] = [];
-  for (const perSecond of [100, 1_000]) {
+  for (const perSecond of [100, 500]) {
     const count = scaled(plan, perSecond * SECONDS);
     const through = async (...contestants: string[]) => {
       const { config } = await arena.feed();
@@ -21,16 +21,20 @@ export async function latency(plan: Plan): Promise<Row[]> {
       for (const child of children) await child.prints("ready");
       await writeAt(host, 1_000, scaled(plan, WARM_UP_WRITES), "warmedMs");
       await sleep(500 * plan.scale);
+      for (const child of children) child.process.kill("SIGUSR2");
       await writeAt(host, perSecond, count, "writtenMs");
       await orders.insertOne({ last: true });
       await (children[0] as Child).prints("seen the last");
-      const [{ latenciesMs = [] } = {}] = await Promise.all(children.map(stopAndRead));
+      const all = await Promise.all(children.map(stopAndRead));
+      const { latenciesMs = [] } = all[0] ?? {};
+      const each = (of: "requests" | "cpuSeconds") => all.reduce((sum, own) => sum + (own[of] ?? 0), 0) / count;
       if (latenciesMs.length !== count) throw new Error(`A contestant saw ${latenciesMs.length} of ${count} writes.`);
-      return latenciesMs;
+      return { latenciesMs, requests: each("requests"), cpuMicros: each("cpuSeconds") * 1e6 };
     };
     const results = await interleave(plan, {
-      "bare change stream": () => through("bare-stream"),
+      "the floor": () => through("floor-poll", "floor-send"),
       "relay and listener": () => through("listener", "relay"),
+      "bare change stream": () => through("bare-stream"),
     });
     for (const [name, share] of [
       ["median", 0.5],
@@ -40,10 +44,16 @@ export async function latency(plan: Plan): Promise<Row[]> {
         ...rowsOf(
           `Write to handler, ${perSecond}/s, ${name}`,
           "ms",
-          mapSamples(results, (each) => quantile(each, share)),
+          mapSamples(results, ({ latenciesMs }) => quantile(latenciesMs, share)),
         ),
       );
     }
+    const [requests, cpu] = [
+      mapSamples(results, (each) => each.requests),
+      mapSamples(results, (each) => each.cpuMicros),
+    ];
+    for (const row of rowsOf(`Write to handler, ${perSecond}/s, cost`, "requests/change", requests))
+      rows.push({ ...row, cpuMicrosPerEvent: quantile(cpu[row.subject] ?? [], 0.5) });
   }
   return rows;
 }

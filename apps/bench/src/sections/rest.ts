@@ -17,8 +17,8 @@ export async function idleGroups(plan: Plan): Promise<Row[]> {
     await sleep(10_000 * plan.scale);
     child.process.kill("SIGUSR2");
     await sleep(20_000 * plan.scale);
-    const { events, seconds } = await stopAndRead(child);
-    const value = spreadOf([events / seconds]);
+    const { requests = 0, seconds } = await stopAndRead(child);
+    const value = spreadOf([requests / seconds]);
     rows.push({ measure: "At rest, 16 partitions", subject: `${groups} groups`, unit: "requests/s", value });
   }
   return rows;

@@ -2,7 +2,8 @@ import type { RawFeed } from "@kova-feed/testkit";
 import { expectInTopic, interleave, leaveCheckpoint, measure, openArena, type Plan, scaled } from "../arena.ts";
 import { createOrders, type Workload, writeBacklog } from "../backlog.ts";
 import { debezium } from "../debezium.ts";
-import { type Row, rateRows } from "../rows.ts";
+import { cpuSecondsOf } from "../host.ts";
+import { type Row, rateRows, rowsOf } from "../rows.ts";
 
 export const MAIN: Workload = { name: "Relay, 1 KB", documents: 40_000, sizeBytes: 1_000 };
 
@@ -12,7 +13,8 @@ export async function throughput(plan: Plan & { debezium: boolean }, workload: W
   const documents = scaled(plan, workload.documents);
   const events = documents * 3;
   const orders = await createOrders(arena.mongo.client);
-  const feeds = await Promise.all(Array.from({ length: plan.repeats }, () => arena.feed()));
+  const relay = { uri: arena.mongo.uri, ...(workload.include && { include: workload.include }) };
+  const feeds = await Promise.all(Array.from({ length: plan.repeats }, () => arena.feed({ relay })));
   await Promise.all(feeds.map(({ config }) => leaveCheckpoint(config)));
   const start = await writeBacklog(arena.mongo.client, orders, { ...workload, documents });
   const job = { config: (feeds[0] as RawFeed).config, start, events };
@@ -21,21 +23,28 @@ export async function throughput(plan: Plan & { debezium: boolean }, workload: W
     await expectInTopic(feed, events);
     return measured;
   };
+  const mongodMicros = { "the limit": [] as number[], relay: [] as number[] };
+  const onMongod = async <T>(subject: keyof typeof mongodMicros, run: () => Promise<T>) => {
+    const { pid } = (await arena.mongo.primary()).server;
+    const before = cpuSecondsOf(pid);
+    return run().finally(() => mongodMicros[subject].push(((cpuSecondsOf(pid) - before) * 1e6) / events));
+  };
   const peer = plan.debezium && workload === MAIN ? await debezium() : undefined;
   if (plan.debezium && workload === MAIN && !peer) console.error("Debezium is left out: it needs java and mvn.");
 
   // Unmeasured, so that every contestant finds the backlog in MongoDB's cache.
   await measure("limit", job);
   const relayed = await interleave(plan, {
-    "the limit": () => measure("limit", job),
-    relay: (round) => intoIggy("relay", feeds[round] as RawFeed),
-    "driver and EJSON": async () => intoIggy("driver", await arena.feed()),
+    "the limit": () => onMongod("the limit", () => measure("limit", job)),
+    relay: (round) => onMongod("relay", () => intoIggy("relay", feeds[round] as RawFeed)),
+    ...(!workload.include && { "driver and EJSON": async () => intoIggy("driver", await arena.feed()) }),
     ...(peer && { "Debezium, no sink": () => peer(job) }),
   });
-  if (workload !== MAIN) return rateRows(workload.name, relayed);
+  const rows = [...rateRows(workload.name, relayed), ...rowsOf(`${workload.name}: mongod`, "µs/event", mongodMicros)];
+  if (workload !== MAIN) return rows;
   const heard = await interleave(plan, {
     "bare loop": () => measure("bare-poll", job),
     listener: () => measure("listener", job),
   });
-  return [...rateRows(workload.name, relayed), ...rateRows("Listener, 1 KB", heard)];
+  return [...rows, ...rateRows("Listener, 1 KB", heard)];
 }

@@ -43,7 +43,7 @@ const FIRST_STALL_LIMIT_MS = 10_000;
 /** The token of a write to some decimal `_id`s cannot be read without its `_typeBits`, which no checkpoint holds. */
 const UNREADABLE_TOKEN = /KeyString format error/;
 
-function aggregateFrom(point: ResumePoint, target: StreamTarget, batchSize: number): Document {
+function aggregateFrom(point: ResumePoint, target: StreamTarget, batchSize: number, splits = true): Document {
   const { db, collection, stages, fullDocument = "whenAvailable" } = target;
   const $changeStream = {
     ...(db === undefined && { allChangesForCluster: true }),
@@ -54,7 +54,7 @@ function aggregateFrom(point: ResumePoint, target: StreamTarget, batchSize: numb
     fullDocumentBeforeChange: "whenAvailable",
     showExpandedEvents: true,
   };
-  const pipeline = [{ $changeStream }, ...stages, { $changeStreamSplitLargeEvent: {} }];
+  const pipeline = [{ $changeStream }, ...stages, ...(splits ? [{ $changeStreamSplitLargeEvent: {} }] : [])];
   return { aggregate: collection ?? 1, pipeline, cursor: { batchSize } };
 }
 
@@ -70,6 +70,8 @@ export class ChangeStream<Value extends Bytes> {
   #last = { lsn: -1, ordinal: -1 };
   #stallLimitMs = FIRST_STALL_LIMIT_MS;
   #entryAskedAtMs = -Infinity;
+  /** Splitting large events costs mongod a tenth more for every event, so it is asked for only after a failure. */
+  #splits = false;
 
   constructor(point: ResumePoint, options: StreamOptions<Value>) {
     this.#options = options;
@@ -100,6 +102,12 @@ export class ChangeStream<Value extends Bytes> {
         }
       } catch (error) {
         if (signal.aborted) return;
+        if (!this.#splits && isFeedError(error) && (failures > 0 || !error.retriable)) {
+          this.#splits = true;
+          this.#assembler.close();
+          this.#assembler = new Assembler(this.point, this.#options);
+          continue;
+        }
         if (this.point.token && isFeedError(error) && UNREADABLE_TOKEN.test(error.reason)) {
           this.#assembler.close();
           this.#assembler = new Assembler(resumePointWithoutToken(this.point), this.#options);
@@ -134,7 +142,7 @@ export class ChangeStream<Value extends Bytes> {
     const limits = () => ({ signal: scope.signal, limitMs: this.#stallLimitMs });
     try {
       let batchSize = FIRST_BATCH_SIZE;
-      let batch = await cursor.first(aggregateFrom(this.point, target, batchSize), limits());
+      let batch = await cursor.first(aggregateFrom(this.point, target, batchSize, this.#splits), limits());
       // At every opening, since any failure may have hidden a restore or a change of server.
       if (!viaRouter) await checkHistory(client, await hello(client, scope.signal), this.point, scope.signal);
       while (!batch.last) {

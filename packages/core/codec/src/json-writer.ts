@@ -13,6 +13,11 @@ const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
 const BYTE_CLASS = Uint8Array.from({ length: 256 }, (_, byte) => {
   return byte >= 0x80 ? 2 : byte < 0x20 || byte === QUOTE || byte === BACKSLASH ? 1 : 0;
 });
+const ESCAPES = Array.from(BYTE_CLASS, (kind, byte) =>
+  kind === 1 ? JSON.stringify(String.fromCharCode(byte)).slice(1, -1) : undefined,
+);
+/** A second image as large as the first then fits with no copy. Pages that are never written take no memory. */
+const GROWTH = 2.1;
 const HEX = Buffer.from("0123456789abcdef");
 
 /** Appends JSON text to shared chunks, and hands out each finished piece as a view that is never written again. */
@@ -108,8 +113,10 @@ export class JsonWriter {
       chunk[at++] = byte;
     }
     chunk[at++] = QUOTE;
-    if (classes === 0 || (classes === 2 && isUtf8(bytes.subarray(start, end)))) this.#at = at;
-    else this.json(JSON.stringify(bytes.toString("utf8", start, end)));
+    if (classes >= 2 && !isUtf8(bytes.subarray(start, end)))
+      this.json(JSON.stringify(bytes.toString("utf8", start, end)));
+    else if (classes & 1) this.#escaped(bytes, start, end);
+    else this.#at = at;
   }
 
   /** Writes `lead`, the zero-ended name at `start`, and a colon, in one pass where it can. Returns the index past the zero. */
@@ -139,6 +146,24 @@ export class JsonWriter {
     return index + 1;
   }
 
+  /** From byte to byte, since a string in between would hold a large value twice more. */
+  #escaped(bytes: Buffer, start: number, end: number): void {
+    let length = 2;
+    for (let index = start; index < end; index++) length += ESCAPES[bytes[index] as number]?.length ?? 1;
+    this.#reserve(length);
+    const chunk = this.#chunk;
+    let at = this.#at;
+    chunk[at++] = QUOTE;
+    for (let index = start; index < end; index++) {
+      const byte = bytes[index] as number;
+      const spelt = ESCAPES[byte];
+      if (spelt === undefined) chunk[at++] = byte;
+      else for (let each = 0; each < spelt.length; each++) chunk[at++] = spelt.charCodeAt(each);
+    }
+    chunk[at++] = QUOTE;
+    this.#at = at;
+  }
+
   #plainString(text: string): boolean {
     this.#reserve(text.length + 2);
     const chunk = this.#chunk;
@@ -156,7 +181,7 @@ export class JsonWriter {
 
   #reserve(bytes: number): void {
     if (this.#at + bytes > this.#chunk.length)
-      this.#moveTo(Math.max(CHUNK_BYTES, Math.ceil((this.length + bytes) * 1.5)));
+      this.#moveTo(Math.max(CHUNK_BYTES, Math.ceil((this.length + bytes) * GROWTH)));
   }
 
   #moveTo(sizeBytes: number): void {

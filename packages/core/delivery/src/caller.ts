@@ -15,14 +15,17 @@ interface CallerOptions<Cursor, Extra> {
   signal: AbortSignal;
   stopping: AbortSignal;
   mayCall(): boolean;
-  /** The handlers are done, and their transaction is about to be committed. */
-  onCommitting(): void;
+  /** With a target: it is at work, on a batch's statement or on the commit, so this thread has time to read. */
+  onWaiting(): void;
 }
 
 /** Says, after a failure, which of the jobs `onChange` threw on. */
 export interface Culprit {
   index?: number | undefined;
 }
+
+/** A batch's handler that takes longer than this is most likely waiting for one large statement. */
+const STATEMENT_SENT_AFTER_MS = 2;
 
 type Fields = { tx?: unknown; redriven?: boolean; stopping?: AbortSignal };
 
@@ -76,11 +79,14 @@ export class Caller<Cursor, Extra> {
   }
 
   async #callBatch(jobs: readonly Job<Cursor, Extra>[], fields: Fields): Promise<void> {
-    const { onBatch } = this.#options.context.policy;
+    const { context, onWaiting } = this.#options;
+    const { onBatch } = context.policy;
     const wanted = jobs.flatMap((job) => job.wanted);
     const [changes, each] = [wanted.map(({ change }) => change), wanted.map(({ extra }) => extra)];
     const attempt = (jobs[0] as Job<Cursor, Extra>).pending.failures + 1;
-    await this.#timed((signal) => onBatch?.(changes, { signal, attempt, each, ...fields }));
+    const running = this.#timed((signal) => onBatch?.(changes, { signal, attempt, each, ...fields }));
+    const timer = context.commit && clock.after(STATEMENT_SENT_AFTER_MS, onWaiting);
+    await Promise.resolve(running).finally(() => timer?.cancel());
   }
 
   async #callEach(jobs: readonly Job<Cursor, Extra>[], fields: Fields, culprit: Culprit): Promise<void> {
@@ -99,9 +105,9 @@ export class Caller<Cursor, Extra> {
   }
 
   async #transacted(reached: () => Reached<Cursor>, call: (fields: Fields) => Promise<void>): Promise<boolean> {
-    const { context, signal, onCommitting } = this.#options;
+    const { context, signal, onWaiting } = this.#options;
     // A handler that is cut off must not keep the transaction open.
-    const work = (tx: unknown) => unlessAborted(call({ ...this.#fields, tx }), signal).then(onCommitting);
+    const work = (tx: unknown) => unlessAborted(call({ ...this.#fields, tx }), signal).then(onWaiting);
     if (context.commit) return context.commit(reached, { work });
     await call(this.#fields);
     return true;

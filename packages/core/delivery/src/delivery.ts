@@ -83,8 +83,7 @@ export class Delivery<Cursor, Extra> {
       workers: this.#workers,
       signal: this.#cutOff.signal,
       stopping: this.#stopping.signal,
-      // The next batch is read while the target waits for its disk.
-      onCommitting: () => void clock.nextTurn().then(() => this.#changed.wake()),
+      onWaiting: () => void clock.nextTurn().then(() => this.#changed.wake()),
     });
     this.#attempts = new Attempts({
       ...{ context, caller, mayCall },

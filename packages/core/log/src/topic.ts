@@ -17,6 +17,8 @@ import { SharedLook } from "./shared-look.ts";
 
 /** One partition, to read. A topic that is missing reads as empty. */
 export interface Log {
+  /** Whether several readers get the same messages, and so should parse each once. */
+  readonly isShared?: boolean;
   readonly longPolls: boolean;
   readonly servesUnflushed: boolean;
   /** Set on a copy of a log while its end may not be the log's own. */

@@ -80,6 +80,11 @@ export class PartitionReader {
     return { records: heldAt ?? this.#recordCursor, notices: this.#noticeCursor, passed };
   }
 
+  /** Whether the next read goes on in a page that has been fetched already. */
+  get isInPage(): boolean {
+    return this.#page?.hasNotices === true;
+  }
+
   get #mayBeBehind(): boolean {
     return this.#logs.records.behind === true || this.#logs.records.mayLag === true;
   }
@@ -154,9 +159,10 @@ export class PartitionReader {
     const moved: LogCursor = { next: offset + 1, stamp, marks: before.marks, headerlessAt: before.headerlessAt };
     let whole: Decoded | undefined;
     if (!header || !before.marks.covers(header)) {
-      // Kept on the message, so that readers who share it parse it once.
-      message.decoded ??= decode(message.payload);
-      whole = this.#join(message.decoded, header, { before, stamp }, items);
+      const decoded = message.decoded ?? decode(message.payload);
+      // Otherwise not: a message that has grown old would keep its record from being collected young.
+      if (this.#logs.records.isShared) message.decoded = decoded;
+      whole = this.#join(decoded, header, { before, stamp }, items);
     }
     this.#reportBroken(this.#joiner.abandonedBy(stamp), replayed ? [] : items);
     if (whole?.record && header) {

@@ -35,7 +35,7 @@ interface Partition {
   pages: AsyncGenerator<FeedItem[]>;
   /** Read, with the notices read since. */
   items: Fifo<Read>;
-  state: "idle" | "polling" | { items: Read[]; end: End | undefined } | { error: unknown };
+  state: "idle" | "polling" | { items: Read[]; end: End | undefined; isNewPage: boolean } | { error: unknown };
   /** If the last poll found the end: when it began, and the latest stamp that any partition had shown by then. */
   end: End | undefined;
 }
@@ -85,7 +85,7 @@ export class TransactionReader {
     this.#partitions = from.partitions.map((cursor, index) => {
       const { records } = logs[index] as PartitionLogs;
       const reader = new PartitionReader({ records }, index, { ...cursor, notices: START });
-      const pages = reader.follow(outages, this.#scope.signal);
+      const pages = reader.follow(outages, this.#scope.signal, Math.ceil(options.readSize / Math.min(4, logs.length)));
       return { index, reader, pages, items: new Fifo(), state: "idle", end: undefined };
     });
   }
@@ -129,7 +129,7 @@ export class TransactionReader {
     }
     const arrived = this.#partitions.filter(hasArrived);
     const hasItems = arrived.some(
-      ({ state }) => typeof state === "object" && "items" in state && state.items.length > 0,
+      ({ state }) => typeof state === "object" && "items" in state && state.isNewPage && state.items.length > 0,
     );
     try {
       // A notice is confirmed before any later record is sent, so this finds every one that goes before these pages.
@@ -155,13 +155,18 @@ export class TransactionReader {
     const { reader, pages } = partition;
     const [began, before] = [{ atMs: clock.now(), stamp: this.#latestStamp }, reader.cursor];
     const read = async () => {
+      const isNewPage = !reader.isInPage;
       const items: Read[] = (await pages.next()).value ?? [];
       const after = reader.cursor;
       for (const item of items)
         if (item.kind === "notice") item.holeUntil = await this.#holeEndIn(partition.index, item.after);
       if (after.records !== before.records || after.passed?.[0] !== before.passed?.[0])
         items.push({ kind: "moved", after });
-      return { items, end: reader.atEnd ? { ...began, sure: !this.#options.logs[0]?.records.mayLag } : undefined };
+      return {
+        items,
+        isNewPage,
+        end: reader.atEnd ? { ...began, sure: !this.#options.logs[0]?.records.mayLag } : undefined,
+      };
     };
     partition.state = "polling";
     void read()
