@@ -56,8 +56,8 @@ export function rateRows(measure: string, results: Record<string, Measurement[]>
     mapSamples(results, ({ events, seconds }) => events / seconds),
   ).map((row) => ({
     ...row,
-    cpuMicrosPerEvent: quantile(cpu[row.subject] ?? [], 0.5),
-    residentMb: Math.max(...(resident[row.subject] ?? [])),
+    cpuMicrosPerEvent: quantile(cpu[row.subject] ?? [], 0.5) || undefined,
+    residentMb: Math.max(...(resident[row.subject] ?? [])) || undefined,
   }));
 }
 

@@ -22,19 +22,29 @@ async function nodeWith({ cluster, store }: Rig, role: "leader" | "follower", ra
 
 /** A node that has come back counts for Iggy's majority only once it has caught up. Until then, another fault would be a second one. */
 export async function caughtUp({ cluster }: Rig): Promise<void> {
-  const countsOn = async (node: IggyCluster["nodes"][number]) => {
-    const topics = await (await iggySession(node))("/streams/kova/topics", undefined, "GET");
-    return topics as unknown as { name: string; messages_count: number }[];
+  const endsOn = async (node: IggyCluster["nodes"][number]) => {
+    const call = await iggySession(node);
+    const get = async <Reply>(path: string) => (await call(`/streams/kova/topics${path}`, undefined, "GET")) as Reply;
+    const ends = new Map<string, number>();
+    for (const { name } of await get<{ name: string }[]>("")) {
+      const { partitions } = await get<{ partitions: { id: number; current_offset: number }[] }>(`/${name}`);
+      for (const { id, current_offset: end } of partitions) ends.set(`${name}/${id}`, end);
+    }
+    return ends;
   };
-  const counts = () => Promise.all(cluster?.nodes.map(countsOn) ?? []);
+  const ends = () => Promise.all(cluster?.nodes.map(endsOn) ?? []);
   let inARow = 0;
   await until("every node has caught up", async () => {
-    const before = (await counts()).flat();
+    const before = (await ends()).flatMap((each) => [...each]);
     await sleep(FOLLOWERS_LAG_MS);
-    const hasAll = (own: typeof before) =>
-      before.every((was) => own.some((is) => is.name === was.name && is.messages_count >= was.messages_count));
-    inARow = (await counts()).every(hasAll) ? inARow + 1 : 0;
-    return inARow >= 3;
+    const behind = (await ends()).flatMap((own, node) =>
+      before.flatMap(([log, end]) =>
+        (own.get(log) ?? -1) < end ? `node ${node} has ${own.get(log)} of ${end} in ${log}` : [],
+      ),
+    );
+    inARow = behind.length > 0 ? 0 : inARow + 1;
+    if (behind.length > 0) throw new Error(behind.join("; "));
+    return inARow >= 2;
   });
 }
 

@@ -18,6 +18,7 @@ export interface Job {
   /** For bare upserts: how many different orders there are, and of what size. */
   documents?: number;
   sizeBytes?: number;
+  asText?: boolean;
 }
 
 export interface Measurement {

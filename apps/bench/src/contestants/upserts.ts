@@ -1,22 +1,22 @@
-// The rows that a copy writes, into a table like its own, from a bare loop. They are all made before the clock starts.
+// The rows that a copy writes, into a table like its own, from a bare loop. Making them is not timed.
+// Writing each batch as JSON is, unless `asText`: what is left is then PostgreSQL's work alone.
 
 import { digestOf } from "@kova-feed/runtime";
 import { BSON } from "mongodb";
 import pg from "pg";
 import { orderOf } from "../orders.ts";
-import { finish, job, startMeter } from "./meter.ts";
+import { finish, job, nowMs } from "./meter.ts";
 
 const BATCH_SIZE = 1_000;
-const { postgresUrl, events, documents = events, sizeBytes = 0 } = job;
+const { postgresUrl, events, documents = events, sizeBytes = 0, asText } = job;
 const client = new pg.Client({ connectionString: postgresUrl });
 await client.connect();
 await client.query(
   "drop table if exists bare.orders; create table bare.orders (like bare.model including all); checkpoint",
 );
 
-const batches: string[] = [];
-for (let from = 0; from < events; from += BATCH_SIZE) {
-  const rows = Array.from({ length: Math.min(BATCH_SIZE, documents, events - from) }, (_, index) => {
+function batchFrom(from: number): object[] {
+  return Array.from({ length: Math.min(BATCH_SIZE, documents, events - from) }, (_, index) => {
     const order = {
       ...orderOf((from + index) % documents, sizeBytes),
       status: from + index < documents ? "new" : "paid",
@@ -25,13 +25,18 @@ for (let from = 0; from < events; from += BATCH_SIZE) {
     const facts = { id, id_digest: `\\x${digestOf(id)}`, lsn: from + index, changed_at: new Date() };
     return { ...facts, doc: BSON.EJSON.serialize(order), status, total, placed_at: placedAt };
   });
-  batches.push(JSON.stringify(rows));
 }
 const changes = ["id", "doc", "lsn", "changed_at", "status", "total", "placed_at"].map(
   (name) => `${name} = excluded.${name}`,
 );
 const UPSERT = `insert into bare.orders select * from jsonb_populate_recordset(null::bare.orders, $1) on conflict (id_digest) do update set ${changes}`;
 
-const read = startMeter();
-for (const batch of batches) await client.query(UPSERT, [batch]);
-finish(read(events));
+let spentMs = 0;
+for (let from = 0; from < events; from += BATCH_SIZE) {
+  const rows = batchFrom(from);
+  const text = asText ? JSON.stringify(rows) : undefined;
+  const beganMs = nowMs();
+  await client.query(UPSERT, [text ?? JSON.stringify(rows)]);
+  spentMs += nowMs() - beganMs;
+}
+finish({ events, seconds: spentMs / 1000, cpuSeconds: 0, residentMb: 0 });

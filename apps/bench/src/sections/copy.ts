@@ -47,8 +47,8 @@ export async function copy(plan: Plan): Promise<Row[]> {
   await using postgres = await startPostgres();
   const documents = scaled(plan, 100_000);
   const orders = await createOrders(arena.mongo.client);
-  const bare = (events: number) =>
-    measure("upserts", { config: {}, postgresUrl: postgres.url, events, documents, sizeBytes: SIZE_BYTES });
+  const bare = (events: number, asText = false) =>
+    measure("upserts", { config: {}, postgresUrl: postgres.url, events, documents, sizeBytes: SIZE_BYTES, asText });
   // It also makes the table that the bare loop imitates.
   const start = (config: FeedSection) => resultOf(enter("copy", { config, events: 0 }));
   await withRelay(arena, postgres, start);
@@ -73,6 +73,7 @@ export async function copy(plan: Plan): Promise<Row[]> {
   });
   const loaded = await interleave(plan, {
     "bare upserts": () => bare(documents),
+    "the same, from ready text": () => bare(documents, true),
     "relay alone": () => withRelay(arena, postgres, (_, feed) => backfillAlone(feed)),
     copy: () => withRelay(arena, postgres, (config) => measure("copy", { config, events: documents })),
   });

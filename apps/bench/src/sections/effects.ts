@@ -11,7 +11,7 @@ export async function effects(plan: Plan, size: { name: string; sizeBytes: numbe
   }
   await using arena = await openArena();
   await using postgres = await startPostgres();
-  const documents = scaled(plan, 16_000);
+  const documents = scaled(plan, 40_000);
   const orders = await createOrders(arena.mongo.client);
   const { config } = await arena.feed({ partitions: 4 });
   await leaveCheckpoint(config);

@@ -261,7 +261,8 @@ export class Delivery<Cursor, Extra> {
       this.#context.progress.finish(pending);
       this.#unfinishedBytes -= offer.sizeBytes;
     }
-    this.#context.lease.touch();
+    // With a target the lease's cursor is only for `status`, and the next renewal will do for that.
+    if (!this.#context.commit) this.#context.lease.touch();
     const readsLater = this.#context.commit && this.#queue.waiting > 0;
     if (!readsLater && this.#hasRoom()) this.#changed.wake();
   }

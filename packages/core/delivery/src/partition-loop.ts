@@ -138,7 +138,7 @@ export class PartitionLoop<Cursor, Extra> {
   }
 
   async #pull<Own>(reader: Reader<Own, Extra>, progress: Progress<Own>, delivery: Delivery<Own, Extra>): Promise<void> {
-    const { lease, outages } = this.#options;
+    const { lease, outages, committer } = this.#options;
     for await (const items of reader.read({ signal: delivery.stopping, outages, readSize: delivery.readSize })) {
       for (const item of items) {
         if (item.kind === "change") {
@@ -149,7 +149,7 @@ export class PartitionLoop<Cursor, Extra> {
           if (!(await delivery.drain())) return;
         } else if (item.kind === "checkpoint" || (item.id && progress.wasFinished(item.id))) {
           progress.pass(item.after, item.id);
-          lease.touch();
+          if (!committer) lease.touch();
         } else if (!(await delivery.notify(item.notice, item.after))) return;
       }
       await delivery.deliver();

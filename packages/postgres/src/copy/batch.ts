@@ -39,7 +39,8 @@ export function foldBatch(
       history: [],
     };
     const { written, deleted, snapshots, history } = batch;
-    const idDigest = idDigestOf(change, (each[index] as { json: string }).json);
+    const { json } = each[index] as { json: string };
+    const idDigest = idDigestOf(change, json);
     state.losses[ns] ??= { misfits: 0, replaced: 0 };
     const losses = state.losses[ns];
     batches.set(ns, batch);
@@ -47,7 +48,7 @@ export function foldBatch(
       load.done++;
       if (load.reading?.ns === ns) load.reading.count++;
       if (!written.has(idDigest) && !deleted.has(idDigest))
-        snapshots.set(idDigest, rowOf(table, change, idDigest, losses));
+        snapshots.set(idDigest, rowOf(table, change, idDigest, losses, json));
       continue;
     }
     if (table.history !== undefined) history.push(historyRowOf(change));

@@ -39,7 +39,8 @@ export interface Copy extends AsyncDisposable {
   readonly done: Promise<void>;
 }
 
-const BATCH_SIZE = 1_000;
+/** Twice as many are no faster, and take 70 MB more. */
+const BATCH_SIZE = 500;
 const MAX_TRANSACTION_BYTES = 400 * 2 ** 20;
 /** Ample for the merge of a very large table. */
 const CALL_WITHIN_MS = 6 * 3_600_000;

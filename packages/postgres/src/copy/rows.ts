@@ -19,8 +19,7 @@ export interface Losses {
 const UNSTORABLE = /\\(?:\\|u0000|ud[89a-f][\da-f]{2})/g;
 const [BEFORE_ID, AFTER_ID] = [',"id":', ',"before":'];
 
-function storable(value: unknown, losses?: Losses): string {
-  const json = JSON.stringify(value);
+function storable(value: unknown, losses?: Losses, json = JSON.stringify(value)): string {
   if (!json.includes("\\u")) return json;
   return json.replace(UNSTORABLE, (found) => {
     if (found.length === 2) return found;
@@ -52,7 +51,15 @@ function idText(id: Json, json: string): string {
   return JSON.stringify(parseJson(published)) === text ? published : text;
 }
 
-export function rowOf({ columns }: Table, change: Change, idDigest: string, losses: Losses): string {
+/** A snapshot record's image as it was published, which saves writing it again. Undefined for any other layout. */
+function publishedImage({ ns, id, lsn, snapshot }: Change, json: string): string | undefined {
+  if (!snapshot) return undefined;
+  const opening = `{"op":"insert","ns":${JSON.stringify(ns)}${BEFORE_ID}${JSON.stringify(id)}${AFTER_ID}{},"after":`;
+  const ending = `,"lsn":${lsn},"snapshot":true}`;
+  return json.startsWith(opening) && json.endsWith(ending) ? json.slice(opening.length, -ending.length) : undefined;
+}
+
+export function rowOf({ columns }: Table, change: Change, idDigest: string, losses: Losses, json = ""): string {
   const { key, after, lsn, time } = change;
   let fields = "";
   for (const { name, path, type } of columns) {
@@ -62,7 +69,8 @@ export function rowOf({ columns }: Table, change: Change, idDigest: string, loss
     fields += `,${JSON.stringify(name)}:${storable(fitted ?? null)}`;
   }
   const facts = `"lsn":${lsn},"changed_at":"${time.toISOString()}"`;
-  return `{"id_digest":"\\${idDigest}","id":${storable(key)},"doc":${storable(after, losses)},${facts}${fields}}`;
+  const doc = storable(after, losses, publishedImage(change, json));
+  return `{"doc":${doc},"id_digest":"\\${idDigest}","id":${storable(key)},${facts}${fields}}`;
 }
 
 export function historyRowOf({ op, key, before, after, lsn, time, transaction, context }: Change): string {
