@@ -11,7 +11,9 @@ import { createPublisher } from "@kova-feed/publisher";
 import { readStored } from "@kova-feed/runtime";
 import { memoryLogger, rawFeed, scratchDirectory, startIggy } from "@kova-feed/testkit";
 import { beforeAll, beforeEach, expect, test } from "vitest";
+import { readWaitingLetters } from "../../../packages/core/group/src/index.ts";
 import { readRelayCheckpoint } from "../../../packages/mongo/src/relay/checkpoint.ts";
+import { readState } from "../../../packages/postgres/src/copy/state.ts";
 import { readWatchCheckpoint } from "../../../packages/watcher/src/checkpoint.ts";
 import { owned } from "./kit.ts";
 
@@ -147,4 +149,19 @@ test("requests for first loads, the second header, and the relay's and a watcher
     ...{ transaction: { id: "t", index: 1, count: 2 }, cut: true, routed: true },
     load: { id: "L", attempt: 5, chunks: 2, covered: true },
   });
+});
+
+test("a dead letter that was kept, a note of discarding, and a copy's state open", async () => {
+  const { deadLetters } = feed.store.group("g", 1);
+  const messages = JSON.parse(sample("letter-log.json")).map((each) => ({
+    payload: Buffer.from(JSON.stringify(each)),
+  }));
+  await deadLetters.append(0, messages);
+  const waiting = [];
+  for await (const each of readWaitingLetters(deadLetters.log(0), { from: 0, until: 4, end: 4, isExact: false }))
+    waiting.push(each);
+  expect(waiting).toMatchObject([{ letter: { message: [1, 5], stack: "    at onChange" }, next: 3 }]);
+  const state = JSON.parse(sample("copy-state.json"));
+  expect(readState(state, {}).load.done).toBe(16);
+  expect(() => readState({ ...state, v: 2 }, {})).toThrow("version 2");
 });
