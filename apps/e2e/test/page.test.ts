@@ -199,6 +199,30 @@ test("a filter keeps the rows that match, is in the URL, and waits for a gateway
   await marks(4);
 });
 
+test("a page of another origin reads only if it is listed, and creates no group", async () => {
+  const other = url.replace("127.0.0.1", "localhost");
+  await serve({ origins: [other] });
+  const attempts = (target) => {
+    const body = JSON.stringify({ wait: 0 });
+    const posts = [{ mode: "no-cors" }, { headers: { "content-type": "application/json" } }];
+    const sent = posts.map((more) => fetch(`${target}/v1/groups/g/pull`, { method: "POST", body, ...more }));
+    return Promise.allSettled(sent).then(() =>
+      fetch(`${target}/v1/status`).then(
+        ({ status }) => status,
+        () => "blocked",
+      ),
+    );
+  };
+  for (const [origin, outcome] of [
+    [other, 200],
+    [url, "blocked"],
+  ]) {
+    await page.goto(`${origin}/openapi.json`);
+    expect(await page.evaluate(attempts, `http://127.0.0.1:${port}`)).toBe(outcome);
+  }
+  expect(await feed.store.list("group")).toEqual([]);
+});
+
 test("the browser example in the docs outlasts a proxy's 502", async () => {
   await serve();
   const logged = [];

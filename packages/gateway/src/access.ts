@@ -24,16 +24,19 @@ function noToken(key: string): Error {
   );
 }
 
-/** A proxy may rewrite `Host`, so the browser's own word counts first. */
-function isFromOtherOrigin({ headers: { origin, host, "sec-fetch-site": site } }: FastifyRequest): boolean {
-  if (site !== undefined) return site !== "same-origin" && site !== "none";
-  return origin !== undefined && origin.replace(/^https?:\/\//, "") !== host;
+/**
+ * A browser sends `Sec-Fetch-Site` only over TLS or to localhost, and `Host` proves nothing behind a proxy. Where neither
+ * tells, the browser still asks before it sends JSON or a token, and that is never granted for a change.
+ */
+function isFromOtherOrigin({ headers }: FastifyRequest, origins: readonly string[]): boolean {
+  const { origin = "", "sec-fetch-site": site } = headers;
+  return site === undefined ? origin === "null" || origins.includes(origin) : site !== "same-origin" && site !== "none";
 }
 
 function addOrigins(app: App, origins: readonly string[]): void {
   app.addHook("onRequest", async (request, reply) => {
     const { method, headers } = request;
-    if (method !== "GET" && method !== "OPTIONS" && isFromOtherOrigin(request))
+    if (method !== "GET" && method !== "OPTIONS" && isFromOtherOrigin(request, origins))
       throw refusal(403, "FORBIDDEN", "A page of another origin may only read.", "Send this from a server.");
     // On the raw reply, so that an event stream has them too.
     if (origins.length > 0) reply.raw.setHeader("vary", "origin");

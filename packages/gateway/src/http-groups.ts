@@ -30,6 +30,7 @@ interface Around {
 const PREFIX = "http-";
 /** After so long without a worker, another gateway may take over, and `status` shows that nobody works. */
 const LEAVE_AFTER_MS = 30_000;
+const GONE_AFTER_MS = 3_000;
 const JOIN_WITHIN_MS = 10_000;
 const LAST_ACKS_WITHIN_MS = 5_000;
 
@@ -41,6 +42,7 @@ class Membership {
   readonly ended: Promise<unknown>;
   readonly #scope = new AbortScope();
   #leaving: Timer | undefined;
+  #idleSinceMs = 0;
 
   constructor(group: string, { when, from }: Wish, { config, logger }: Around, admitted: () => Promise<void>) {
     const [desk, test] = [this.desk, compileCondition(when, { safeOnly: true })];
@@ -79,6 +81,11 @@ class Membership {
     return this.#scope.signal.aborted;
   }
 
+  /** A worker is not gone between its ack and its next pull. */
+  get hasWorkers(): boolean {
+    return !this.desk.isIdle || clock.now() - this.#idleSinceMs < GONE_AFTER_MS;
+  }
+
   async leave(): Promise<void> {
     this.#stop();
     if (!(await settlesWithin(this.ended, LAST_ACKS_WITHIN_MS))) this.desk.abandon();
@@ -92,6 +99,7 @@ class Membership {
   }
 
   #leaveLater(): void {
+    this.#idleSinceMs = clock.now();
     this.#leaving?.cancel();
     if (!this.isOver) this.#leaving = clock.after(LEAVE_AFTER_MS, () => this.desk.isIdle && this.#stop());
   }
@@ -135,18 +143,19 @@ export class HttpGroups {
     if (this.#isClosing) throw new FeedError("BUSY", "The gateway is stopping.", "Pull again, or from another.");
     const known = this.#memberships.get(group);
     if (known && !known.isOver && known.whenText === JSON.stringify([wish.when])) return known;
-    if (known && !known.isOver && !known.desk.isIdle) {
+    if (known && !known.isOver && known.hasWorkers) {
       const reason = "Other workers of this group are pulling with another `when`.";
       throw refusal(409, "BUSY", reason, "Give all of them the same, or use another group.");
     }
-    const membership = new Membership(group, wish, this.#around, () => (known ? known.leave() : this.#admit(group)));
+    const membership = new Membership(group, wish, this.#around, () => this.#admit(group, known));
     this.#memberships.set(group, membership);
     void membership.ended.then(() => this.#memberships.get(group) === membership && this.#memberships.delete(group));
     return membership;
   }
 
-  async #admit(group: string): Promise<void> {
-    const earlier = [...this.#memberships.keys()];
+  async #admit(group: string, replaced: Membership | undefined): Promise<void> {
+    const earlier = [...this.#memberships.keys()].filter((name) => name !== group);
+    await replaced?.leave();
     const stored = (await this.#around.store.list("group")).filter((name) => name.startsWith(PREFIX));
     if (stored.includes(group) || new Set([...stored, ...earlier]).size < LIMITS.groups) return;
     const reason = `There are already ${LIMITS.groups} HTTP groups.`;

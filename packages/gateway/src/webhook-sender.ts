@@ -66,7 +66,7 @@ export class WebhookSender implements AsyncDisposable {
   readonly #signers: Webhook[];
   readonly #headers: Record<string, string>;
   readonly #timeoutMs: number;
-  readonly #dispatcher: Dispatcher;
+  readonly #proxy: Dispatcher | undefined;
 
   constructor(webhook: WebhookSection) {
     const { name, url, secret, timeout = "15s" } = webhook;
@@ -85,7 +85,9 @@ export class WebhookSender implements AsyncDisposable {
     }
     this.#headers = { ...(this.#url.username && { authorization: `Basic ${login}` }), ...headersOf(webhook) };
     this.#timeoutMs = durationMs(timeout);
-    this.#dispatcher = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0 });
+    // Without one, a program's own global dispatcher applies.
+    const hasProxy = Object.entries(process.env).some(([key, value]) => value && /^https?_proxy$/i.test(key));
+    this.#proxy = hasProxy ? new EnvHttpProxyAgent() : undefined;
   }
 
   /** Rejects if there is no answer. */
@@ -109,7 +111,8 @@ export class WebhookSender implements AsyncDisposable {
         headers,
         body,
         signal: scope.signal,
-        dispatcher: this.#dispatcher,
+        dispatcher: this.#proxy,
+        headersTimeout: 0,
       });
       const status = reply.statusCode;
       const [isSuccess, start] = [status >= 200 && status < 300, await startOf(reply.body).catch(() => "")];
@@ -122,8 +125,8 @@ export class WebhookSender implements AsyncDisposable {
     }
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.#dispatcher.destroy();
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#proxy?.destroy();
   }
 
   /** A receiver may quote what it was sent, such as a token without its scheme. */

@@ -65,7 +65,7 @@ export async function startWebhook(
     const sinceMs = firstTriedAtMs.get(subject) ?? clock.now() - leastWaitedMs(context.attempt);
     firstTriedAtMs.set(subject, sinceMs);
     const answer = await sendUnlessGone(message, context).catch((error): Answer => {
-      if (error === (context as Context & HostedContext).stopping.reason) throw error;
+      if (context.signal.aborted || error === (context as Context & HostedContext).stopping.reason) throw error;
       return { status: 0, text: messageOf(error), isSuccess: false, retryAfterMs: 0 };
     });
     if (answer.isSuccess) return;

@@ -55,7 +55,6 @@ test.each([
   [{ from: "snapshot", when: { ns: "a.b" } }, "needs a group"],
   [{ exactlyOnce: { read() {}, commit() {} } }, "needs a group"],
   [{ notices: "none" }, '"all" or "matching"'],
-  [{ logger: {} }, "info or log"],
 ])("%j is refused", async (options, hint) => {
   await expect(ungrouped(options)).rejects.toThrow(hint);
 });

@@ -1,4 +1,4 @@
-import { FeedError, type Logger } from "@kova-feed/protocol";
+import type { Logger } from "@kova-feed/protocol";
 /** Makes stored text safe for a terminal: control and direction characters are shown, not obeyed. */
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
@@ -21,10 +21,7 @@ export const stderrLogger: Logger = {
 export type MessageLogger = Record<"log" | "warn" | "error", (message: string) => unknown>;
 
 export function loggerOf(given: Logger | MessageLogger | undefined): Logger {
-  if (given === undefined || given === null) return stderrLogger;
-  if ("info" in Object(given)) return given as Logger;
-  if (!("log" in Object(given)))
-    throw new FeedError("BAD_OPTION", "logger is not valid.", "It needs warn, error, and info or log.");
+  if (!given || "info" in given || !("log" in given)) return (given as Logger | undefined) ?? stderrLogger;
   const at = (level: keyof MessageLogger) => (fields: object, message: string) =>
     void (given as MessageLogger)[level](withStack(fields, message));
   return { info: at("log"), warn: at("warn"), error: at("error") };
