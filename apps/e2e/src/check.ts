@@ -132,10 +132,11 @@ function inFlightTest({ operations, topic, groups }: History): (strike: Strike) 
 
 /**
  * What makes a long run fail. A short one asserts no time, and has too few faults to be sure of each. The bank
- * slows the numbered writes and leaves two cores no time to spare, so with it only its own faults are judged for that.
+ * or a cluster leaves two cores no time to spare, so with either only its own faults are judged for that.
  */
 export function complaintsOf({ violations, faults: all, bank }: CheckReport): string[] {
-  const faults = bank ? all.filter(({ name }) => !(name in FAULTS)) : all;
+  const faults =
+    bank || all.some(({ name }) => name in CLUSTER_FAULTS) ? all.filter(({ name }) => !(name in FAULTS)) : all;
   return [
     ...violations.map(({ rule, count, examples }) => `"${rule}" is broken ${count} time(s): ${examples.join("; ")}`),
     ...faults.filter(({ interrupted }) => interrupted === 0).map(({ name }) => `"${name}" never met work in flight`),

@@ -21,7 +21,7 @@ async function nodeWith({ cluster, store }: Rig, role: "leader" | "follower", ra
 }
 
 /** A node that has come back counts for Iggy's majority only once it has caught up. Until then, another fault would be a second one. */
-export async function caughtUp({ cluster }: Rig): Promise<void> {
+async function caughtUp({ cluster }: Rig): Promise<void> {
   const endsOn = async (node: IggyCluster["nodes"][number]) => {
     const call = await iggySession(node);
     const get = async <Reply>(path: string) => (await call(`/streams/kova/topics${path}`, undefined, "GET")) as Reply;
@@ -79,7 +79,7 @@ for (const [how, { begin, end }] of Object.entries(ABSENCES)) {
       await end(server);
       await caughtUp(rig);
       await rig.flowing();
-      return { atMs, hit: "publishing", takeover: { ms: pauseSince(rig, atMs), limitMs: PAUSE_LIMIT_MS } };
+      return { atMs, hit: "listen", takeover: { ms: pauseSince(rig, atMs), limitMs: PAUSE_LIMIT_MS } };
     };
   }
 }

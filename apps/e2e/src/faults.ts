@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { adminCommand, nowMs, type ProxyFault, pick, until } from "@kova-feed/testkit";
-import { caughtUp } from "./cluster-faults.ts";
 import { sessionsOf } from "./command.ts";
 import { DATA_FAULTS } from "./data-faults.ts";
 import type { Member, Members } from "./members.ts";
@@ -100,7 +99,7 @@ async function restart(
   return { atMs, hit };
 }
 
-/** These need no proxy, so a cluster meets them too. */
+/** These leave Iggy alone, so a run on a cluster has them too. */
 export const PROCESS_FAULTS: Record<string, Fault> = {
   "kill -9 the relay": (rig) => strikeRelay(rig, "kill"),
   "stop the relay": (rig) => strikeRelay(rig, "stop"),
@@ -113,11 +112,6 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
       return askedAtMs;
     });
     return { atMs, hit: "writes" };
-  },
-  "kill -9 Iggy": async (rig, random) => {
-    const strike = await restart(rig.iggy.server, () => outage(random), "publishing");
-    if (rig.cluster) await caughtUp(rig);
-    return strike;
   },
   "kill -9 Redis": ({ redis }, random) => restart(redis.server, () => outage(random), "watch"),
   "kill -9 an HTTP worker": async ({ groups: { http } }, random) => {
@@ -137,6 +131,7 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
 
 export const FAULTS: Record<string, Fault> = {
   ...PROCESS_FAULTS,
+  "kill -9 Iggy": ({ iggy }, random) => restart(iggy.server, () => outage(random), "publishing"),
   "lose replies": network("lose_replies"),
   "delay replies": network("hold_replies"),
   "delay requests": network("hold_requests"),

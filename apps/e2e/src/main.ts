@@ -1,3 +1,4 @@
+import { nowMs } from "@kova-feed/testkit";
 import { Command, Option } from "commander";
 import { COPY_FAULTS } from "./bank/copy-faults.ts";
 import { BANK_FAULTS } from "./bank/faults.ts";
@@ -35,7 +36,8 @@ const options = new Command("faults")
   .parse()
   .opts<CheckOptions>();
 
-const onFault = (name: string, count: number) => console.error(`${count}/${options.faults} ${name}`);
+const onFault = (name: string, count: number) =>
+  console.error(`${count}/${options.faults} ${name}, at ${Math.round(nowMs())}`);
 const report = await check({ ...options, onFault });
 const { faults, violations, ...totals } = report;
 console.dir({ ...options, ...totals }, { depth: null });

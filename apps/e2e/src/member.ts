@@ -49,8 +49,8 @@ async function onChange(change: Change, { signal }: Context): Promise<void> {
   });
 }
 
-function onNotice({ kind, reason, partition }: PlacedNotice): void {
-  if (kind === "gap") note({ gap: { reason, partition, atMs: nowMs() } });
+function onNotice({ kind, reason, message, partition }: PlacedNotice): void {
+  if (kind === "gap") note({ gap: { reason, message, partition, atMs: nowMs() } });
 }
 
 const common = { group: "checker", leaseMs, concurrency: 8, onChange, onNotice };

@@ -82,7 +82,7 @@ export interface Rig extends AsyncDisposable {
 
 function asOne({ nodes, ...cluster }: IggyCluster): Iggy {
   const onAll = (how: Exclude<keyof Iggy["server"], "pid">) => async () => {
-    if (how !== "start" && how !== "stop") await Promise.all(nodes.map(({ server }) => server.kill()));
+    if (how === "backUp" || how === "restore") await Promise.all(nodes.map(({ server }) => server.stop()));
     await Promise.all(nodes.map(({ server }) => server[how]()));
   };
   const [start, stop, kill] = [onAll("start"), onAll("stop"), onAll("kill")];

@@ -131,15 +131,19 @@ test("the runbook's commands run in their order", async () => {
   await feed.send(...[1, 2, 3, 4].map((lsn) => record(lsn, { id: lsn % 2 ? "674a1c" : { n: lsn } })));
   await until("all have failed", () => listener.status().deadLettered === 4);
   const printed = {};
+  const ids = (await finished(feed.config, "dead-letters", "--json")).lines.map((line) => JSON.parse(line).id);
   const lines = readFileSync(join(ROOT, "docs/dead-letters.md"), "utf8").match(/(?<=^ +kova-feed ).*/gm);
   for (const line of lines) {
-    const args = line.replace("0-1234", "0-0").replace("0-1235 0-1240", "0-1 0-2").split(" ");
+    const args = line
+      .replace(/0-1234\S+/, ids[0])
+      .replace(/0-1235.*/, `${ids[1]} ${ids[2]}`)
+      .split(" ");
     const { code, stdout, stderr } = await finished(feed.config, ...args);
     expect(code, stderr).toBe(0);
     printed[args[0] === "tail" ? "tail" : args[1]] = stdout;
   }
   await expect.poll(() => handled).toEqual([1, 4]);
-  expect(printed.shipping).toMatch(/^shipping {2}0-0 /);
+  expect(printed.shipping).toMatch(/^shipping {2}0-0-\w{4} /);
   expect(printed.show).toMatch(/a bug\n {4}at onChange.*"lsn":1/s);
   const time = expect.stringMatching(/Z$/);
   expect(printed.tail.trim().split("\n").map(JSON.parse)).toMatchObject([

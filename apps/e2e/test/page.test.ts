@@ -105,6 +105,9 @@ test("a pause counts what waits and what is left out, and a gap is shown once an
   await page.getByRole("button", { name: "Resume" }).click();
   await shows("#left-out", "60 older changes");
   expect([await texts("#changes .gap"), (await texts("mark")).length]).toEqual([["gap"], 200]);
+  await submit("Filter", '{"after": {"qty": 260}}');
+  await marks(260);
+  expect(await texts("#changes .gap")).toEqual(["gap"]);
 });
 
 test("dead letters are counted, open in full, keep a selection, and are redriven or discarded with the admin token", async () => {

@@ -70,8 +70,13 @@ function draw() {
 
 /** @param {string} accepted */
 function useFilter(accepted) {
-  [filter, asked, shown, waiting] = [accepted, undefined, new Recent(), new Recent()];
+  const kept = new Recent();
+  // A gap may lie before the place from which the rest is read again.
+  kept.add([...shown.entries, ...waiting.entries].filter(({ item }) => item.kind === "gap"));
+  kept.leftOut = shown.leftOut;
+  [filter, asked, shown, waiting] = [accepted, undefined, kept, new Recent()];
   notices.clear();
+  for (const { item } of kept.entries) isNew(item);
   history.replaceState(null, "", accepted ? `?${new URLSearchParams({ when: accepted })}` : location.pathname);
   setText(byId("filter-error"), "");
 }

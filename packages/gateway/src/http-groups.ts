@@ -10,7 +10,7 @@ import {
 } from "@kova-feed/delivery";
 import { type ListenOptions, listen } from "@kova-feed/listener";
 import type { From, Store } from "@kova-feed/log";
-import { FeedError, type FeedSection, type Logger } from "@kova-feed/protocol";
+import { FeedError, type FeedSection, isFeedError, type Logger } from "@kova-feed/protocol";
 import { AbortScope, clock, settlesWithin, type Timer, withDependencies } from "@kova-feed/runtime";
 import { refusal } from "./app.ts";
 import { type Ask, type Batch, BatchDesk } from "./batch-desk.ts";
@@ -116,9 +116,12 @@ export class HttpGroups {
 
   async pull(name: string, wish: Wish, ask: Ask): Promise<Batch | undefined> {
     const membership = this.#membershipFor(PREFIX + name, wish);
-    if (!(await settlesWithin(membership.joined, JOIN_WITHIN_MS, ask.signal)))
-      throw new FeedError("UNREACHABLE", "The group cannot be joined at present.", "Check that Iggy is running.");
-    await membership.joined;
+    const notJoined = () =>
+      new FeedError("UNREACHABLE", "The group cannot be joined at present.", "Check that Iggy is running.");
+    if (!(await settlesWithin(membership.joined, JOIN_WITHIN_MS, ask.signal))) throw notJoined();
+    await membership.joined.catch((error) => {
+      throw isFeedError(error) ? error : notJoined();
+    });
     return membership.isOver ? undefined : membership.desk.pull(ask);
   }
 

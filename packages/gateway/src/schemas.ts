@@ -84,7 +84,7 @@ export const NackBody = query({
 });
 
 const group = Type.String({ minLength: 1, maxLength: 80 });
-const letterId = Type.String({ pattern: "^[0-9]{1,2}-[0-9]{1,16}$", examples: ["0-1234"] });
+const letterId = Type.String({ pattern: "^[0-9]{1,2}-[0-9]{1,16}-[0-9a-z]{4}$", examples: ["0-1234-k3f9"] });
 
 export const LettersBody = query({
   group,

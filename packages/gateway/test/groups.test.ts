@@ -50,7 +50,7 @@ test("a batch comes again after its time or a nack, and giving up finds the one 
   const rest = await pull();
   expect([lsnsOf(rest), await answer("ack", rest)]).toEqual([[2], 204]);
   const admin = await GroupAdmin.open(kit.feed.store, "http-g", kit.logger);
-  expect((await admin.deadLetters().next()).value).toMatchObject({ id: "0-0", error: "no such customer" });
+  expect((await admin.deadLetters().next()).value).toMatchObject({ offset: 0, error: "no such customer" });
   await admin.redrive();
   expect(await pull()).toMatchObject({ items: [record(1)], redriven: true });
 });
@@ -127,7 +127,7 @@ test("the reading token changes nothing but its own HTTP groups, and the admin t
   expect([foreign.status, (await foreign.json()).reason]).toEqual([400, expect.stringContaining("ordinary listener")]);
   expect(await groupReports(kit.feed.store)).toEqual(before);
 
-  expect(await statusOf(changing[1], { ...all, ids: ["0-7"] }, bearing("admin"))).toBe(404);
+  expect(await statusOf(changing[1], { ...all, ids: ["0-7-0000"] }, bearing("admin"))).toBe(404);
   expect(await statusOf(changing[1], all, bearing("admin"))).toBe(204);
   expect(await groupReports(kit.feed.store)).toMatchObject([{ deadLetters: 0 }]);
 });

@@ -58,7 +58,7 @@ test("out of attempts, a record is a dead letter of the webhook's group", async 
   await expect.poll(letters).toEqual([
     {
       group: "webhook-hook",
-      id: "0-0",
+      id: expect.stringMatching(/^0-0-\w{4}$/),
       partition: 0,
       offset: 0,
       reason: "handler",

@@ -1,4 +1,5 @@
 // What an operator does to a running group: picking among its dead letters, and pausing it.
+import { purgeTopic } from "@kova-feed/testkit";
 import { expect, test } from "vitest";
 import { change, groupKit } from "./group-kit.ts";
 
@@ -30,6 +31,7 @@ async function withLetters(count, more) {
   await kit.feed.send(...Array.from({ length: count }, (_, index) => change(index, index)));
   await expect.poll(() => state.listener.status().deadLettered).toBe(count);
   state.isBroken = false;
+  state.ids = await waiting();
   return state;
 }
 const waiting = async () => (await kit.deadLetters()).map(({ id }) => id);
@@ -39,15 +41,16 @@ test.each([
   ["exactlyOnce", () => ({ exactlyOnce: memoryTarget() })],
 ])("a %s group redrives and discards just the chosen letters, each once", async (_, more) => {
   const state = await withLetters(5, more());
+  const { ids } = state;
   const admin = await kit.admin();
-  await expect(admin.redrive(["0-1", "0-9"])).rejects.toThrow('no dead letter "0-9"');
-  await admin.discard(["0-0"]);
-  await admin.redrive(["0-1", "0-3"]);
-  await expect.poll(waiting).toEqual(["0-2", "0-4"]);
+  await expect(admin.redrive([ids[1], "0-9"])).rejects.toThrow('no dead letter "0-9"');
+  await admin.discard([ids[0]]);
+  await admin.redrive([ids[1], ids[3]]);
+  await expect.poll(waiting).toEqual([ids[2], ids[4]]);
   expect([kit.seen, (await kit.report()).deadLetters]).toEqual([["1 again", "3 again"], 2]);
 
   await state.listener.stop();
-  await admin.redrive(["0-4"]);
+  await admin.redrive([ids[4]]);
   await admin.discard();
   await state.join();
   await admin.redrive();
@@ -59,10 +62,42 @@ test.each([
 test("a letter that fails again keeps its id, and the log and the letter have the stack", async () => {
   const state = await withLetters(2);
   state.isBroken = true;
-  await (await kit.admin()).redrive(["0-0"]);
+  await (await kit.admin()).redrive([state.ids[0]]);
   await expect.poll(() => state.listener.status().deadLettered).toBe(3);
-  await expect.poll(waiting).toEqual(["0-1", "0-0"]);
+  await expect.poll(waiting).toEqual(state.ids.toReversed());
   expect((await kit.deadLetters())[0].stack).toMatch(/^ {4}at onChange .*on-call/);
+});
+
+test("with exactlyOnce, a letter is still handled after its member died while it failed again", async () => {
+  const target = memoryTarget();
+  const state = await withLetters(1, { exactlyOnce: target });
+  const { commit } = target;
+  let decided;
+  target.commit = (write, work) => {
+    if (write.checkpoint.includes('"givenUp"')) decided ??= { version: write.version, checkpoint: write.checkpoint };
+    return commit(write, work);
+  };
+  state.isBroken = true;
+  const admin = await kit.admin();
+  await admin.redrive();
+  await expect.poll(() => state.listener.status().deadLettered).toBe(2);
+  await state.listener.stop();
+  // As if it had died between storing the letter and its next commit.
+  target.row = decided;
+  state.isBroken = false;
+  await admin.redrive();
+  await state.join();
+  await expect.poll(() => kit.seen).toEqual(["0 again"]);
+});
+
+test("letters of one offset, from before and after a purge, are told apart", async () => {
+  const state = await withLetters(1);
+  state.isBroken = true;
+  await purgeTopic(kit.iggy, kit.feed.store.records);
+  await kit.feed.send(change("later", 7));
+  await expect.poll(kit.deadLetters).toMatchObject([{ offset: 0 }, { offset: 0 }]);
+  await (await kit.admin()).discard(state.ids);
+  expect(await kit.deadLetters()).toMatchObject([{ payload: expect.stringContaining("later") }]);
 });
 
 test("a paused group gets nothing through a restart, a seek and a redrive, says so, and resumes with nothing lost", async () => {

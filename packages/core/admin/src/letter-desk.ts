@@ -11,12 +11,13 @@ import {
   type StoredDeadLetter,
   storeAgain,
 } from "@kova-feed/group";
-import type { Topic } from "@kova-feed/log";
+import type { Log, Topic } from "@kova-feed/log";
+import { FeedError } from "@kova-feed/protocol";
 
 /** What the command and the gateway both show, kept apart from the stored format. */
 export interface ListedDeadLetter
   extends Pick<StoredDeadLetter, "reason" | "error" | "stack" | "attempts" | "payload" | "encoding"> {
-  /** Its change's partition and offset, such as "0-1234". It stays the same if a redrive fails. */
+  /** Such as "0-1234-k3f9". It stays the same if a redrive fails. */
   id: string;
   partition: number;
   offset: number;
@@ -61,32 +62,36 @@ export class LetterDesk {
 
   async discard(ids: ReadonlySet<string> | undefined): Promise<GroupCheckpoint> {
     const messages: StoredDeadLetter["message"][] = [];
-    let keepsAny = false;
-    for await (const { letter } of (await this.#open()).letters()) {
+    const { letters, end, stamp } = await this.#open();
+    for await (const { letter } of letters())
       if (!ids || ids.has(this.#placeOf(letter).id)) messages.push(letter.message);
-      else keepsAny = true;
-    }
     await noteDiscarded(this.#topic, this.#partition, messages);
-    if (keepsAny || messages.length === 0) return this.#checkpoint;
-    const { end, stamp } = await this.#open();
-    return { ...this.#checkpoint, redrive: { from: end, until: end, stamp } };
+    return ids || end === 0 ? this.#checkpoint : { ...this.#checkpoint, redrive: { from: end, until: end, stamp } };
   }
 
   async #open() {
     const [log, { redrive, mode }] = [this.#topic.log(this.#partition), this.#checkpoint];
     const [{ from, until }, last] = [await fitRedrive(log, redrive), await log.last()];
     const end = last ? last.offset + 1 : 0;
+    const poll: Log["poll"] = async (place, count) => {
+      const messages = await log.poll(place, count);
+      if (messages.length > 0) return messages;
+      throw new FeedError("BUSY", "Iggy does not show dead letters that it has.", "Try again.");
+    };
     async function* letters() {
       const range = { from, until: end, end, isExact: mode?.exactlyOnce === true };
-      for await (const { letter, next } of readWaitingLetters(log, range)) yield { letter, redriving: next <= until };
+      for await (const { letter, next } of readWaitingLetters({ poll }, range))
+        yield { letter, redriving: next <= until };
     }
     return { letters, from, end, stamp: last?.stamp };
   }
 
-  #placeOf({ message: [number] }: StoredDeadLetter): Pick<ListedDeadLetter, "id" | "partition" | "offset"> {
+  #placeOf({ message: [number, stamp] }: StoredDeadLetter): Pick<ListedDeadLetter, "id" | "partition" | "offset"> {
     // A group that reads all partitions as one numbers their messages in turn.
     const turns = (this.#checkpoint.others?.length ?? 0) + 1;
     const [partition, offset] = [this.#partition + (number % turns), Math.floor(number / turns)];
-    return { id: `${partition}-${offset}`, partition, offset };
+    // After a purge, offsets are given out again.
+    const mark = (stamp % 36 ** 4).toString(36).padStart(4, "0");
+    return { id: `${partition}-${offset}-${mark}`, partition, offset };
   }
 }

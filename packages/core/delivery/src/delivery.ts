@@ -204,9 +204,11 @@ export class Delivery<Cursor, Extra> {
     return (await this.#changed.until(() => delivered, this.stopping)) && !this.stopping.aborted;
   }
 
-  #earlierFailureOf({ id }: SourceChange<Extra>): Failure | undefined {
+  #earlierFailureOf({ id, failedAtMs: letterAtMs }: SourceChange<Extra>): Failure | undefined {
     const givenUp = this.#context.givenUp?.();
     if (!givenUp || String(givenUp.id) !== String(id)) return undefined;
+    // This is the letter that came of that decision, so it has been carried out.
+    if (letterAtMs === givenUp.failedAtMs) return undefined;
     const { reason, error: message, stack, attempts, failedAtMs } = givenUp;
     return {
       reason: reason as Failure["reason"],

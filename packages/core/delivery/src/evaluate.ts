@@ -9,6 +9,8 @@ export interface SourceChange<Extra> extends RecordFacts {
   record: FeedRecord | undefined;
   sizeBytes: number;
   extra: Extra;
+  /** Set on a dead letter: when it was given up on. */
+  failedAtMs?: number;
   /** Set on a whole transaction, which is never split. The fields above are then its first member's, but for id and size. */
   members?: SourceChange<Extra>[] | undefined;
 }

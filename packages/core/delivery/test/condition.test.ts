@@ -81,6 +81,29 @@ test.each([
   [{ changed: { "a.b": { to: [1, 3] } } }, update({ a: [{ b: 1 }, { b: 2 }] }, { a: [{ b: 1 }, { b: 3 }] }), true],
   [{ changed: { "a.b": { to: 3 } } }, update(null, { a: [{ b: 1 }, { b: 3 }] }), undefined],
   [{ changed: { "a.b": { to: 4 } } }, update(null, { a: [{ b: 1 }, { b: 3 }] }), false],
+  [
+    { after: { email: { $regex: "\\.com$" }, at: { "a.b": 1 } } },
+    update({}, { email: "a.com", at: { "a.b": 1 } }),
+    true,
+  ],
+  [{ changed: { tags: { to: { $eq: ["a"] } } } }, update({ tags: [] }, { tags: ["a"] }), true],
+  [{ changed: { tags: { to: { $in: [[], null] } } } }, update({ tags: ["a"] }, { tags: [] }), true],
+  [{ changed: { tags: { from: { $size: 0 }, to: { $ne: [] } } } }, update({ tags: [] }, { tags: ["a"] }), true],
+  [{ changed: { "o.i.tags": { to: "x" } } }, update(null, { o: [{ i: [{ tags: ["x"] }] }] }), undefined],
+  [{ changed: { "a.b": true } }, update({ a: { b: 1 } }, { a: [{ b: 1 }] }), true],
+  [
+    { changed: { "a.b": { to: 2 } } },
+    update(
+      {
+        a: [
+          { sku: 1, b: 2 },
+          { sku: 2, b: 1 },
+        ],
+      },
+      { a: [{ sku: 2, b: 2, at: 1 }] },
+    ),
+    true,
+  ],
 ])("%o on %j is %s", (when, record, verdict) => {
   expect(compileCondition(when)(record)).toBe(verdict);
 });

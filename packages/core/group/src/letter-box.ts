@@ -47,7 +47,8 @@ export class LetterBox {
     this.#end = await endNow();
     this.lettersFrom = Math.min(lettersFrom ?? this.#end, this.#end);
     for await (const { letter } of readLetterLog(this.#log, this.lettersFrom, this.#end)) {
-      if (!letter) continue;
+      // A copy says nothing new of where the log was read.
+      if (!letter || letter.keptAtMs !== undefined) continue;
       const change = changeInLetter(letter);
       for (const member of change.members ?? [change]) this.#ahead.add(contentOf(member));
     }
@@ -96,7 +97,10 @@ export class LetterBox {
     const end = Math.max(until, offsetAfter(await outages.retry(() => log.last({ signal }), signal)).next);
     const range = { from, until, end, isExact: this.lettersFrom !== undefined };
     for await (const { letter, next } of readWaitingLetters({ poll }, range)) {
-      yield [{ kind: "change", change: changeInLetter(letter), after: next }, { kind: "barrier" }];
+      yield [
+        { kind: "change", change: { ...changeInLetter(letter), failedAtMs: letter.failedAtMs }, after: next },
+        { kind: "barrier" },
+      ];
     }
     yield [{ kind: "checkpoint", after: until }];
   }

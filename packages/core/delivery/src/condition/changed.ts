@@ -18,6 +18,20 @@ const FREE = { comparisons: 0, passes: 0 };
 /** Pairing the elements of an array goes over them about this often. */
 const PASSES = 2;
 
+function isAboutArrays(operators: unknown): boolean {
+  return Object.entries(isPlain(operators) ? operators : {}).some(([operator, operand]) => {
+    const values = operator === "$in" || operator === "$nin" ? (operand as unknown[]) : [operand];
+    return (
+      ABOUT_ARRAYS.includes(operator) || (operator === "$not" ? isAboutArrays(operand) : values.some(Array.isArray))
+    );
+  });
+}
+
+/** The value, and whatever could stand for one of its elements, at any depth. */
+function candidatesIn(value: Json | undefined): (Json | undefined)[] {
+  return Array.isArray(value) ? [value, undefined, ...value.flatMap(candidatesIn)] : [value];
+}
+
 function endOf(ends: Record<string, unknown>, end: "from" | "to", safeOnly: boolean): End {
   if (!(end in ends)) return { ...FREE, allows: () => true, fitsArrays: true, isGiven: false };
   const wanted = revive(asRecorded(ends[end]));
@@ -27,7 +41,7 @@ function endOf(ends: Record<string, unknown>, end: "from" | "to", safeOnly: bool
   const { matches, demands } = compileFilter({ value: ends[end] }, safeOnly);
   return {
     allows: (value) => matches(value === undefined ? {} : { value }, new RevivedValues()),
-    fitsArrays: operators.some((operator) => ABOUT_ARRAYS.includes(operator)),
+    fitsArrays: isAboutArrays(wanted),
     isGiven: true,
     comparisons: sumOf(demands, ({ comparisons }) => comparisons),
     passes: sumOf(demands, ({ passes }) => passes),
@@ -49,9 +63,7 @@ export function compileChanged(steps: readonly string[], ends: Record<string, un
   };
   /** With one image missing: whether the other leaves a match possible. */
   const isOpen = (image: JsonObject | null, end: End) => {
-    if (!image) return true;
-    const whole = valueAt(image, steps);
-    return [whole, ...(Array.isArray(whole) ? [undefined, ...whole.flat(), ...whole] : [])].some(end.allows);
+    return !image || candidatesIn(valueAt(image, steps)).some(end.allows);
   };
   const wantsList = Object.values(ends).some(Array.isArray);
   return {

@@ -123,7 +123,7 @@ export function compileFilter(filter: object, safeOnly: boolean): CompiledFilter
   const recorded = asRecorded(filter) as AnyObject;
   // In $expr a field's name can also be a value, so there names stay as they are.
   const shield = hasExpr(recorded) ? String : shielded;
-  const escapes = JSON.stringify(recorded).match(/\\\\[.*$]/) !== null;
+  const escapes = hasEscapedKey(recorded);
   const rename = escapes ? (name: string) => shield(asOneStep(name)) : shield;
   const revived = revive(recorded, (path) =>
     escapes ? stepsOf(path).map(rename).join(".") : shield(path),
@@ -145,6 +145,11 @@ export function compileFilter(filter: object, safeOnly: boolean): CompiledFilter
 
 function hasExpr(value: unknown): boolean {
   return (Array.isArray(value) || isPlain(value)) && ("$expr" in value || Object.values(value).some(hasExpr));
+}
+
+function hasEscapedKey(value: unknown): boolean {
+  if (!Array.isArray(value) && !isPlain(value)) return false;
+  return Object.entries(value).some(([key, inner]) => /\\[.*$]/.test(key) || hasEscapedKey(inner));
 }
 
 /** mingo takes a field named `constructor` for the object's class. It gets a name that BSON cannot hold. */

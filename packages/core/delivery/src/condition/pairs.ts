@@ -5,6 +5,7 @@
 
 import type { Json } from "@kova-feed/protocol";
 import { isObject } from "@kova-feed/runtime";
+import { valueAt } from "./values.ts";
 
 type Value = Json | undefined;
 export type Pair = [from: Value, to: Value];
@@ -24,6 +25,8 @@ export function pairElements(before: Value, after: Value, field?: string): Pair[
     idOf,
     (element) => element,
     (element) => (isObject(element) && field !== undefined && !idOf(element) ? { ...element, [field]: 0 } : undefined),
+    (element) =>
+      isObject(element) && !idOf(element) ? Object.entries(element).find(([name]) => name !== field) : undefined,
     // What is left is paired in order, unless it has an id that the other side lacks.
     (element) => (idOf(element) === undefined ? 0 : undefined),
   ];
@@ -56,5 +59,7 @@ export function pairsAt(before: Value, after: Value, steps: readonly string[], a
   if (before === undefined && after === undefined) return [];
   if (isIndex(step) || !(Array.isArray(before) || Array.isArray(after)))
     return pairsAt(fieldOf(before, step), fieldOf(after, step), steps, at + 1);
-  return pairElements(before, after, step).flatMap(([from, to]) => pairsAt(from, to, steps, at));
+  const pairs = pairElements(before, after, step).flatMap(([from, to]) => pairsAt(from, to, steps, at));
+  const becameOrWasArray = isObject(before) || isObject(after);
+  return becameOrWasArray ? [...pairs, [valueAt(before, steps, at), valueAt(after, steps, at)]] : pairs;
 }

@@ -46,7 +46,7 @@ export interface GroupHistory {
   deadLetters?: Set<string>;
 }
 
-export interface Gap extends Partial<Pick<Notice, "reason" | "fromLsn" | "lsn">> {
+export interface Gap extends Partial<Pick<Notice, "reason" | "message" | "fromLsn" | "lsn">> {
   partition: number;
   atMs: number;
 }
