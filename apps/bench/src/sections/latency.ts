@@ -6,7 +6,8 @@ import { mapSamples, quantile, type Row, rowsOf } from "../rows.ts";
 import { writeAt } from "../writer.ts";
 
 const SECONDS = 8;
-const WARM_UP_WRITES = 4_000;
+/** The compiler takes this long to settle on code that runs once for each request. */
+const WARM_UP_WRITES = 5_000;
 
 export async function latency(plan: Plan): Promise<Row[]> {
   await using arena = await openArena();
@@ -19,7 +20,7 @@ export async function latency(plan: Plan): Promise<Row[]> {
       const { config } = await arena.feed();
       const children = contestants.map((contestant) => enter(contestant, { config, events: 0 }));
       for (const child of children) await child.prints("ready");
-      await writeAt(host, 1_000, scaled(plan, WARM_UP_WRITES), "warmedMs");
+      await writeAt(host, 500, scaled(plan, WARM_UP_WRITES), "warmedMs");
       await sleep(500 * plan.scale);
       for (const child of children) child.process.kill("SIGUSR2");
       await writeAt(host, perSecond, count, "writtenMs");

@@ -36,6 +36,8 @@ export interface StreamOptions<Value> extends AssemblerOptions<Value> {
 /** The server fills a batch before it answers. Starting small gets a successor's first changes out at once. */
 const FIRST_BATCH_SIZE = 32;
 const BATCH_SIZE = 1_000;
+/** A larger reply is no quicker to read, and is held in memory twice while it arrives. */
+const BATCH_GOAL_BYTES = 2 * 2 ** 20;
 export const IDLE_WAIT_MS = 2_000;
 const ENTRY_EVERY_MS = 1_000;
 const SETTLE_WAIT_MS = 100;
@@ -146,7 +148,7 @@ export class ChangeStream<Value extends Bytes> {
       // At every opening, since any failure may have hidden a restore or a change of server.
       if (!viaRouter) await checkHistory(client, await hello(client, scope.signal), this.point, scope.signal);
       while (!batch.last) {
-        batchSize = Math.min(BATCH_SIZE, batchSize * 2);
+        batchSize = Math.min(batchSize * 2, fittingAfter(batch));
         const next = cursor.more({ batchSize, maxTimeMS: this.#waitAfter(batch) }, limits());
         next.catch(() => {});
         // The request must be on the wire before this batch keeps the thread busy.
@@ -182,6 +184,13 @@ export class ChangeStream<Value extends Bytes> {
     const waitMs = mayEndTransaction ? 1 : last || this.unsettled ? SETTLE_WAIT_MS : IDLE_WAIT_MS;
     return Math.max(1, Math.min(waitMs, Math.ceil(this.#options.patienceMs?.() ?? Infinity)));
   }
+}
+
+/** How many events like these make a batch. */
+function fittingAfter({ documents }: RawBatch): number {
+  const sizeBytes = documents.reduce((sum, { length }) => sum + length, 0);
+  const fitting = sizeBytes > 0 ? Math.ceil((BATCH_GOAL_BYTES * documents.length) / sizeBytes) : BATCH_SIZE;
+  return Math.max(FIRST_BATCH_SIZE, Math.min(BATCH_SIZE, fitting));
 }
 
 function mayBeInTransaction(bytes: Buffer): boolean {

@@ -1,5 +1,5 @@
 import { BSON_TYPE, int32At, nameEnd, stringAt, valueAt, valueEnd } from "./bson.ts";
-import type { JsonWriter } from "./json-writer.ts";
+import { type JsonWriter, wordsOf } from "./json-writer.ts";
 import { type Hidden, hiddenInElement, hiddenInField, REMOVED } from "./redaction.ts";
 import {
   writeBinary,
@@ -17,34 +17,50 @@ const COMMA = 0x2c;
 const OPEN_BRACE = 0x7b;
 const OLD_BINARY = 2;
 
+/** BSON, both ways in which it is read. */
+interface Source {
+  bytes: Buffer;
+  words: DataView;
+}
+
 export function writeBsonDocument(out: JsonWriter, bytes: Buffer, start: number, hidden: Hidden): void {
+  const from = out.length;
+  writeDocument(out, { bytes, words: wordsOf(bytes) }, start, hidden);
+  out.mendUtf8(from);
+}
+
+/** A record's `id`, from the `_id` element. */
+export function writeBsonId(out: JsonWriter, bytes: Buffer, elementAt: number): void {
+  const [type, at, from] = [bytes[elementAt] as number, valueAt(bytes, elementAt), out.length];
+  if (type === BSON_TYPE.objectId) {
+    out.byte(0x22);
+    out.hex(bytes, at, at + 12);
+    out.byte(0x22);
+    return;
+  }
+  writeValue(out, { bytes, words: wordsOf(bytes) }, type, at, undefined);
+  out.mendUtf8(from);
+}
+
+function writeDocument(out: JsonWriter, source: Source, start: number, hidden: Hidden): void {
+  const { bytes, words } = source;
+  const end = start + words.getInt32(start, true);
   let lead = OPEN_BRACE;
-  for (let at = start + 4; bytes[at]; ) {
-    const type = bytes[at] as number;
+  for (let at = start + 4; at < end - 1; ) {
+    const type = words.getUint8(at);
     const inner = hidden && hiddenInField(hidden, bytes.toString("utf8", at + 1, nameEnd(bytes, at + 1)));
-    const value = inner === REMOVED ? valueAt(bytes, at) : out.bsonName(lead, bytes, at + 1);
-    if (inner !== REMOVED) {
+    if (inner === REMOVED) at = valueEnd(bytes, type, valueAt(bytes, at));
+    else {
+      at = writeValue(out, source, type, out.bsonName(lead, words, at + 1, end), inner);
       lead = COMMA;
-      writeValue(out, bytes, type, value, inner);
     }
-    at = valueEnd(bytes, type, value);
   }
   if (lead === OPEN_BRACE) out.byte(lead);
   out.byte(0x7d);
 }
 
-/** A record's `id`, from the `_id` element. */
-export function writeBsonId(out: JsonWriter, bytes: Buffer, elementAt: number): void {
-  const type = bytes[elementAt] as number;
-  const at = valueAt(bytes, elementAt);
-  if (type === BSON_TYPE.objectId) {
-    out.byte(0x22);
-    out.hex(bytes, at, at + 12);
-    out.byte(0x22);
-  } else writeValue(out, bytes, type, at, undefined);
-}
-
-function writeArray(out: JsonWriter, bytes: Buffer, start: number, hidden: Hidden): void {
+function writeArray(out: JsonWriter, source: Source, start: number, hidden: Hidden): void {
+  const { bytes } = source;
   out.byte(0x5b);
   for (let at = start + 4, index = 0; bytes[at]; index++) {
     const type = bytes[at] as number;
@@ -52,31 +68,49 @@ function writeArray(out: JsonWriter, bytes: Buffer, start: number, hidden: Hidde
     const inner = hidden && hiddenInElement(hidden, index);
     if (index > 0) out.byte(COMMA);
     if (inner === REMOVED) out.ascii("null");
-    else writeValue(out, bytes, type, value, inner);
-    at = valueEnd(bytes, type, value);
+    at = inner === REMOVED ? valueEnd(bytes, type, value) : writeValue(out, source, type, value, inner);
   }
   out.byte(0x5d);
 }
 
-function writeValue(out: JsonWriter, bytes: Buffer, type: number, at: number, hidden: Hidden): void {
+/** Returns the index past the value. It is kept small, so that the compiler inlines what is commonest. */
+function writeValue(out: JsonWriter, source: Source, type: number, at: number, hidden: Hidden): number {
+  const { words } = source;
   switch (type) {
-    case BSON_TYPE.string:
-      out.utf8(bytes, at + 4, at + 3 + int32At(bytes, at));
-      break;
+    case BSON_TYPE.string: {
+      const end = at + 4 + words.getInt32(at, true);
+      out.utf8(words, at + 4, end - 1);
+      return end;
+    }
     case BSON_TYPE.int32:
-      out.int32(int32At(bytes, at));
-      break;
+      out.int32(words.getInt32(at, true));
+      return at + 4;
     case BSON_TYPE.double: {
-      const value = bytes.readDoubleLE(at);
+      const value = words.getFloat64(at, true);
       if (out.exactNumbers && Number.isInteger(value)) writeWholeDouble(out, value);
       else writeDouble(out, value);
-      break;
+      return at + 8;
     }
     case BSON_TYPE.document:
-      writeBsonDocument(out, bytes, at, hidden);
-      break;
+      writeDocument(out, source, at, hidden);
+      return at + words.getInt32(at, true);
+    default:
+      writeOtherValue(out, source, type, at, hidden);
+      return valueEnd(source.bytes, type, at);
+  }
+}
+
+/** A number where that is exact, since a bigint has to be allocated. */
+function int64At(bytes: Buffer, at: number): number | bigint {
+  const value = int32At(bytes, at + 4) * 2 ** 32 + (int32At(bytes, at) >>> 0);
+  return Number.isSafeInteger(value) ? value : bytes.readBigInt64LE(at);
+}
+
+function writeOtherValue(out: JsonWriter, source: Source, type: number, at: number, hidden: Hidden): void {
+  const { bytes } = source;
+  switch (type) {
     case BSON_TYPE.array:
-      writeArray(out, bytes, at, hidden);
+      writeArray(out, source, at, hidden);
       break;
     case BSON_TYPE.objectId:
       writeObjectId(out, bytes, at);
@@ -97,19 +131,6 @@ function writeValue(out: JsonWriter, bytes: Buffer, type: number, at: number, hi
       else writeInt64(out, value);
       break;
     }
-    default:
-      writeRareValue(out, bytes, type, at, hidden);
-  }
-}
-
-/** A number where that is exact, since a bigint has to be allocated. */
-function int64At(bytes: Buffer, at: number): number | bigint {
-  const value = int32At(bytes, at + 4) * 2 ** 32 + (int32At(bytes, at) >>> 0);
-  return Number.isSafeInteger(value) ? value : bytes.readBigInt64LE(at);
-}
-
-function writeRareValue(out: JsonWriter, bytes: Buffer, type: number, at: number, hidden: Hidden): void {
-  switch (type) {
     case BSON_TYPE.decimal:
       writeDecimal(out, bytes, at);
       break;
@@ -135,7 +156,7 @@ function writeRareValue(out: JsonWriter, bytes: Buffer, type: number, at: number
       break;
     case BSON_TYPE.codeWithScope:
       out.json(`{"$code":${JSON.stringify(stringAt(bytes, at + 4))},"$scope":`);
-      writeBsonDocument(out, bytes, valueEnd(bytes, BSON_TYPE.string, at + 4), hidden);
+      writeDocument(out, source, valueEnd(bytes, BSON_TYPE.string, at + 4), hidden);
       out.ascii("}");
       break;
     case BSON_TYPE.dbPointer:

@@ -2,29 +2,40 @@ import { isUtf8 } from "node:buffer";
 
 const CHUNK_BYTES = 128 * 1024;
 const QUOTE = 0x22;
-const COLON = 0x3a;
+/** `":`, as a little-endian pair. */
+const NAME_END = 0x3a22;
 const BACKSLASH = 0x5c;
 /** Up to this length a loop beats a call into native code. */
 const SHORT = 48;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that JSON must escape
 const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
 
-/** For each byte: 0 if it is written as it is, 1 if it must be escaped, 2 if it is not ASCII. */
-const BYTE_CLASS = Uint8Array.from({ length: 256 }, (_, byte) => {
-  return byte >= 0x80 ? 2 : byte < 0x20 || byte === QUOTE || byte === BACKSLASH ? 1 : 0;
-});
-const ESCAPES = Array.from(BYTE_CLASS, (kind, byte) =>
-  kind === 1 ? JSON.stringify(String.fromCharCode(byte)).slice(1, -1) : undefined,
+const ESCAPES = Array.from({ length: 256 }, (_, byte) =>
+  byte < 0x20 || byte === QUOTE || byte === BACKSLASH
+    ? JSON.stringify(String.fromCharCode(byte)).slice(1, -1)
+    : undefined,
 );
 /** A second image as large as the first then fits with no copy. Pages that are never written take no memory. */
 const GROWTH = 2.1;
 const HEX = Buffer.from("0123456789abcdef");
+
+/** Not zero if one of four bytes must be escaped, as a zero must. The lowest bit that is set lies in the first of them. */
+function escapesIn(word: number): number {
+  const control = (word - 0x20202020) | 0;
+  const quote = ((word ^ 0x22222222) - 0x01010101) | 0;
+  const backslash = ((word ^ 0x5c5c5c5c) - 0x01010101) | 0;
+  return (control | quote | backslash) & ~word & 0x80808080;
+}
+
+export const wordsOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Appends JSON text to shared chunks, and hands out each finished piece as a view that is never written again. */
 export class JsonWriter {
   /** Whether a whole double and a small int64 from BSON keep their type. */
   exactNumbers = false;
   #chunk = Buffer.alloc(0);
+  #words = wordsOf(this.#chunk);
+  #end = 0;
   #start = 0;
   #at = 0;
 
@@ -100,62 +111,79 @@ export class JsonWriter {
     this.byte(QUOTE);
   }
 
-  /** A string from its UTF-8 bytes. An invalid sequence becomes U+FFFD. */
-  utf8(bytes: Buffer, start: number, end: number): void {
+  /** A string from its UTF-8 bytes, copied four at a time. They are not checked: see `mendUtf8`. */
+  utf8(source: DataView, start: number, end: number): void {
     this.#reserve(end - start + 2);
-    const chunk = this.#chunk;
-    let at = this.#at;
-    let classes = 0;
-    chunk[at++] = QUOTE;
-    for (let index = start; index < end; index++) {
-      const byte = bytes[index] as number;
-      classes |= BYTE_CLASS[byte] as number;
-      chunk[at++] = byte;
+    const words = this.#words;
+    const shift = this.#at + 1 - start;
+    let escapes = 0;
+    let index = start;
+    for (; index + 4 <= end; index += 4) {
+      const word = source.getInt32(index, true);
+      escapes |= escapesIn(word);
+      words.setInt32(index + shift, word, true);
     }
-    chunk[at++] = QUOTE;
-    if (classes >= 2 && !isUtf8(bytes.subarray(start, end)))
-      this.json(JSON.stringify(bytes.toString("utf8", start, end)));
-    else if (classes & 1) this.#escaped(bytes, start, end);
-    else this.#at = at;
+    for (; index < end; index++) {
+      const byte = source.getUint8(index);
+      escapes |= escapesIn(byte) & 0x80;
+      words.setUint8(index + shift, byte);
+    }
+    if (escapes !== 0) {
+      this.#escaped(source, start, end);
+      return;
+    }
+    words.setUint8(this.#at, QUOTE);
+    words.setUint8(end + shift, QUOTE);
+    this.#at = end + shift + 1;
   }
 
-  /** Writes `lead`, the zero-ended name at `start`, and a colon, in one pass where it can. Returns the index past the zero. */
-  bsonName(lead: number, bytes: Buffer, start: number): number {
-    this.#reserve(SHORT + 4);
-    const chunk = this.#chunk;
-    chunk[this.#at++] = lead;
-    let at = this.#at;
-    let index = start;
-    chunk[at++] = QUOTE;
-    for (
-      let byte = bytes[index] as number;
-      BYTE_CLASS[byte] === 0 && index < start + SHORT;
-      byte = bytes[++index] as number
-    ) {
-      chunk[at++] = byte;
+  /** Writes `lead`, the zero-ended name at `start` in a document that ends at `end`, and a colon. Returns the index past the zero. */
+  bsonName(lead: number, source: DataView, start: number, end: number): number {
+    this.#reserve(SHORT + 8);
+    const words = this.#words;
+    const shift = this.#at + 2 - start;
+    words.setUint16(this.#at, lead | (QUOTE << 8), true);
+    for (let index = start; index + 4 <= end && index < start + SHORT; index += 4) {
+      const word = source.getInt32(index, true);
+      const escapes = escapesIn(word);
+      words.setInt32(index + shift, word, true);
+      if (escapes === 0) continue;
+      index += (31 - Math.clz32(escapes & -escapes)) >> 3;
+      if (source.getUint8(index) !== 0) break;
+      words.setUint16(index + shift, NAME_END, true);
+      this.#at = index + shift + 2;
+      return index + 1;
     }
-    if (bytes[index] === 0) {
-      chunk[at++] = QUOTE;
-      chunk[at++] = COLON;
-      this.#at = at;
-    } else {
-      index = bytes.indexOf(0, index);
-      this.utf8(bytes, start, index);
-      this.byte(COLON);
-    }
-    return index + 1;
+    return this.#rareName(lead, source, start);
+  }
+
+  /** Replaces each invalid sequence with U+FFFD, in what was written since `length` was `from`. */
+  mendUtf8(from: number): void {
+    const written = this.#chunk.subarray(this.#start + from, this.#at);
+    if (isUtf8(written)) return;
+    this.#at = this.#start + from;
+    this.json(written.toString());
+  }
+
+  #rareName(lead: number, source: DataView, start: number): number {
+    let end = start;
+    while (source.getUint8(end) !== 0) end++;
+    this.byte(lead);
+    this.utf8(source, start, end);
+    this.ascii(":");
+    return end + 1;
   }
 
   /** From byte to byte, since a string in between would hold a large value twice more. */
-  #escaped(bytes: Buffer, start: number, end: number): void {
+  #escaped(source: DataView, start: number, end: number): void {
     let length = 2;
-    for (let index = start; index < end; index++) length += ESCAPES[bytes[index] as number]?.length ?? 1;
+    for (let index = start; index < end; index++) length += ESCAPES[source.getUint8(index)]?.length ?? 1;
     this.#reserve(length);
     const chunk = this.#chunk;
     let at = this.#at;
     chunk[at++] = QUOTE;
     for (let index = start; index < end; index++) {
-      const byte = bytes[index] as number;
+      const byte = source.getUint8(index);
       const spelt = ESCAPES[byte];
       if (spelt === undefined) chunk[at++] = byte;
       else for (let each = 0; each < spelt.length; each++) chunk[at++] = spelt.charCodeAt(each);
@@ -171,7 +199,7 @@ export class JsonWriter {
     chunk[at++] = QUOTE;
     for (let index = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);
-      if (code > 0x7f || BYTE_CLASS[code] !== 0) return false;
+      if (code > 0x7f || ESCAPES[code] !== undefined) return false;
       chunk[at++] = code;
     }
     chunk[at++] = QUOTE;
@@ -180,8 +208,7 @@ export class JsonWriter {
   }
 
   #reserve(bytes: number): void {
-    if (this.#at + bytes > this.#chunk.length)
-      this.#moveTo(Math.max(CHUNK_BYTES, Math.ceil((this.length + bytes) * GROWTH)));
+    if (this.#at + bytes > this.#end) this.#moveTo(Math.max(CHUNK_BYTES, Math.ceil((this.length + bytes) * GROWTH)));
   }
 
   #moveTo(sizeBytes: number): void {
@@ -189,5 +216,7 @@ export class JsonWriter {
     this.#at = this.#chunk.copy(chunk, 0, this.#start, this.#at);
     this.#start = 0;
     this.#chunk = chunk;
+    this.#words = wordsOf(chunk);
+    this.#end = sizeBytes;
   }
 }

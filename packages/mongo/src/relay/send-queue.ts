@@ -1,6 +1,6 @@
 import type { PublishedEnds, Store } from "@kova-feed/log";
 import { Outbox, Queue, type QueuedMessage, Sender, type SenderOptions } from "@kova-feed/log";
-import { AbortScope, type OutageTracker } from "@kova-feed/runtime";
+import { AbortScope, clock, type OutageTracker } from "@kova-feed/runtime";
 
 /** Reading waits above this: the oplog is the relay's spool. */
 const FULL_AT_BYTES = 4 * 2 ** 20;
@@ -66,8 +66,10 @@ export class SendQueue implements Disposable {
     this.#runSteps();
   }
 
-  room(): Promise<void> {
-    return this.#until(() => !this.full);
+  async room(): Promise<void> {
+    await this.#until(() => !this.full);
+    // The next request must be on the wire before the caller keeps the thread busy, or Iggy idles meanwhile.
+    await clock.nextTurn();
   }
 
   flushed(): Promise<void> {

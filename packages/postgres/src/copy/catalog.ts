@@ -37,6 +37,7 @@ export interface Catalog {
 }
 
 const SERVER = `select current_setting('server_version_num')::int / 10000 as version, current_user as user,
+  current_database() as database,
   current_setting('server_encoding') as encoding, n.oid is not null as "hasSchema",
   coalesce(has_schema_privilege(n.oid, 'usage'), true) as "mayUse",
   coalesce(has_schema_privilege(n.oid, 'create'), has_database_privilege(current_database(), 'create')) as "mayCreate"
@@ -68,7 +69,7 @@ function missingColumns({ columns }: Table, relation: Relation): Column[] {
 export async function inspect(sql: Sql, plan: Plan): Promise<Catalog> {
   const { schema, tables, stagingTable } = plan;
   const [server] = (await sql.query(SERVER, [schema])).rows;
-  const { version, encoding, user, hasSchema } = server;
+  const { version, encoding, user, database, hasSchema } = server;
   if (version < LEAST_VERSION)
     throw badTarget(`The target is PostgreSQL ${version}.`, `Use ${LEAST_VERSION} or later.`);
   if (encoding !== "UTF8") {
@@ -84,7 +85,11 @@ export async function inspect(sql: Sql, plan: Plan): Promise<Catalog> {
   const relations = new Map(found.map((relation) => [relation.name, relation]));
   for (const table of tables) requireOwn(plan, table, relations);
   const forbidden = (what: string, grant: string) =>
-    new FeedError("FORBIDDEN", `The PostgreSQL user ${quoted(user)} may not ${what}.`, `Run: ${grant} ${quoted(user)}`);
+    new FeedError(
+      "FORBIDDEN",
+      `The PostgreSQL user ${quoted(user)} may not ${what}.`,
+      `Run in the database ${quoted(database)}: ${grant} ${quoted(user)}`,
+    );
   if (!server.mayUse || (!server.mayCreate && found.length < names.length)) {
     throw hasSchema
       ? forbidden(`create tables in the schema ${quoted(schema)}`, `GRANT USAGE, CREATE ON SCHEMA ${quoted(schema)} TO`)
