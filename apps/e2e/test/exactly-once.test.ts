@@ -176,6 +176,15 @@ describe.for(Object.keys(TARGETS))("G11: in %s", (name) => {
     },
   );
 
+  test.for(["commit", "rollback"])("a write that was queued behind a handler's own %s is not kept", async (end) => {
+    await publish("a");
+    const listener = await posting({}, ({ id }, { tx }) =>
+      Promise.allSettled([books.ends[end](tx), books.add(tx, id)]),
+    );
+    await expect(listener.done).rejects.toMatchObject({ code: "BAD_OPTION" });
+    expect(await books.effects()).toEqual([]);
+  });
+
   test("a call that passes timeoutMs is rolled back, and what it writes later is refused", async () => {
     await publish("a");
     let late;

@@ -42,6 +42,12 @@ export class Connection implements Disposable {
     });
   }
 
+  /** Nothing more is sent, from this instant. */
+  cut(): void {
+    this.broken ??= new Error("The connection was closed.");
+    this.client.connection.stream.destroy();
+  }
+
   [Symbol.dispose](): void {
     this.client.release(this.broken);
     // A client that is being destroyed can still emit its error.

@@ -137,7 +137,10 @@ async function guarded(connection: Connection, work: (tx: PoolClient) => Promise
   const { client } = connection;
   let state: "open" | "ended by the handler" | "over" = "open";
   const onReady = ({ status }: { status: string }) => {
-    if (status === "I") state = "ended by the handler";
+    if (status !== "I") return;
+    state = "ended by the handler";
+    // A statement may already wait in the client's queue.
+    connection.cut();
   };
   const refuse = () => {
     if (state === "open") state = "ended by the handler";

@@ -26,8 +26,7 @@ function candidatesAt(document: unknown, steps: readonly string[]): unknown[] {
       if (!isPlain(holder) || !Object.hasOwn(holder, step)) return;
       const value = holder[step];
       if (!isLast) next.add(value);
-      else if (Array.isArray(value)) for (const each of value) candidates.push(each);
-      else candidates.push(value);
+      else for (const each of Array.isArray(value) ? [value, ...value] : [value]) candidates.push(each);
     };
     for (const value of reached) {
       if (!Array.isArray(value)) enter(value);
@@ -77,10 +76,26 @@ const $mod: typeof query.$mod = (selector, operand) => {
   });
 };
 
+/** mingo's own looks only at an array's elements, so `{ $in: [[]] }` would miss an empty one. */
+const $in: typeof query.$in = (selector, operand, options) => {
+  const [builtIn, lists] = [query.$in(selector, operand, options), (operand as unknown[]).filter(Array.isArray)];
+  if (lists.length === 0) return builtIn;
+  const [steps, isListed] = [selector.split("."), query.$in("arrays", lists, options)];
+  // The null keeps mingo from unwrapping a list that holds one array.
+  return (document) => builtIn(document) || isListed({ arrays: [null, ...candidatesAt(document, steps)] });
+};
+
+const $nin: typeof query.$nin = (...args) => {
+  const isIn = $in(...args);
+  return (document) => !isIn(document);
+};
+
 const context = Context.init({
   expression,
   query: {
     ...query,
+    $in,
+    $nin,
     $mod,
     $gt: acrossNumbers(query.$gt, (value, bound) => value > bound),
     $gte: acrossNumbers(query.$gte, (value, bound) => value >= bound),
