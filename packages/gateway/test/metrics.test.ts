@@ -44,7 +44,7 @@ test("a scrape is answered before a call to a frozen Iggy has timed out", async 
   proxy.break("hold_replies");
   await expect.poll(async () => (await metrics()).healthy).toBe(0);
   expect(await metrics()).toMatchObject(DOWN);
-  expect(JSON.stringify(kit.logger)).not.toContain("UNREACHABLE");
+  expect(JSON.stringify(kit.logger)).not.toContain("no answer in");
   proxy.heal();
 });
 

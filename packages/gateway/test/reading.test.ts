@@ -157,6 +157,7 @@ test("a token guards everything but the page, the API's description and /healthz
     "snapshots",
     "limit",
     "wait",
+    "times",
   ]);
 });
 
