@@ -1,10 +1,20 @@
 import { existsSync, readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
 const packages = fileURLToPath(new URL("packages", import.meta.url));
 const core = readdirSync(`${packages}/core`);
 const hasSdk = existsSync(new URL("node_modules/apache-iggy", import.meta.url));
+
+/** On a new machine vitest starts the largest files first. These are small and slow, and would run last, on one core. */
+const SLOWEST = /\/(faults|bench|mutations|simulate)\.test\.ts$/;
+
+class SlowestFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).toSorted((a, b) => SLOWEST.test(b.moduleId) - SLOWEST.test(a.moduleId));
+  }
+}
 
 export default defineConfig({
   // Vite would put a module that throws in the place of a missing optional peer. It must be "not found", as in Node.
@@ -26,6 +36,7 @@ export default defineConfig({
     include: ["{packages,packages/core,apps}/*/test/**/*.test.ts"],
     globalSetup: "packages/core/testkit/test/install-servers.ts",
     maxWorkers: 2,
+    sequence: { sequencer: SlowestFirst },
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 60_000, interval: 25 } },

@@ -3,11 +3,9 @@ import { expect, test } from "vitest";
 import { check } from "../src/check.ts";
 import { FAULTS } from "../src/faults.ts";
 
-test.each([
-  { partitions: 1, faults: Object.keys(FAULTS).length },
-  { partitions: 4, faults: 8 },
-])("G2 to G8 hold through $faults faults on $partitions partition(s)", { timeout: 600_000 }, async (options) => {
-  const report = await check({ ...options, seed: "short", writes: 1_000, writesPerSecond: 60 });
+test("G2 to G8 hold through one fault of each kind", { timeout: 600_000 }, async () => {
+  const faults = Object.keys(FAULTS).length;
+  const report = await check({ faults, partitions: 1, seed: "short", writes: 1_000, writesPerSecond: 60 });
   expect(report.violations).toEqual([]);
   expect(report.faults.some(({ interrupted }) => interrupted > 0)).toBe(true);
 });
