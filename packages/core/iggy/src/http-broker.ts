@@ -17,7 +17,8 @@ import { clock } from "@kova-feed/runtime";
 import pLimit from "p-limit";
 import { type HttpClient, isMissingRoute, type Request } from "./http-client.ts";
 import { REPLIES } from "./http-replies.ts";
-import { messagesOf, type PollReply, sendBody } from "./http-wire.ts";
+import { sendBody } from "./http-wire.ts";
+import { messagesOf, type PollReply, scanMessages } from "./poll-reply.ts";
 import { createWithStream, refusalIn } from "./refusals.ts";
 import { isDurable, limitsOn08, retentionOf, topicOptions } from "./topic-options.ts";
 
@@ -193,17 +194,17 @@ export class HttpBroker implements Omit<Broker, "nodes" | "mayLag" | "send"> {
     const get = async (route: string) => {
       const path = `${this.#path(topic)}/messages${route}`;
       const action = `read the topic "${topic}"`;
-      return messagesOf(
-        (await this.#call({
-          method: "GET",
-          path,
-          action,
-          signal,
-          timeoutMs: timeoutMs + waitMs,
-          maxBytes,
-          isReply: REPLIES.polled,
-        })) as PollReply,
-      );
+      const reply = await this.#call<Message[] | PollReply>({
+        method: "GET",
+        path,
+        action,
+        signal,
+        timeoutMs: timeoutMs + waitMs,
+        maxBytes,
+        isReply: REPLIES.polled,
+        scan: scanMessages,
+      });
+      return Array.isArray(reply) ? reply : messagesOf(reply);
     };
     const deferred = (bytes: number) =>
       get(`/deferred?${query}&wait_us=${Math.round(waitMs * 1000)}&min_count=1&max_bytes=${bytes}`);

@@ -18,6 +18,8 @@ export interface Request extends Exchange {
   /** Completes "Iggy refused to …". */
   action: string;
   isReply: ReplyTest;
+  /** A quicker way than parsing to read a 200, which also proves it to be Iggy's. It may give up with undefined. */
+  scan?(text: string): unknown;
 }
 
 /** One login. A restart of the server ends it. */
@@ -86,6 +88,8 @@ export class HttpClient {
 
   async call<T>(token: string | undefined, request: Request): Promise<T> {
     const { status, text } = await this.#exchange(request, token);
+    const scanned = status === 200 && request.scan?.(text);
+    if (scanned) return scanned as T;
     const body = text === "" ? undefined : (parseJson(text) ?? text);
     if (status >= 200 && status < 300 && request.isReply(body, status)) return body as T;
     if (status === 401 && token) throw this.lapsed();

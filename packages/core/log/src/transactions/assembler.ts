@@ -272,6 +272,9 @@ export class TransactionAssembler {
       }
       for (const { partition } of unit.members) this.#advance(this.#lane(partition), candidates);
       if (!isDropped) this.#out.push(this.#entryOf(unit));
+      // Dead objects that have grown old would otherwise keep every later record from being collected young.
+      for (const member of unit.members) member.next = member.previous = undefined;
+      unit.members = [];
     }
   }
 

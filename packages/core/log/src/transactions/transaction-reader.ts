@@ -71,6 +71,7 @@ export class TransactionReader {
   readonly #knownAtMs = new WeakMap<WaitingNotice, number>();
   readonly #arrivals = new WaitList();
   #latestStamp = 0;
+  #hasPolled = false;
   #relaysListedAtMs = clock.now();
 
   constructor(from: StoredTopicCursor, options: TransactionReaderOptions) {
@@ -104,7 +105,10 @@ export class TransactionReader {
         yield assembler.take();
         throw error;
       }
-      this.#abandonment.judge((moment) => this.#isPast(moment));
+      // A verdict looks at every open transaction, which is too much for each slice of a page.
+      const isJudged = this.#hasPolled || this.#abandonment.pausedAfterStamp < Infinity;
+      this.#hasPolled = false;
+      if (isJudged) this.#abandonment.judge((moment) => this.#isPast(moment));
       const [entries, after] = [assembler.take(), assembler.cursor];
       const hasMoved =
         after.notices !== last.notices || after.partitions.some((each, at) => each !== last.partitions[at]);
@@ -114,7 +118,7 @@ export class TransactionReader {
       last = after;
       yield entries;
       // Only listing the relays can fail, and that is tried again.
-      await this.#reportWaiting().catch(() => {});
+      if (isJudged) await this.#reportWaiting().catch(() => {});
     }
   }
 
@@ -146,6 +150,7 @@ export class TransactionReader {
         partition.items.push(item);
         this.#latestStamp = Math.max(this.#latestStamp, stampOf(item));
       }
+      this.#hasPolled ||= state.isNewPage;
       Object.assign(partition, { state: "idle", end: state.end });
     }
     return true;

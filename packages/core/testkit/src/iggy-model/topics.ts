@@ -27,8 +27,9 @@ export class Partition {
   append(messages: Omit<StoredMessage, "header">[]): void {
     this.#lastTimestamp = Math.max(this.#lastTimestamp + 1, clock.wallTime() * 1000);
     for (const { payload, user_headers } of messages) {
-      const header = { offset: this.nextOffset++, timestamp: this.#lastTimestamp };
-      this.messages.push({ header, payload, user_headers });
+      // In the real server's layout, which readers scan.
+      const header = { checksum: 0, id: 0, offset: this.nextOffset++, timestamp: this.#lastTimestamp, reserved: 0 };
+      this.messages.push({ header, payload, user_headers: user_headers ?? [] });
     }
     this.appended.wake();
   }
