@@ -4,7 +4,9 @@ import { listen } from "@kova-feed/listener";
 import { job, measureUntilStopped } from "./meter.ts";
 
 const { config, groups = 1 } = job;
-const join = (index: number) => listen({ config, group: `idle-${index}`, onChange() {} });
-const listeners = await Promise.all([...Array(groups).keys()].map(join));
+const listeners = [];
+// In turn: creating hundreds of topics at the same moment is a load of its own.
+for (let index = 0; index < groups; index++)
+  listeners.push(await listen({ config, group: `idle-${index}`, onChange() {} }));
 measureUntilStopped(() => 0);
 await Promise.all(listeners.map(({ done }) => done));

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { readLease } from "@kova-feed/lease";
+import { until } from "@kova-feed/testkit";
 import { enter, leaveCheckpoint, measure, openArena, type Plan, scaled, stopAndRead } from "../arena.ts";
 import { createOrders, writeBacklog } from "../backlog.ts";
 import { type Row, spreadOf } from "../rows.ts";
@@ -13,7 +14,7 @@ export async function idleGroups(plan: Plan): Promise<Row[]> {
     await using arena = await openArena();
     const { config } = await arena.feed({ partitions: 16 });
     const child = enter("idle-groups", { config, events: 0, groups });
-    await child.prints("ready");
+    await until("every group has joined", () => child.stderr.includes("ready"), 300_000);
     await sleep(10_000 * plan.scale);
     child.process.kill("SIGUSR2");
     await sleep(20_000 * plan.scale);
