@@ -7,7 +7,7 @@ import { setMaxListeners } from "node:events";
 import { type CallOptions, DEFAULT_TIMEOUT_MS } from "@kova-feed/log";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { clock, WaitList } from "@kova-feed/runtime";
-import { isNotLeader } from "../refusals.ts";
+import { isNotLeader, unreachable } from "../refusals.ts";
 import type { Node } from "./node.ts";
 
 export interface Answer<T> {
@@ -17,6 +17,8 @@ export interface Answer<T> {
 
 /** A node that takes this much longer than the others counts as down, until it does answer. */
 const GRACE_MS = 300;
+/** A write is given up no sooner than this, since a node that is only busy counts as down for a moment too. */
+const LEAST_WAIT_FOR_WRITE_MS = 1_500;
 
 export const majorityOf = (nodes: readonly Node[]): number => (nodes.length >> 1) + 1;
 
@@ -36,7 +38,8 @@ export async function firstToAccept<T>(
   for (const node of nodes) {
     if (errors.has(node) && !isNotLeader(errors.get(node))) continue;
     try {
-      return { node, value: await node.ask(() => call(node), signal) };
+      const asking = node.ask(() => call(node), signal);
+      return { node, value: await (areAlike === false ? unlessSilent(node, asking) : asking) };
     } catch (error) {
       if (!isFeedError(error) || !(error.retriable || isMissing(error))) throw error;
       errors.set(node, error);
@@ -51,6 +54,18 @@ export async function firstToAccept<T>(
     "It goes on once a leader is elected. A new topic may need the node with replica id 0. Can every node be reached?";
   throw new FeedError("UNREACHABLE", "No node of Iggy that answers is the leader at present.", fix, {
     cause: error?.cause,
+  });
+}
+
+/** A frozen leader would hold a write for its whole timeout, long after the others have elected a new one. */
+function unlessSilent<T>(node: Node, asking: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const look = () => {
+      if (node.up) timer = clock.after(GRACE_MS, look);
+      else reject(unreachable(node.url.host, "it has stopped answering"));
+    };
+    let timer = clock.after(LEAST_WAIT_FOR_WRITE_MS, look);
+    asking.then(resolve, reject).finally(() => timer.cancel());
   });
 }
 
