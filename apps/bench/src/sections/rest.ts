@@ -10,7 +10,8 @@ const SHORT_LEASE_MS = 1_500;
 
 export async function idleGroups(plan: Plan): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const groups of [20, 200].map((count) => Math.ceil(count * plan.scale))) {
+  // About a hundred such groups fill two cores.
+  for (const groups of [20, 60].map((count) => Math.ceil(count * plan.scale))) {
     await using arena = await openArena();
     const { config } = await arena.feed({ partitions: 16 });
     const child = enter("idle-groups", { config, events: 0, groups });
