@@ -72,14 +72,16 @@ for (const [how, { begin, end }] of Object.entries(ABSENCES)) {
   for (const role of ["leader", "follower"] as const) {
     CLUSTER_FAULTS[`${how} an Iggy ${role}`] = async (rig, random) => {
       const server = await nodeWith(rig, role, random);
-      const atMs = nowMs();
+      const [atMs, before] = [nowMs(), rig.workload.acknowledged];
       await begin(server);
       await rig.flowing();
       await sleep(random() * 2_000);
+      // The fault is the whole absence, not its first instant.
+      const hit = rig.workload.acknowledged > before;
       await end(server);
       await caughtUp(rig);
       await rig.flowing();
-      return { atMs, hit: "listen", takeover: { ms: pauseSince(rig, atMs), limitMs: PAUSE_LIMIT_MS } };
+      return { atMs, hit, takeover: { ms: pauseSince(rig, atMs), limitMs: PAUSE_LIMIT_MS } };
     };
   }
 }
