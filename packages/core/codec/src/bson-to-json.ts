@@ -67,8 +67,10 @@ function writeArray(out: JsonWriter, source: Source, start: number, hidden: Hidd
     const value = valueAt(bytes, at);
     const inner = hidden && hiddenInElement(hidden, index);
     if (index > 0) out.byte(COMMA);
-    if (inner === REMOVED) out.ascii("null");
-    at = inner === REMOVED ? valueEnd(bytes, type, value) : writeValue(out, source, type, value, inner);
+    if (inner === REMOVED) {
+      out.ascii("null");
+      at = valueEnd(bytes, type, value);
+    } else at = writeValue(out, source, type, value, inner);
   }
   out.byte(0x5d);
 }

@@ -25,8 +25,9 @@ function candidatesAt(document: unknown, steps: readonly string[]): unknown[] {
     const enter = (holder: unknown) => {
       if (!isPlain(holder) || !Object.hasOwn(holder, step)) return;
       const value = holder[step];
-      if (!isLast) next.add(value);
-      else for (const each of Array.isArray(value) ? [value, ...value] : [value]) candidates.push(each);
+      if (!isLast) return void next.add(value);
+      candidates.push(value);
+      if (Array.isArray(value)) for (const each of value) candidates.push(each);
     };
     for (const value of reached) {
       if (!Array.isArray(value)) enter(value);
