@@ -7,7 +7,7 @@
 import type { CheckpointWrite, StoredCheckpoint, Target } from "@kova-feed/delivery";
 import { FeedError } from "@kova-feed/protocol";
 import { CHECKPOINTS_NAME, digestOf, sleep } from "@kova-feed/runtime";
-import type { Pool, PoolClient } from "pg";
+import type { Pool, PoolClient, QueryResult } from "pg";
 import { Connection } from "./connection.ts";
 import { qualified } from "./quoting.ts";
 import { errorFor, isPassing, sqlStateOf, unreachable } from "./refusals.ts";
@@ -25,6 +25,14 @@ function statementsFor(schema: string | undefined) {
     select: `select version, checkpoint from ${table} where key = $1`,
     insert: `insert into ${table} (key, version, checkpoint) values ($1, $2, $3) on conflict do nothing`,
     update: `update ${table} set version = $2, checkpoint = $3 where key = $1 and version = $4`,
+    /** For a query of several statements, which takes no parameters. */
+    updateInText: (
+      client: PoolClient,
+      ...values: [key: string, version: string, checkpoint: string, expected: string]
+    ) => {
+      const [key, version, checkpoint, expected] = values.map((value) => client.escapeLiteral(value));
+      return `update ${table} set version = ${version}, checkpoint = ${checkpoint} where key = ${key} and version = ${expected}`;
+    },
   };
 }
 type Statements = ReturnType<typeof statementsFor>;
@@ -33,6 +41,7 @@ const GUARD = "declare kova_feed_guard cursor with hold for select 1 / (random()
 const COMMIT = "close kova_feed_guard; commit";
 /** The first half of each advisory lock's key: "kova". */
 const LOCK_CLASS = 0x6b6f7661;
+const tryLock = (lockId: number) => `pg_try_advisory_xact_lock(${LOCK_CLASS}, ${lockId})`;
 const END_RIVAL = `select pg_terminate_backend(pid) from pg_locks
   where locktype = 'advisory' and granted and classid = $1 and objid = $2 and objsubid = 2 and pid <> pg_backend_pid()
   and database = (select oid from pg_database where datname = current_database())`;
@@ -42,7 +51,7 @@ const IN_FAILED_TRANSACTION = "25P02";
 const NO_SUCH_CURSOR = "34000";
 /** Two members that create the table at once. */
 const CREATED_BY_ANOTHER = ["23505", "42P07", "42710"];
-const WAIT_FOR_RIVAL_MS = [10, 40, 150, 300, 500];
+const WAIT_FOR_RIVAL_MS = [0, 10, 40, 150, 300, 500];
 const ROLLBACK_WITHIN_MS = 1_000;
 
 /**
@@ -97,39 +106,46 @@ async function commit(
   }
 }
 
-/** False if the row is not as expected. */
+/** False if the row is not as expected. One round trip does it, unless the row is new or a rival is at it. */
 async function begin(
   connection: Connection,
   sql: Statements,
   { key, version, checkpoint, expected }: CheckpointWrite,
 ): Promise<boolean> {
   const lockId = Number.parseInt(digestOf(key).slice(0, 7), 16);
-  const lock = `select pg_try_advisory_xact_lock(${LOCK_CLASS}, ${lockId}) as locked`;
-  const results = (await connection.query(`begin; ${GUARD}; ${lock}`)) as unknown as { rows: { locked: boolean }[] }[];
-  let locked = results.at(-1)?.rows[0]?.locked;
-  for (const waitMs of WAIT_FOR_RIVAL_MS) {
-    if (locked) break;
-    await sleep(waitMs);
-    locked = (await connection.query(lock)).rows[0].locked;
-  }
-  if (!locked) {
-    // Only the lease's holder commits, so this is a deposed member's transaction, and its locks would block ours.
-    await connection.query(END_RIVAL, [LOCK_CLASS, lockId]).catch(() => {});
-    const reason = "An earlier member of the group still has a transaction open in PostgreSQL.";
-    throw new FeedError(
-      "BUSY",
-      reason,
-      "It is ended, if it is this user's. If that lasts, end it with pg_terminate_backend.",
-    );
-  }
-  const values = [key, version, checkpoint];
-  const writing =
-    expected === undefined ? connection.query(sql.insert, values) : connection.query(sql.update, [...values, expected]);
-  const written = await writing.catch((error) => {
+  const opening = ["begin", GUARD];
+  if (expected !== undefined)
+    opening.push(`${sql.updateInText(connection.client, key, version, checkpoint, expected)} and ${tryLock(lockId)}`);
+  try {
+    const [, , updated] = (await connection.query(opening.join("; "))) as unknown as QueryResult[];
+    if (updated?.rowCount === 1) return true;
+    await lock(connection, lockId);
+    const values = [key, version, checkpoint];
+    const writing =
+      expected === undefined
+        ? connection.query(sql.insert, values)
+        : connection.query(sql.update, [...values, expected]);
+    return (await writing).rowCount === 1;
+  } catch (error) {
     // As after a restore from before the table was made. The next read makes it again.
-    if (sqlStateOf(error) !== UNDEFINED_TABLE) throw error;
-  });
-  return written?.rowCount === 1;
+    if (sqlStateOf(error) === UNDEFINED_TABLE) return false;
+    throw error;
+  }
+}
+
+async function lock(connection: Connection, lockId: number): Promise<void> {
+  for (const waitMs of WAIT_FOR_RIVAL_MS) {
+    if (waitMs > 0) await sleep(waitMs);
+    if ((await connection.query(`select ${tryLock(lockId)} as locked`)).rows[0].locked) return;
+  }
+  // Only the lease's holder commits, so this is a deposed member's transaction, and its locks would block ours.
+  await connection.query(END_RIVAL, [LOCK_CLASS, lockId]).catch(() => {});
+  const reason = "An earlier member of the group still has a transaction open in PostgreSQL.";
+  throw new FeedError(
+    "BUSY",
+    reason,
+    "It is ended, if it is this user's. If that lasts, end it with pg_terminate_backend.",
+  );
 }
 
 /** Once the transaction is over, a statement would take effect by itself, so `tx` sends none. */

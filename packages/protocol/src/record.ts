@@ -54,7 +54,7 @@ export function idempotencyKeyOf(record: Identified): string {
 
 /** Two shards can hold one `_id`, and write both at one lsn. `shardKey` is from the message's second header. */
 export function idempotencyKeyInShard({ op, lsn, ns, id }: Identified, shardKey: string | undefined): string {
-  const text = `${op}:${lsn}:${JSON.stringify(ns)}:${JSON.stringify(id)}${shardKey ? `:${shardKey}` : ""}`;
+  const text = `${op}:${JSON.stringify(lsn)}:${JSON.stringify(ns)}:${JSON.stringify(id)}${shardKey ? `:${shardKey}` : ""}`;
   return text.length <= 255 ? text : `${op}:${lsn}:${createHash("sha256").update(text).digest("hex")}`;
 }
 

@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import type { Op } from "@kova-feed/protocol";
+import { digitsOf } from "@kova-feed/runtime";
 import type { JsonWriter } from "./json-writer.ts";
 
 /** A record as bytes, with the places at which it can be cut. */
@@ -50,7 +51,7 @@ export function encodeRecord<Input extends { op: Op; ns: string }>(
 }
 
 export function endingOf(lsn: number, snapshot = false): string {
-  return snapshot ? `,"lsn":${lsn},"snapshot":true}` : `,"lsn":${lsn}}`;
+  return `,"lsn":${digitsOf(lsn)}${snapshot ? ',"snapshot":true}' : "}"}`;
 }
 
 /** What a transaction's first and last write to one document come to. Undefined if it never existed outside. */

@@ -1,4 +1,5 @@
 // How each BSON value is spelt in relaxed Extended JSON. The hook and the relay both write through these.
+import { digitsOf } from "@kova-feed/runtime";
 import type { JsonWriter } from "./json-writer.ts";
 
 const LAST_ISO_DATE_MS = 253_402_300_799_999;
@@ -13,7 +14,7 @@ export function writeDouble(out: JsonWriter, value: number): void {
   else if (Math.abs(value) > 2 ** 53) out.ascii(value.toExponential());
   else if (Math.abs(value) < 1e7 && Math.round(value * 100) / 100 === value)
     writeHundredths(out, Math.round(value * 100));
-  else out.ascii(`${value}`);
+  else out.ascii(digitsOf(value));
 }
 
 /** Most doubles in business data are amounts, and this spells them as JavaScript does at a fraction of its cost. */

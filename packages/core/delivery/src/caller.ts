@@ -98,7 +98,9 @@ export class Caller<Cursor, Extra> {
       for (const { change, extra } of wanted) {
         // Several times quicker than a spread.
         const given = Object.assign({ signal, attempt: pending.failures + 1 }, extra, fields);
-        await this.#timed((signal) => onChange?.(change, Object.assign(given, { signal })));
+        const running = this.#timed((signal) => onChange?.(change, Object.assign(given, { signal })));
+        context.parseAhead?.();
+        await running;
       }
     }
     culprit.index = undefined;

@@ -42,6 +42,8 @@ export interface DeliveryContext<Cursor, Extra> {
   commit?:
     | ((reached: () => Reached<Cursor>, along: { work?: Work; givenUp?: Row["givenUp"] }) => Promise<boolean>)
     | undefined;
+  /** Set with `exactlyOnce`, where a partition's handlers run one by one and mostly wait for the target. */
+  parseAhead?: (() => void) | undefined;
   /** What the last member had decided for one change, and may have begun to carry out. */
   givenUp?(): Row["givenUp"];
   pauseMs?(failures: number, error: unknown): number;

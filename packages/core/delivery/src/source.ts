@@ -30,6 +30,8 @@ export interface Reader<Cursor, Extra> {
   locate: Locate;
   /** The next batch is asked for once there is room for it. */
   read(context: ReadContext): AsyncIterable<Iterable<SourceItem<Cursor, Extra>>>;
+  /** Does one record's share of a later read now, while the thread would only wait. */
+  parseAhead?(): void;
 }
 
 /** One partition, for as long as one member holds its lease. */

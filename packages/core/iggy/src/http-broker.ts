@@ -201,6 +201,8 @@ export class HttpBroker implements Omit<Broker, "nodes" | "mayLag" | "send"> {
         signal,
         timeoutMs: timeoutMs + waitMs,
         maxBytes,
+        // Every text in it is base64, and this is a plain copy.
+        encoding: "latin1",
         isReply: REPLIES.polled,
         scan: scanMessages,
       });

@@ -12,6 +12,7 @@ interface Exchange extends CallOptions {
   path: string;
   body?: Buffer | string;
   maxBytes?: number;
+  encoding?: "latin1";
 }
 
 export interface Request extends Exchange {
@@ -209,7 +210,7 @@ export class HttpClient {
       );
       signal?.addEventListener("abort", cancel);
       giveUp = this.#transport.send(
-        { method, path: this.#prefix + request.path, headers, body, maxBytes },
+        { method, path: this.#prefix + request.path, headers, body, maxBytes, encoding: request.encoding },
         (reply) => {
           finish();
           resolve(reply);

@@ -8,6 +8,8 @@ export interface HttpRequest {
   body: Buffer | string | undefined;
   /** A longer reply fails with TOO_LARGE. */
   maxBytes: number;
+  /** Of the reply; default UTF-8. */
+  encoding?: "latin1" | undefined;
 }
 
 export interface HttpReply {
@@ -29,7 +31,7 @@ export interface Transport {
 export function networkTransport(url: URL): Transport {
   const pool = new Pool(url.origin, { connections: 160, headersTimeout: 0, bodyTimeout: 0 });
   return {
-    send({ maxBytes, ...request }, onReply, onError) {
+    send({ maxBytes, encoding, ...request }, onReply, onError) {
       const chunks: Buffer[] = [];
       let [status, sizeBytes] = [0, 0];
       let controller: Dispatcher.DispatchController | undefined;
@@ -47,7 +49,7 @@ export function networkTransport(url: URL): Transport {
           if (sizeBytes > maxBytes) reading.abort(replyTooLarge());
           else chunks.push(chunk);
         },
-        onResponseEnd: () => onReply({ status, text: Buffer.concat(chunks).toString() }),
+        onResponseEnd: () => onReply({ status, text: Buffer.concat(chunks).toString(encoding) }),
         onResponseError: (_, error) => onError(error),
       });
       return (why) => {

@@ -10,3 +10,11 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+/**
+ * The same text as `${value}`, for a finite number that is seldom spelt twice. V8 caches what a template spells, in a part of
+ * the heap that it rarely collects. With one such number for each record, a busy process grows by tens of megabytes.
+ */
+export function digitsOf(value: number): string {
+  return JSON.stringify(value);
+}

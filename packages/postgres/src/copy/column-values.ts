@@ -7,7 +7,7 @@ import type { ColumnType, Json } from "@kova-feed/protocol";
 import { isObject } from "@kova-feed/runtime";
 
 /** Undefined if the value does not fit. */
-type Conversion = (value: Json) => Json | undefined;
+export type Conversion = (value: Json) => Json | undefined;
 
 const NUMBER = /^(-?\d{1,400}(\.\d{1,400})?([eE][+-]?\d{1,4})?|NaN|-?Infinity)$/;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;

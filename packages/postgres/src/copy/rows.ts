@@ -3,8 +3,8 @@
 import { valueAt } from "@kova-feed/delivery";
 import type { Change } from "@kova-feed/listener";
 import type { Json } from "@kova-feed/protocol";
-import { digestOf, isObject, parseJson } from "@kova-feed/runtime";
-import { CONVERSIONS } from "./column-values.ts";
+import { digestOf, digitsOf, isObject, parseJson } from "@kova-feed/runtime";
+import { CONVERSIONS, type Conversion } from "./column-values.ts";
 import type { Table } from "./plan.ts";
 
 /** What could not be stored as it is. */
@@ -55,20 +55,35 @@ function idText(id: Json, json: string): string {
 function publishedImage({ ns, id, lsn, snapshot }: Change, json: string): string | undefined {
   if (!snapshot) return undefined;
   const opening = `{"op":"insert","ns":${JSON.stringify(ns)}${BEFORE_ID}${JSON.stringify(id)}${AFTER_ID}{},"after":`;
-  const ending = `,"lsn":${lsn},"snapshot":true}`;
+  const ending = `,"lsn":${digitsOf(lsn)},"snapshot":true}`;
   return json.startsWith(opening) && json.endsWith(ending) ? json.slice(opening.length, -ending.length) : undefined;
 }
 
-export function rowOf({ columns }: Table, change: Change, idDigest: string, losses: Losses, json = ""): string {
+const columnReaders = new WeakMap<Table, { label: string; steps: string[]; convert: Conversion }[]>();
+
+/** Made once for each table, since every row needs them. */
+function readersOf(table: Table) {
+  const readers =
+    columnReaders.get(table) ??
+    table.columns.map(({ name, path, type }) => ({
+      label: `,${JSON.stringify(name)}:`,
+      steps: path.split("."),
+      convert: CONVERSIONS[type],
+    }));
+  columnReaders.set(table, readers);
+  return readers;
+}
+
+export function rowOf(table: Table, change: Change, idDigest: string, losses: Losses, json = ""): string {
   const { key, after, lsn, time } = change;
   let fields = "";
-  for (const { name, path, type } of columns) {
-    const value = valueAt(after, path.split(".")) ?? null;
-    const fitted = value === null ? null : CONVERSIONS[type](value);
+  for (const { label, steps, convert } of readersOf(table)) {
+    const value = valueAt(after, steps) ?? null;
+    const fitted = value === null ? null : convert(value);
     if (fitted === undefined) losses.misfits++;
-    fields += `,${JSON.stringify(name)}:${storable(fitted ?? null)}`;
+    fields += label + storable(fitted ?? null);
   }
-  const facts = `"lsn":${lsn},"changed_at":"${time.toISOString()}"`;
+  const facts = `"lsn":${digitsOf(lsn)},"changed_at":"${time.toISOString()}"`;
   const doc = storable(after, losses, publishedImage(change, json));
   return `{"doc":${doc},"id_digest":"\\${idDigest}","id":${storable(key)},${facts}${fields}}`;
 }

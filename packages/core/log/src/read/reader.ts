@@ -37,7 +37,12 @@ interface ReadOptions extends WalkOptions {
 /** Without `notices`, someone else reads them. */
 type Logs = Pick<PartitionLogs, "records"> & Partial<PartitionLogs>;
 type SplitRecord = Pick<FeedRecord, "ns" | "lsn" | "snapshot"> & { before: LogCursor };
-type OpenPage = Page & { noticesBefore: number; hasNotices?: boolean };
+type OpenPage = Page & {
+  noticesBefore: number;
+  hasNotices?: boolean;
+  /** Of the first of `messages`. */
+  parsed: Decoded[];
+};
 
 /** After a quiet second, the readers of one topic share their requests. */
 const AT_REST_FROM_PAUSE_MS = 50;
@@ -93,18 +98,25 @@ export class PartitionReader {
     const page = this.#page?.hasNotices ? this.#page : await this.#fetch(options);
     const { broke, atEnd, noticesBefore } = page;
     const messages = page.messages.splice(0, options.most ?? Infinity);
+    const parsed = page.parsed.splice(0, messages.length);
     const items: FeedItem[] = [];
     if (page.messages.length === 0) this.#page = undefined;
     if (broke) this.#goOnAfter(broke, items);
-    for (const message of messages) {
+    for (const [index, message] of messages.entries()) {
       this.#releaseNotices(message.offset, 0, items);
-      this.#accept(message, items);
+      this.#accept(message, parsed[index], items);
     }
     // A notice that was known before the end was found names an offset that this log will not reach.
     this.#releaseNotices(this.#recordCursor.next, atEnd ? noticesBefore : 0, items);
     if (atEnd) this.#reportBroken(this.#joiner.timedOut(), items);
     this.atEnd = atEnd && (this.#waiting.length === 0 || this.#mayBeBehind);
     return items;
+  }
+
+  /** Parses one more message of the page, so that a later read need not. */
+  parseAhead(): void {
+    const message = this.#page?.messages[this.#page.parsed.length];
+    if (message) this.#page?.parsed.push(decode(message.payload));
   }
 
   /** Reads until the signal aborts, retrying while Iggy is away. Polls fast while busy and slowly when idle. */
@@ -135,6 +147,7 @@ export class PartitionReader {
       this.#page ??= {
         ...(await this.#walker.read({ signal, restMs, waitMs: noticesBefore > 0 ? 0 : waitMs })),
         noticesBefore: this.#logs.records.mayLag ? 0 : noticesBefore,
+        parsed: [],
       };
       const { messages, atEnd } = this.#page;
       if (checkNotices || !atEnd || this.#notices?.isDue) {
@@ -151,7 +164,7 @@ export class PartitionReader {
     }
   }
 
-  #accept(message: Message & { decoded?: Decoded }, items: FeedItem[]): void {
+  #accept(message: Message & { decoded?: Decoded }, parsed: Decoded | undefined, items: FeedItem[]): void {
     const { offset, stamp } = message;
     const before = this.#recordCursor;
     const header = parseHeader(message.header);
@@ -159,7 +172,7 @@ export class PartitionReader {
     const moved: LogCursor = { next: offset + 1, stamp, marks: before.marks, headerlessAt: before.headerlessAt };
     let whole: Decoded | undefined;
     if (!header || !before.marks.covers(header)) {
-      const decoded = message.decoded ?? decode(message.payload);
+      const decoded = parsed ?? message.decoded ?? decode(message.payload);
       // Otherwise not: a message that has grown old would keep its record from being collected young.
       if (this.#logs.records.isShared) message.decoded = decoded;
       whole = this.#join(decoded, header, { before, stamp }, items);

@@ -1,11 +1,11 @@
-import { digestOf, randomText } from "@kova-feed/runtime";
+import { digestOf, digitsOf, randomText } from "@kova-feed/runtime";
 /** The part of a header that all of an origin's messages share. */
 export function headerPrefix(origin: string, generation: number): string {
   return `1 ${origin} ${generation}`;
 }
 
 export function formatHeader(prefix: string, major: number, minor: number, timeMs: number): string {
-  return `${prefix} ${major} ${minor} ${timeMs}`;
+  return `${prefix} ${digitsOf(major)} ${digitsOf(minor)} ${digitsOf(timeMs)}`;
 }
 
 export function newHookOrigin(): string {
