@@ -12,7 +12,7 @@ import { qualified } from "../quoting.ts";
 import { sqlStateOf } from "../refusals.ts";
 import type { Sql } from "./catalog.ts";
 import type { Plan } from "./plan.ts";
-import { sendRows, type TableWriter } from "./table-writer.ts";
+import { SENT_LINES, sendRows, type TableWriter } from "./table-writer.ts";
 
 export interface Rows {
   count: number;
@@ -42,7 +42,7 @@ export class Staging {
 
   write(sql: Sql, ns: string, rows: Iterable<string>): Promise<void> {
     const text = `insert into ${this.#name} select $2, (e ->> 'id_digest')::bytea, 'write', e
-      from jsonb_array_elements($1::jsonb) e ${REPLACING}`;
+      from ${SENT_LINES} cross join cast(line as jsonb) e ${REPLACING}`;
     return sendRows(sql, text, rows, ns);
   }
 
@@ -51,7 +51,7 @@ export class Staging {
     const [kept, loaded] = ["t", "x"].map((alias) => content.map((column) => `${alias}.${column}`));
     const text = `insert into ${this.#name}
       select $2, x.id_digest, case when c.same then 'keep' else 'load' end, case when c.same then null else e.fields end
-      from jsonb_array_elements($1::jsonb) e(fields) cross join jsonb_to_record(e.fields) ${asRow}
+      from ${SENT_LINES} cross join cast(line as jsonb) e(fields) cross join jsonb_to_record(e.fields) ${asRow}
       left join lateral (select (${kept}) is not distinct from (${loaded}) from ${name} t where t.id_digest = x.id_digest limit 1) c(same) on true
       on conflict do nothing`;
     return sendRows(sql, text, rows, table.ns);

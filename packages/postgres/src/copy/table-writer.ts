@@ -5,8 +5,11 @@ import { sqlStateOf } from "../refusals.ts";
 import type { Sql } from "./catalog.ts";
 import type { Plan, Table } from "./plan.ts";
 
-/** Far below the 256 MB that one `jsonb` value holds. */
 const STATEMENT_LENGTH = 4 * 2 ** 20;
+/** No JSON text holds it. Parsing row by row is quicker for PostgreSQL than parsing one array. */
+const BETWEEN_ROWS = "\x1e";
+/** The rows that `sendRows` sends, each as the text `line`. */
+export const SENT_LINES = `string_to_table($1, chr(${BETWEEN_ROWS.charCodeAt(0)})) line`;
 /** Of a unique index, and of an exclusion constraint. */
 const COLLISIONS = ["23505", "23P01"];
 
@@ -14,10 +17,10 @@ const HISTORY_TYPES =
   "op text, id text, before jsonb, after jsonb, lsn bigint, changed_at timestamptz, transaction_id text, context jsonb";
 const HISTORY_COLUMNS = HISTORY_TYPES.replace(/ \w+(,|$)/g, "$1");
 
-/** Runs the statement with the rows as a JSON array in `$1`, as often as their size needs. */
+/** Runs the statement with the rows in `$1`, as often as their size needs. */
 export async function sendRows(sql: Sql, text: string, rows: Iterable<string>, ...more: unknown[]): Promise<void> {
   const batch: string[] = [];
-  const send = () => sql.query(text, [`[${batch.splice(0).join()}]`, ...more]);
+  const send = () => sql.query(text, [batch.splice(0).join(BETWEEN_ROWS), ...more]);
   let length = 0;
   for (const row of rows) {
     if (batch.length > 0 && length + row.length > STATEMENT_LENGTH) await send();
@@ -26,6 +29,8 @@ export async function sendRows(sql: Sql, text: string, rows: Iterable<string>, .
   }
   if (batch.length > 0) await send();
 }
+
+const sentAs = (row: string) => `${SENT_LINES} cross join jsonb_to_record(line::jsonb) ${row}`;
 
 export class TableWriter {
   readonly table: Table;
@@ -74,7 +79,7 @@ export class TableWriter {
 
   /** `rows` has each by its id's digest. */
   async upsert(sql: Sql, rows: ReadonlyMap<string, string>): Promise<void> {
-    const write = () => sendRows(sql, this.upsertFrom(`jsonb_to_recordset($1::jsonb) ${this.asRow}`), rows.values());
+    const write = () => sendRows(sql, this.upsertFrom(sentAs(this.asRow)), rows.values());
     if (rows.size <= 1) return write();
     await this.despiteCollisions(sql, write, "id_digest = any($1::bytea[])", () => [[...rows.keys()]]);
   }
@@ -102,7 +107,7 @@ export class TableWriter {
 
   /** For a table that is being filled. A row that is there already is at least as new. */
   fill(sql: Sql, rows: Iterable<string>): Promise<void> {
-    const insert = `insert into ${this.name} (${this.#columns}) select * from jsonb_to_recordset($1::jsonb) ${this.asRow}
+    const insert = `insert into ${this.name} (${this.#columns}) select x.* from ${sentAs(this.asRow)}
       on conflict (id_digest) do nothing`;
     if (!this.hasHistory) return sendRows(sql, insert, rows);
     const history = this.historyFrom("select 'insert', id, '{}'::jsonb, doc, lsn, changed_at from added");
@@ -110,7 +115,7 @@ export class TableWriter {
   }
 
   addToHistory(sql: Sql, rows: Iterable<string>): Promise<void> {
-    const source = `jsonb_to_recordset($1::jsonb) x(${HISTORY_TYPES})`;
-    return sendRows(sql, `insert into ${this.#history} (${HISTORY_COLUMNS}) select * from ${source}`, rows);
+    const source = sentAs(`x(${HISTORY_TYPES})`);
+    return sendRows(sql, `insert into ${this.#history} (${HISTORY_COLUMNS}) select x.* from ${source}`, rows);
   }
 }

@@ -142,6 +142,14 @@ export class TransactionAssembler {
   add(partition: number, item: RecordItem | StrayItem, after: PartitionCursor): void {
     const lane = this.#lane(partition);
     const [, stamp] = item.id;
+    this.latestStamp = Math.max(this.latestStamp, stamp);
+    // The usual case needs no queues: a write that is in no transaction, with nothing waiting before it.
+    if (item.kind === "record" && !item.meta.transaction && this.origins.size === 0 && !lane.oldest) {
+      if (item.position) lane.marks = lane.marks.with(item.position);
+      this.move(partition, after);
+      this.#out.push({ kind: "records", id: this.#idOf(item, partition), items: [item], after: this.cursor });
+      return;
+    }
     const sizeBytes = item.kind === "record" ? item.json.length : item.payload.length;
     const unit = this.#unitFor(item, stamp);
     const { origin } = unit;
@@ -149,7 +157,6 @@ export class TransactionAssembler {
     unit.members.push(member);
     unit.sizeBytes += sizeBytes;
     this.#waitingBytes += sizeBytes;
-    this.latestStamp = Math.max(this.latestStamp, stamp);
     if (lane.newest) lane.newest.next = member;
     lane.oldest ??= member;
     lane.newest = member;
@@ -308,10 +315,14 @@ export class TransactionAssembler {
   #entryOf({ members }: Unit): Entry<TopicCursor> {
     if (members.length > 1) members.sort((a, b) => orderOf(a) - orderOf(b));
     const { item, partition } = members[0] as Member;
-    // Two partitions can hold the same offset and stamp.
-    const id: RecordItem["id"] = [item.id[0] * this.#lanes.length + partition, item.id[1]];
+    const id = this.#idOf(item, partition);
     if (item.kind === "stray") return { ...item, id, after: this.cursor };
     return { kind: "records", id, items: members.map((member) => member.item as RecordItem), after: this.cursor };
+  }
+
+  /** Two partitions can hold the same offset and stamp. */
+  #idOf({ id: [offset, stamp] }: RecordItem | StrayItem, partition: number): RecordItem["id"] {
+    return [offset * this.#lanes.length + partition, stamp];
   }
 }
 
