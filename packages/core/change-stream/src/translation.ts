@@ -35,6 +35,10 @@ export class RawEncoder {
     before: (_, { bytes, beforeAt }) => this.#image(bytes, beforeAt),
     after: (_, { bytes, afterAt }) => this.#image(bytes, afterAt),
   };
+  readonly #storedParts: RecordParts<RawWrite> = {
+    ...this.#parts,
+    after: (out, { bytes }) => writeBsonDocument(out, bytes, 0, this.#hidden),
+  };
 
   constructor(exactNumbers = false) {
     this.#exactNumbers = exactNumbers;
@@ -47,9 +51,9 @@ export class RawEncoder {
 
   /** A snapshot record. */
   encodeStored(ns: string, bytes: Buffer, lsn: number, hidden: Hidden): Encoded {
-    const parts = { ...this.#parts, after: (out: JsonWriter) => writeBsonDocument(out, bytes, 0, hidden) };
+    this.#hidden = hidden;
     const write = { op: "insert", ns, bytes, keyAt: 0, beforeAt: 0, afterAt: 0 } as const;
-    return encodeRecord(this.#out, parts, write, endingOf(lsn, true));
+    return encodeRecord(this.#out, this.#storedParts, write, endingOf(lsn, true));
   }
 
   /** From the insert that `annotate` made. Undefined for any other document, and for one past the limit. */

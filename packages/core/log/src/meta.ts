@@ -40,6 +40,8 @@ const storedMeta = TypeCompiler.Compile(
 );
 
 const NONE: Meta = {};
+/** All the records of a chunk have the same header. */
+let lastOfLoad: { text: string; meta: Meta } | undefined;
 
 export function formatMeta({ shardKey, transaction, cut, routed, load }: Meta): string | undefined {
   if (shardKey === undefined && !transaction && !load) return undefined;
@@ -58,7 +60,14 @@ export function formatMeta({ shardKey, transaction, cut, routed, load }: Meta): 
 
 /** Unknown fields are ignored, and so is a header that is malformed. */
 export function parseMeta(text: string | undefined): Meta {
-  const parsed = text === undefined ? undefined : parseJson(text);
+  if (text === undefined) return NONE;
+  if (text === lastOfLoad?.text) return lastOfLoad.meta;
+  const meta = metaIn(parseJson(text));
+  if (meta.load && !meta.transaction) lastOfLoad = { text, meta };
+  return meta;
+}
+
+function metaIn(parsed: unknown): Meta {
   if (!parsed || !storedMeta.Check(parsed)) return NONE;
   const { shardKey, txn, cut, routed, load } = parsed;
   return {

@@ -11,10 +11,13 @@ export function parseJson(text: string): unknown {
   }
 }
 
+let last = { value: 0, digits: "0" };
+
 /**
- * The same text as `${value}`, for a finite number that is seldom spelt twice. V8 caches what a template spells, in a part of
+ * The same text as `${value}`, for a finite number such as an lsn. V8 caches what a template spells, in a part of
  * the heap that it rarely collects. With one such number for each record, a busy process grows by tens of megabytes.
  */
 export function digitsOf(value: number): string {
-  return JSON.stringify(value);
+  if (value !== last.value) last = { value, digits: JSON.stringify(value) };
+  return last.digits;
 }

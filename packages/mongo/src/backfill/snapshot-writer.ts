@@ -64,6 +64,7 @@ export class SnapshotWriter {
     const { context, viaRouter, prefix, queue } = this.#options;
     const [lsn, hidden] = [lsnOf(point), context.redaction.hiddenIn(ns)];
     const ids = viaRouter ? documents.map((document) => idOf(document)) : [];
+    const usualMeta = formatMeta({ load });
     for (const [index, document] of documents.entries()) {
       const { payload, beforeAt } = this.#encoder.encodeStored(ns, document, lsn, hidden);
       const header = formatHeader(prefix, point.lsn, FIRST_SNAPSHOT_MINOR + this.next++, clock.wallTime());
@@ -71,7 +72,8 @@ export class SnapshotWriter {
       // among them stands for it.
       const hasTwin = [ids[index - 1], ids[index + 1]].some((id) => id?.equals(ids[index] as Buffer));
       const shardKey = hasTwin ? `twin${index - ids.findIndex((id) => id.equals(ids[index] as Buffer))}` : undefined;
-      queue.push({ kind: "record", payload, beforeAt, header, meta: formatMeta({ shardKey, load }) });
+      const meta = hasTwin ? formatMeta({ shardKey, load }) : usualMeta;
+      queue.push({ kind: "record", payload, beforeAt, header, meta });
     }
   }
 }

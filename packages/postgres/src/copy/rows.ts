@@ -59,6 +59,14 @@ function publishedImage({ ns, id, lsn, snapshot }: Change, json: string): string
   return json.startsWith(opening) && json.endsWith(ending) ? json.slice(opening.length, -ending.length) : undefined;
 }
 
+let lastTime = { ms: Number.NaN, text: "" };
+
+/** Rows that follow one another mostly share their millisecond. */
+function isoTextOf(time: Date): string {
+  if (time.getTime() !== lastTime.ms) lastTime = { ms: time.getTime(), text: time.toISOString() };
+  return lastTime.text;
+}
+
 const columnReaders = new WeakMap<Table, { label: string; steps: string[]; convert: Conversion }[]>();
 
 /** Made once for each table, since every row needs them. */
@@ -83,7 +91,7 @@ export function rowOf(table: Table, change: Change, idDigest: string, losses: Lo
     if (fitted === undefined) losses.misfits++;
     fields += label + storable(fitted ?? null);
   }
-  const facts = `"lsn":${digitsOf(lsn)},"changed_at":"${time.toISOString()}"`;
+  const facts = `"lsn":${digitsOf(lsn)},"changed_at":"${isoTextOf(time)}"`;
   const doc = storable(after, losses, publishedImage(change, json));
   return `{"doc":${doc},"id_digest":"\\${idDigest}","id":${storable(key)},${facts}${fields}}`;
 }

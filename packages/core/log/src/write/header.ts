@@ -5,7 +5,7 @@ export function headerPrefix(origin: string, generation: number): string {
 }
 
 export function formatHeader(prefix: string, major: number, minor: number, timeMs: number): string {
-  return `${prefix} ${digitsOf(major)} ${digitsOf(minor)} ${digitsOf(timeMs)}`;
+  return `${prefix} ${digitsOf(major)} ${minor} ${timeMs}`;
 }
 
 export function newHookOrigin(): string {
