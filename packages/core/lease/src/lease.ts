@@ -11,7 +11,8 @@ import { type Register, readLease } from "./register.ts";
 
 /** While the checkpoint moves it is saved this often: the most work that a crash repeats. */
 const SAVE_EVERY_MS = 100;
-const RENEW_AT_LEAST_EVERY_MS = 1_000;
+/** How soon a holder finds that its lease is wanted, and `status` what it reports. A renewal does both, and so does a look. */
+const IN_TOUCH_EVERY_MS = 1_000;
 /** A member with more leases than this renews the idle ones less often, down to half as often. */
 const MANY_LEASES = 8;
 const OVERTAKEN = new Error("Another write reached the register first.");
@@ -63,6 +64,8 @@ export class Lease {
   #version: string;
   #validUntilMs = 0;
   #expiry: Timer | undefined;
+  /** As JSON: what the work gave for the last write. */
+  #written: string | undefined;
   #dirty = false;
   #releasing = false;
   #savesAsked = 0;
@@ -147,19 +150,38 @@ export class Lease {
   async #untilDue(): Promise<void> {
     const sinceMs = clock.now();
     const stretch = Math.min(2, Math.max(1, this.#countHeld() / MANY_LEASES));
-    const renewEveryMs = Math.min(RENEW_AT_LEAST_EVERY_MS, this.#entry.leaseMs / 5) * stretch;
+    const inTouchEveryMs = IN_TOUCH_EVERY_MS * stretch;
+    const renewEveryMs = Math.min(
+      (this.#entry.leaseMs / 5) * stretch,
+      this.#register.seemsUnchanged ? Infinity : inTouchEveryMs,
+    );
+    // All of a member's leases look at the same moments, and so share a request.
+    const nextLookAtMs = () =>
+      renewEveryMs > inTouchEveryMs ? (Math.floor((clock.now() + 1) / inTouchEveryMs) + 1) * inTouchEveryMs : Infinity;
+    let lookAtMs = nextLookAtMs();
     while (!this.#releasing && this.#savesAsked === this.#savesDone && !this.lost.aborted) {
       const leftMs = sinceMs + Math.min(renewEveryMs, this.#dirty ? SAVE_EVERY_MS : Infinity) - clock.now();
       if (leftMs < 1) return;
-      await this.#waiters.wait(this.lost, leftMs);
+      if (lookAtMs - clock.now() < 1) {
+        lookAtMs = nextLookAtMs();
+        void this.#look().catch(() => this.touch());
+      }
+      await this.#waiters.wait(this.lost, Math.min(leftMs, lookAtMs - clock.now()));
     }
+  }
+
+  /** Between the renewals of a long lease: brings the next one forward if there is anything to say or to hear. */
+  async #look(): Promise<void> {
+    if (JSON.stringify(this.#state()) !== this.#written || !(await this.#register.seemsUnchanged?.())) this.touch();
   }
 
   /** False if the lease is lost first. */
   #write(releasing: boolean): Promise<boolean> {
     const attempt = async (failures: number) => {
       if (!this.held || (failures > 0 && !(await this.#reread()))) return false;
-      const entry = { ...this.entry, beat: ++this.#entry.beat };
+      const state = this.#state();
+      const entry = { ...this.#entry, report: undefined, ...state, beat: ++this.#entry.beat };
+      this.#written = JSON.stringify(state);
       const sentAtMs = clock.now();
       const version = await this.#register.write(this.#version, releasing ? { ...entry, holder: null } : entry);
       this.#outages.cleared(this.#register);

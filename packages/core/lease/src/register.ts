@@ -14,6 +14,8 @@ export interface Reading<Value = unknown> {
 export interface Register {
   /** `amongMany`: its siblings are being read at the same moment, so one request may show that none has changed. */
   read(options?: { amongMany?: boolean }): Promise<Reading>;
+  /** Whether it seems to be as last read or written. Siblings that ask at the same moment share one request. */
+  seemsUnchanged?(): Promise<boolean>;
   /** Resolves to the new version, or to undefined if `version` is stale. A rejected write may still have landed. */
   write(version: string, value: unknown): Promise<string | undefined>;
 }

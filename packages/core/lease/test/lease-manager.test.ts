@@ -25,7 +25,12 @@ function world(leases, seed = 0) {
       await sleep(1 + random() * link.delayMs);
       if (link.cut || random() < link.loss) throw new FeedError("UNREACHABLE", "Lost.", "Retry.");
     };
+    let known;
     return {
+      async seemsUnchanged() {
+        await travel();
+        return known === String(cell.version);
+      },
       async read() {
         await travel();
         const reading = { version: String(cell.version), value: structuredClone(cell.value) };
@@ -38,6 +43,7 @@ function world(leases, seed = 0) {
         const won = version === String(cell.version);
         if (won) cell.writes.push(Object.assign(cell, { version: cell.version + 1, value: copy }).value);
         const next = won ? String(cell.version) : undefined;
+        known = next;
         await travel();
         return next;
       },
@@ -188,4 +194,28 @@ test("a checkpoint can be rewritten under a running holder", async () => {
   await pass(500);
   await Promise.all([amendCheckpoint(register, outages(), async () => 1_000), pass(2_000)]);
   expect(steps.find(({ count }) => count > 900).count).toBe(1_001);
+});
+
+test("a long lease at rest is renewed seldom, yet shows a problem and is handed over within about a second", async () => {
+  const { join, cells } = world(2);
+  let problem;
+  const work = (lease) => {
+    lease.track(() => ({ checkpoint: 0, report: { problem } }));
+    return sleep(1e9, lease.leaving);
+  };
+  const first = join({ leaseMs: 60_000, work });
+  await pass(2_000);
+  const { writes } = cells[0];
+  const before = writes.length;
+  await pass(120_000);
+  expect(writes.length - before).toBeLessThanOrEqual(10);
+  expect(writes.at(-1)).toMatchObject({ holder: first.name, epoch: 1 });
+
+  problem = { code: "BUSY", reason: "Slow.", fix: "Wait." };
+  await pass(1_200);
+  expect(writes.at(-1).report).toEqual({ problem });
+
+  const second = join({ leaseMs: 60_000, work });
+  await pass(1_600);
+  expect([first.holding.length, second.holding.length]).toEqual([1, 1]);
 });

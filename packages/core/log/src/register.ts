@@ -19,6 +19,8 @@ export const RegisterEntrySchema = Type.Object({
 });
 
 const PAGE = 64;
+/** Timers that are set for the same moment fire up to about this far apart. */
+const GATHER_MS = 20;
 /** A register that was wiped and has grown to just the same length looks unchanged from outside. */
 const READ_AGAIN_AFTER_MS = 3_000;
 
@@ -61,7 +63,8 @@ export class IggyRegister implements Register {
   }
 
   async read({ amongMany = false } = {}): Promise<Reading> {
-    if (!amongMany || !(await this.#isUnmoved())) {
+    const isFresh = amongMany && clock.now() - this.#readAtMs < READ_AGAIN_AFTER_MS;
+    if (!isFresh || !(await this.seemsUnchanged(0))) {
       this.#view = (await this.#readOn(this.#view)) ?? (await this.#readBack());
       this.#readAtMs = clock.now();
     }
@@ -83,9 +86,9 @@ export class IggyRegister implements Register {
     return versionAfter(mine);
   }
 
-  async #isUnmoved(): Promise<boolean> {
-    if (clock.now() - this.#readAtMs >= READ_AGAIN_AFTER_MS || !this.#log.endsAt) return false;
-    const look = this.#log.endsAt((this.#view.last?.offset ?? -1) + 1, 0);
+  async seemsUnchanged(gatherMs = GATHER_MS): Promise<boolean> {
+    if (!this.#log.endsAt) return false;
+    const look = this.#log.endsAt((this.#view.last?.offset ?? -1) + 1, gatherMs);
     return answerWithin(look, this.#options.timeoutMs).catch(() => false);
   }
 

@@ -114,3 +114,17 @@ test("G7: what was handled beyond an unfinished set of parts is not repeated onc
   logs.records.send("hb3").trimBefore(2);
   expect(await readToEnd(new PartitionReader(logs, 0, storedCursor(reader.cursor)))).toEqual(["trimmed", "hb3"]);
 });
+
+test("parsing ahead, by any number of messages, changes nothing that is read", async () => {
+  const log = new MemoryLog().send("r1", "r2", "r2", "r3", "x1", "x1", "r4", "r5");
+  const start = { next: 0, stamp: 0, marks: [] };
+  for (const ahead of [0, 1, 2, 3, 20]) {
+    const reader = new PartitionReader({ records: log }, 0, { records: start, notices: start });
+    const seen = [];
+    while (!reader.atEnd) {
+      for (let count = 0; count < ahead; count++) reader.parseAhead();
+      for (const { record } of await reader.read({ most: 2 })) seen.push(record.id);
+    }
+    expect(seen, `${ahead} ahead`).toEqual(["r1", "r2", "r3", "x1", "r4", "r5"]);
+  }
+});

@@ -42,6 +42,8 @@ export interface Page {
 export interface WalkOptions extends PollOptions {
   /** For a quiet log: first waits up to so long for the topic's shared look at its ends, and polls only if this one has moved. */
   restMs?: number | undefined;
+  /** With `restMs`: it looks again and again until then, unless the log moves. */
+  restUntilMs?: number | undefined;
 }
 
 /** Neither a sound log nor a break: the poll was misleading, or the tail is gone and nothing has followed it yet. */
@@ -81,13 +83,13 @@ export class LogWalker {
     this.#readOffset = readOffset;
   }
 
-  async read({ signal, waitMs = 0, restMs }: WalkOptions): Promise<Page> {
+  async read({ signal, waitMs = 0, restMs, restUntilMs = 0 }: WalkOptions): Promise<Page> {
     const { next, stamp } = this.#readOffset;
-    if (restMs !== undefined && (await this.#log.endsAt?.(next, restMs, signal))) {
+    while (restMs !== undefined && (await this.#log.endsAt?.(next, restMs, signal))) {
       // Iggy counts no more than was read.
       this.#soundAtMs = clock.now();
-      if (clock.now() - (this.#atEndSinceMs ?? -Infinity) < this.#verifyAtRestEveryMs)
-        return { messages: [], atEnd: true };
+      if (clock.now() - (this.#atEndSinceMs ?? -Infinity) >= this.#verifyAtRestEveryMs) break;
+      if (clock.now() >= restUntilMs || signal?.aborted) return { messages: [], atEnd: true };
     }
     const fresh = this.#atEndSinceMs !== undefined && clock.now() - this.#atEndSinceMs < VERIFY_EVERY_MS;
     if (this.#waiting || (fresh && ((waitMs > 0 && this.#log.longPolls) || this.#lastBytes > LARGE_BYTES))) {

@@ -8,6 +8,11 @@ export const WHEN_IDLE_EVERY_MS = 750;
 /** Seldom, since the first record has the notices read anyway. */
 const VERIFY_AT_REST_EVERY_MS = 60_000;
 
+/** When an idle reader next looks for notices. All of one process do so at the same moments, and so share a request. */
+export function nextIdleLookAfter(atMs: number): number {
+  return (Math.floor(atMs / WHEN_IDLE_EVERY_MS) + 1) * WHEN_IDLE_EVERY_MS;
+}
+
 export interface WaitingNotice {
   /** Absent where the cursor moves with nothing to deliver. */
   notice: Notice | undefined;
@@ -32,9 +37,9 @@ export class NoticeQueue {
     this.#cursor = cursor;
   }
 
-  /** Whether an idle reader should look now. All of one process do so at the same moments, and so share a request. */
+  /** Whether an idle reader should look now. */
   get isDue(): boolean {
-    return Math.floor(clock.now() / WHEN_IDLE_EVERY_MS) > Math.floor(this.readAtMs / WHEN_IDLE_EVERY_MS);
+    return clock.now() >= nextIdleLookAfter(this.readAtMs);
   }
 
   /** Reads until every notice that goes at or before `offset` is waiting. Rejects with DAMAGED too. */

@@ -11,7 +11,7 @@ import { parseMeta } from "../meta.ts";
 import { type LogCursor, liveCursor, type PartitionCursor, type PartitionLogs } from "./cursor.ts";
 import type { FeedItem } from "./feed-item.ts";
 import { type Break, LogWalker, type Page, type WalkOptions } from "./log-walker.ts";
-import { NoticeQueue, type WaitingNotice, WHEN_IDLE_EVERY_MS } from "./notice-queue.ts";
+import { NoticeQueue, nextIdleLookAfter, type WaitingNotice, WHEN_IDLE_EVERY_MS } from "./notice-queue.ts";
 import { PartJoiner } from "./part-joiner.ts";
 import { RecentIdentities, WINDOW_OFFSETS } from "./recent-identities.ts";
 import type { StoredPartitionCursor } from "./stored-cursor.ts";
@@ -128,7 +128,13 @@ export class PartitionReader {
       if (pauseMs > 0 && restMs === undefined) await sleep(pauseMs, signal);
       const read = async () => {
         if (this.atEnd) await this.#walker.requireSound(signal);
-        return this.read({ signal, most, restMs, waitMs: WHEN_IDLE_EVERY_MS });
+        return this.read({
+          signal,
+          most,
+          restMs,
+          restUntilMs: nextIdleLookAfter(clock.now()),
+          waitMs: WHEN_IDLE_EVERY_MS,
+        });
       };
       const items = await outages.retry(read, signal).catch((error) => {
         if (!signal.aborted) throw error;
@@ -140,12 +146,12 @@ export class PartitionReader {
   }
 
   /** A page whose notices could not be read is kept for the next try. */
-  async #fetch({ signal, waitMs, restMs, checkNotices }: ReadOptions): Promise<OpenPage> {
+  async #fetch({ signal, waitMs, restMs, restUntilMs, checkNotices }: ReadOptions): Promise<OpenPage> {
     try {
       this.#recent ??= await this.#recallIdentities(signal);
       const noticesBefore = this.#mayBeBehind ? 0 : this.#waiting.length;
       this.#page ??= {
-        ...(await this.#walker.read({ signal, restMs, waitMs: noticesBefore > 0 ? 0 : waitMs })),
+        ...(await this.#walker.read({ signal, restMs, restUntilMs, waitMs: noticesBefore > 0 ? 0 : waitMs })),
         noticesBefore: this.#logs.records.mayLag ? 0 : noticesBefore,
         parsed: [],
       };
