@@ -12,6 +12,8 @@ export interface Job {
   leaseMs?: number;
   /** How many idle ones. */
   groups?: number;
+  /** Their clock runs so many times slower than the real one. */
+  slowdown?: number;
   wholeTransactions?: boolean;
   exactlyOnce?: boolean;
   postgresUrl?: string;

@@ -3,27 +3,38 @@ import { readLease } from "@kova-feed/lease";
 import { until } from "@kova-feed/testkit";
 import { enter, leaveCheckpoint, measure, openArena, type Plan, scaled, stopAndRead } from "../arena.ts";
 import { createOrders, writeBacklog } from "../backlog.ts";
+import type { Job } from "../contestants/meter.ts";
 import { type Row, spreadOf } from "../rows.ts";
 import { MAIN } from "./throughput.ts";
 
 const SHORT_LEASE_MS = 1_500;
+const LONG_LEASE_MS = 30_000;
 
 export async function idleGroups(plan: Plan): Promise<Row[]> {
-  const rows: Row[] = [];
-  // About a hundred such groups fill two cores.
-  for (const groups of [20, 60].map((count) => Math.ceil(count * plan.scale))) {
-    await using arena = await openArena();
-    const { config } = await arena.feed({ partitions: 16 });
-    const child = enter("idle-groups", { config, events: 0, groups });
-    await until("every group has joined", () => child.stderr.includes("ready"), 300_000);
-    await sleep(10_000 * plan.scale);
-    child.process.kill("SIGUSR2");
-    await sleep(20_000 * plan.scale);
-    const { requests = 0, seconds } = await stopAndRead(child);
-    const value = spreadOf([requests / seconds]);
-    rows.push({ measure: "At rest, 16 partitions", subject: `${groups} groups`, unit: "requests/s", value });
-  }
-  return rows;
+  return [
+    ...(await atRest(plan, 20)),
+    ...(await atRest(plan, 20, { leaseMs: LONG_LEASE_MS })),
+    // About a hundred such groups fill two cores, so these run on a slow clock, and are counted by it.
+    ...(await atRest(plan, 200, { slowdown: 5 })),
+  ];
+}
+
+async function atRest(plan: Plan, count: number, options: Pick<Job, "leaseMs" | "slowdown"> = {}): Promise<Row[]> {
+  const { leaseMs, slowdown = 1 } = options;
+  await using arena = await openArena();
+  const { config } = await arena.feed({ partitions: 16 });
+  const groups = Math.ceil(count * plan.scale);
+  await using child = enter("idle-groups", { config, events: 0, groups, ...options });
+  await until("every group has joined", () => child.stderr.includes("ready"), 600_000);
+  await sleep(6_000 * plan.scale * slowdown);
+  child.process.kill("SIGUSR2");
+  await sleep(12_000 * plan.scale * slowdown);
+  const { requests: sent = 0, cpuSeconds, seconds } = await stopAndRead(child);
+  const subject = `${groups} groups${leaseMs ? `, leases of ${leaseMs / 1000} s` : ""}${slowdown > 1 ? ", slow clock" : ""}`;
+  const row = { measure: "At rest, 16 partitions", subject };
+  const requests = { ...row, unit: "requests/s", value: spreadOf([(sent * slowdown) / seconds]) };
+  const cpu = { ...row, unit: "% of a core", value: spreadOf([(100 * cpuSeconds) / seconds]) };
+  return slowdown > 1 ? [requests] : [requests, cpu];
 }
 
 /** A relay and a listener work through the main backlog at once, which fills both cores. */
