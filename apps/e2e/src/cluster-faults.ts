@@ -6,6 +6,7 @@ import type { Rig } from "./rig.ts";
 import type { Fault } from "./strike.ts";
 
 const PAUSE_LIMIT_MS = 60_000;
+const ON_ITS_WAY_MS = 15;
 const FOLLOWERS_LAG_MS = 600;
 
 type Server = IggyCluster["nodes"][number]["server"];
@@ -72,16 +73,17 @@ for (const [how, { begin, end }] of Object.entries(ABSENCES)) {
   for (const role of ["leader", "follower"] as const) {
     CLUSTER_FAULTS[`${how} an Iggy ${role}`] = async (rig, random) => {
       const server = await nodeWith(rig, role, random);
-      const [atMs, before] = [nowMs(), rig.workload.acknowledged];
+      // Writes come in bursts, so a strike at any moment would seldom meet one on its way.
+      await rig.workload.nextCommit();
+      await sleep(random() * ON_ITS_WAY_MS);
+      const atMs = nowMs();
       await begin(server);
       await rig.flowing();
       await sleep(random() * 2_000);
-      // The fault is the whole absence, not its first instant.
-      const hit = rig.workload.acknowledged > before;
       await end(server);
       await caughtUp(rig);
       await rig.flowing();
-      return { atMs, hit, takeover: { ms: pauseSince(rig, atMs), limitMs: PAUSE_LIMIT_MS } };
+      return { atMs, hit: "listen", takeover: { ms: pauseSince(rig, atMs), limitMs: PAUSE_LIMIT_MS } };
     };
   }
 }

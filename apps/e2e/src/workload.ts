@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { nowMs, type Operation, seededRandom } from "@kova-feed/testkit";
 import type { Collection, MongoClient } from "mongodb";
@@ -19,6 +20,7 @@ export class Workload {
   readonly #client: MongoClient;
   readonly #collection: Collection<Numbered>;
   readonly #writers: Promise<unknown>;
+  readonly #events = new EventEmitter();
   #number = 0;
   #turnovers = 0;
   #stopping = false;
@@ -35,6 +37,10 @@ export class Workload {
   /** The last operation that is known to have committed. */
   get latest(): Operation | undefined {
     return this.operations.findLast(({ outcome }) => outcome === "done");
+  }
+
+  async nextCommit(): Promise<void> {
+    await once(this.#events, "commit", { signal: AbortSignal.timeout(60_000) });
   }
 
   /** Writers leave their documents and make new ones, so that a restore voids only those that were written around it. */
@@ -71,7 +77,10 @@ export class Workload {
       const outcome = await this.#perform(kind, ids, n).catch(() => "unknown" as const);
       const tokens = ids.map((id) => `${id}#${kind === "delete" ? "gone" : n}`);
       this.operations.push({ tokens, outcome, atomic: kind === "commit", beganMs, endedMs: nowMs() });
-      if (outcome === "done") this.acknowledged += count;
+      if (outcome === "done") {
+        this.acknowledged += count;
+        this.#events.emit("commit");
+      }
       if (outcome !== "unknown" && kind !== "delete") live.push(...ids);
       await sleep(Math.max(0, beganMs + count * msPerWrite * 2 * random() - nowMs()));
     }

@@ -270,6 +270,23 @@ test("a refused login or table fails the start with the fix", async ({ skip }) =
   expect(await start("right-secret")).toMatchObject({ code: "FORBIDDEN", message: /kova_feed_checkpoints.*grant/ });
 });
 
+test("a checkpoint stays text, whatever a handler's error has put in it", async ({ skip }) => {
+  skip(!canRunPostgres, "There is no PostgreSQL, Docker or micromamba here.");
+  const checkpoint = "'; select 1/0; -- \\' \\\\ $1 é";
+  for (const setting of ["on", "off"]) {
+    const target = inPostgres(poolFor(`${postgres.url}?options=-c%20standard_conforming_strings%3D${setting}`));
+    const key = `it's ${setting}`;
+    const commit = (expected, version) => target.commit({ key, expected, version, checkpoint }, async () => {});
+    await target.read(key);
+    expect([await commit(undefined, "1'"), await commit("1'", "2\\"), await commit("1'", "3")]).toEqual([
+      true,
+      true,
+      false,
+    ]);
+    expect(await target.read(key)).toEqual({ version: "2\\", checkpoint });
+  }
+});
+
 test("a statement with too few parameters is the handler's failure, and no outage", async ({ skip }) => {
   skip(!canRunPostgres, "There is no PostgreSQL, Docker or micromamba here.");
   await postgres.pool.query("drop table if exists kova_feed_checkpoints");
