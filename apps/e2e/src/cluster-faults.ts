@@ -18,7 +18,8 @@ async function nodeWith({ cluster, store }: Rig, role: "leader" | "follower", ra
       nodes.flatMap((node) => (node.role === wanted ? Number(node.address.split(":").at(-1)) : []));
     return portsOf("leader").length === 1 && portsOf("down").length === 0 && portsOf(role);
   });
-  return pick(random, cluster?.nodes.filter(({ httpPort }) => ports.includes(httpPort)) ?? []).server;
+  const nodes = cluster?.nodes.filter(({ httpPort, tcpPort }) => ports.includes(httpPort) || ports.includes(tcpPort));
+  return pick(random, nodes ?? []).server;
 }
 
 /** A node that has come back counts for Iggy's majority only once it has caught up. Until then, another fault would be a second one. */

@@ -19,10 +19,11 @@ export async function checkIggy(config: FeedSection): Promise<CheckedIggy> {
   const keep = (_: object, message: string) => void warnings.push(message);
   let store: Store | undefined;
   let version: string | undefined;
+  let transport: string | undefined;
   const login = await finding("Iggy login", async () => {
     store = await openStore(settingsOf(config), { info: () => {}, warn: keep, error: keep });
     const server = await store.broker.describe();
-    version = server.version;
+    ({ version, transport } = server);
     return `accepted, over ${server.transport.toUpperCase()}`;
   });
   const closing = { [Symbol.asyncDispose]: async () => store?.close() };
@@ -31,7 +32,7 @@ export async function checkIggy(config: FeedSection): Promise<CheckedIggy> {
   const nodes = await store.broker.nodes().catch(() => undefined);
   const findings = [
     login,
-    ...(nodes ? [await finding("Iggy nodes", async () => checkNodes(nodes))] : []),
+    ...(nodes ? [await finding("Iggy nodes", async () => checkNodes(nodes, transport))] : []),
     await finding("Iggy version", async () => checkVersion(version)),
     await finding("Iggy round trip", () => checkPermissions(opened, config)),
     await finding("Iggy durability", () => checkDurability(opened, warnings)),
@@ -41,10 +42,14 @@ export async function checkIggy(config: FeedSection): Promise<CheckedIggy> {
   return { findings, store, ...closing };
 }
 
-function checkNodes(nodes: readonly NodeInfo[]): Verdict {
+function checkNodes(nodes: readonly NodeInfo[], transport: string | undefined): Verdict {
   const roles = nodes.map(({ address, role }) => `${address} is ${role}`).join(", ");
   if (nodes.some(({ role }) => role === "foreign")) {
     throw new FeedError("BAD_CONFIG", `${roles}.`, "In feed.address, list only the nodes of one cluster.");
+  }
+  if (transport === "tcp") {
+    const warning = `${roles}. Over TCP, a partition that another node leads takes no messages, as can happen after any failover.`;
+    return { warning, fix: "Set feed.address to the nodes' HTTP addresses." };
   }
   const fix =
     "Bring it back. The feed needs a majority of the nodes, and a new topic may need the one with replica id 0.";

@@ -36,7 +36,10 @@ export interface SdkMessage {
 }
 
 export interface SdkClient {
+  /** Absent from the SDK for 0.8. */
+  cluster?: { getClusterMetadata(): Promise<{ nodes: { ip: string; endpoints: { tcp: number }; role: string }[] }> };
   system: {
+    ping(): Promise<unknown>;
     /** Absent from the SDK for 0.8, whose topics have no options. */
     describeOptions?(request: { scope: number }): Promise<{ key: string }[]>;
   };

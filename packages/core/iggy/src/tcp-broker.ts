@@ -1,9 +1,11 @@
+import { isIPv6 } from "node:net";
 import {
   type Broker,
   type CallOptions,
   META_HEADER_KEY,
   type Message,
   maxReplyBytes,
+  type NodeInfo,
   type Outgoing,
   type PollFrom,
   type PollOptions,
@@ -55,8 +57,19 @@ export class TcpBroker implements Broker {
     return { transport: "tcp", version: undefined };
   }
 
-  async nodes(): Promise<undefined> {
-    return undefined;
+  /** Iggy calls every node healthy, so each is asked itself. */
+  async nodes(): Promise<NodeInfo[] | undefined> {
+    const roster = await this.#connections.use({ action: "list the nodes" }, async (client) =>
+      isVersion08(client) ? undefined : client.cluster?.getClusterMetadata(),
+    );
+    if (!roster || roster.nodes.length < 2) return undefined;
+    return Promise.all(
+      roster.nodes.map(async ({ ip, endpoints, role }): Promise<NodeInfo> => {
+        const url = new URL(`tcp://${isIPv6(ip) ? `[${ip}]` : ip}:${endpoints.tcp}`);
+        if (!(await this.#connections.answers(url))) return { address: url.host, role: "down" };
+        return { address: url.host, role: role === "Leader" ? "leader" : "follower" };
+      }),
+    );
   }
 
   listTopics(): Promise<string[]> {

@@ -6,11 +6,14 @@ import { errorFor, loginRefused, replyTooLarge, SETTLED_AFTER_MS, unreachable } 
 import type { RawClient, Sdk, SdkClient } from "./sdk.ts";
 
 const MAX_CONNECTIONS = 16;
+const PING_TIMEOUT_MS = 2_000;
 const LOGIN_TIMEOUT_MS = 5_000;
 /** A server that is busy starting can also leave a login unanswered, but not this often in a row. */
 const MUTE_LOGINS_FOR_MISMATCH = 3;
 const MISMATCH_FIX =
   "If it is Iggy's TCP port, install the SDK made for that server's version, or set feed.address to its HTTP API.";
+const CLUSTER_FIX =
+  "If every node is up, set feed.address to their HTTP addresses. The SDK cannot send to a partition that a follower leads.";
 
 interface Connection {
   raw: RawClient;
@@ -67,6 +70,22 @@ export class TcpConnections {
     } finally {
       if (this.#open.has(connection)) this.#idle.add(connection);
       this.#waiters.wake();
+    }
+  }
+
+  /** Whether that node answers a ping, which needs no login. */
+  async answers(url: URL): Promise<boolean> {
+    const probe = new TcpConnections(this.#sdk, [url], this.#credentials);
+    try {
+      const connection = probe.#connect();
+      await probe.#bounded(connection, { action: "ping", timeoutMs: PING_TIMEOUT_MS }, () =>
+        connection.client.system.ping(),
+      );
+      return true;
+    } catch {
+      return false;
+    } finally {
+      probe.close();
     }
   }
 
@@ -185,7 +204,8 @@ export class TcpConnections {
     connection.maxBytes = maxBytes;
     using scope = new AbortScope(signal, connection.broken.signal);
     const cutOff = sleep(timeoutMs, scope.signal).then(() => {
-      throw connection.broken.signal.reason ?? unreachable(this.#url.host, `no answer in ${timeoutMs} ms`);
+      const fix = this.#urls.length > 1 ? CLUSTER_FIX : undefined;
+      throw connection.broken.signal.reason ?? unreachable(this.#url.host, `no answer in ${timeoutMs} ms`, fix);
     });
     try {
       return await Promise.race([cutOff, work()]);

@@ -47,6 +47,7 @@ test("a list goes on without its first node", async () => {
   await using later = await rawFeed(cluster, { topic: feed.config.topic });
   for (const each of [feed, later]) await retried(() => each.send("b"));
   expect(texts(await later.store.records.log(0).poll({ offset: 0 }, 2))).toEqual(["a", "b"]);
+  await expect.poll(async () => (await rolesIn(later.store)).toSorted()).toEqual(["down", "follower", "leader"]);
 });
 
 test("behind a load balancer whose nodes cannot be reached, each try goes to another node", async () => {
