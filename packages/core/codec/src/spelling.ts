@@ -12,14 +12,16 @@ export function writeDouble(out: JsonWriter, value: number): void {
   else if (!Number.isFinite(value)) out.ascii(`{"$numberDouble":"${value}"}`);
   // Padded with zeros it would look like an exact integer, and be read as another one in most languages.
   else if (Math.abs(value) > 2 ** 53) out.ascii(value.toExponential());
-  else if (Math.abs(value) < 1e7 && Math.round(value * 100) / 100 === value)
-    writeHundredths(out, Math.round(value * 100));
-  else out.ascii(digitsOf(value));
+  else {
+    const hundredths = (value * 100 + (value < 0 ? -0.5 : 0.5)) | 0;
+    if (hundredths / 100 === value) writeHundredths(out, hundredths);
+    else out.ascii(digitsOf(value));
+  }
 }
 
 /** Most doubles in business data are amounts, and this spells them as JavaScript does at a fraction of its cost. */
 function writeHundredths(out: JsonWriter, hundredths: number): void {
-  const size = Math.abs(hundredths);
+  const size = Math.abs(hundredths) >>> 0;
   if (hundredths < 0) out.byte(0x2d);
   out.int32((size / 100) | 0);
   out.byte(0x2e);
@@ -56,9 +58,9 @@ export function writeDate(out: JsonWriter, ms: number | bigint): void {
   out.ascii(dayText);
   writeTwoDigits(out, inDay / 3_600_000);
   out.byte(0x3a);
-  writeTwoDigits(out, (inDay / 60_000) % 60);
+  writeTwoDigits(out, ((inDay / 60_000) | 0) % 60);
   out.byte(0x3a);
-  writeTwoDigits(out, (inDay / 1_000) % 60);
+  writeTwoDigits(out, ((inDay / 1_000) | 0) % 60);
   if (inDay % 1_000 !== 0) {
     out.byte(0x2e);
     writeTwoDigits(out, (inDay % 1_000) / 10);

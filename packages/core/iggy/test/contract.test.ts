@@ -149,7 +149,9 @@ describe.each(servers)("$name", ({ standIn }) => {
     await expect(reader.records.send(0, [message("b")])).rejects.toMatchObject({ code: "FORBIDDEN" });
     expect((await reader.broker.describe()).version).toBeUndefined();
     expect(await (await open()).broker.describe()).toEqual(
-      overTcp() ? { transport: "tcp" } : { transport: "http", version: expect.stringMatching(/^0\.|edge/) },
+      overTcp() && !iggy.standIn
+        ? { transport: "tcp" }
+        : { transport: "http", version: expect.stringMatching(/^0\.|edge/) },
     );
   });
 });

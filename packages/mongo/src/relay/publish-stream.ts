@@ -81,7 +81,7 @@ export async function publishStream(options: PublishOptions): Promise<void> {
         const notice = translator.publish(group, queue.push);
         if (notice) await onNotice(notice);
       }
-      if (queue.full) await queue.room();
+      if (queue.wantsPause) await queue.room();
     }
     const point = await advance(empty ? clock.wallTime() : last.timeMs);
     if (last.lsn > point.lsn) continue;

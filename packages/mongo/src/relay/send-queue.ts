@@ -4,6 +4,8 @@ import { AbortScope, clock, type OutageTracker } from "@kova-feed/runtime";
 
 /** Reading waits above this: the oplog is the relay's spool. */
 const FULL_AT_BYTES = 4 * 2 ** 20;
+/** Sockets move only between turns of the event loop, so a longer stretch of encoding leaves MongoDB and Iggy idle. */
+const TURN_EVERY_BYTES = 256 * 1024;
 
 export interface SendQueueOptions extends SenderOptions {
   store: Store;
@@ -20,6 +22,7 @@ export class SendQueue implements Disposable {
   readonly #sender: Sender;
   readonly #steps: { after: number; step: () => void }[] = [];
   #pushed = 0;
+  #bytesThisTurn = 0;
 
   constructor({ store, outages, onConfirmed, signal, ...options }: SendQueueOptions) {
     this.#sender = new Sender(store, outages, options);
@@ -50,12 +53,14 @@ export class SendQueue implements Disposable {
     return this.#queue.length;
   }
 
-  get full(): boolean {
-    return this.#queue.sizeBytes >= FULL_AT_BYTES;
+  /** Whether to await `room` before pushing more. */
+  get wantsPause(): boolean {
+    return this.#queue.sizeBytes >= FULL_AT_BYTES || this.#bytesThisTurn >= TURN_EVERY_BYTES;
   }
 
   readonly push = (item: QueuedMessage): void => {
     this.#pushed++;
+    this.#bytesThisTurn += item.payload.length;
     this.#outbox.push(item);
   };
 
@@ -67,9 +72,9 @@ export class SendQueue implements Disposable {
   }
 
   async room(): Promise<void> {
-    await this.#until(() => !this.full);
-    // The next request must be on the wire before the caller keeps the thread busy, or Iggy idles meanwhile.
+    await this.#until(() => this.#queue.sizeBytes < FULL_AT_BYTES);
     await clock.nextTurn();
+    this.#bytesThisTurn = 0;
   }
 
   flushed(): Promise<void> {
