@@ -36,11 +36,12 @@ export class CopyTransaction {
   readonly #writers: Map<string, TableWriter>;
   readonly #stored: string;
 
-  /** With `checksTables`, it first makes the tables follow the plan. */
-  static async open(sql: Sql, plan: Plan, checksTables: boolean): Promise<CopyTransaction> {
-    if (checksTables) await createOwnTables(sql, plan, await inspect(sql, plan));
+  /** `known` is the state after the last commit, if that was this member's. Otherwise it first makes the tables follow the plan. */
+  static async open(sql: Sql, plan: Plan, known: State | undefined): Promise<CopyTransaction> {
+    if (known) return new CopyTransaction(sql, plan, structuredClone(known));
+    await createOwnTables(sql, plan, await inspect(sql, plan));
     const transaction = new CopyTransaction(sql, plan, await selectState(sql, plan));
-    if (checksTables) await transaction.#checkTables();
+    await transaction.#checkTables();
     return transaction;
   }
 

@@ -97,26 +97,26 @@ function explain(error: unknown): never {
  */
 function targetOf(plan: Plan, database: Database, onCommitted: (state: State) => void): Target<CopyTransaction> {
   const checkpoints = inPostgres(database.pool, { schema: plan.schema });
-  let ownVersion: string | undefined;
+  let own: { version: string; state: State } | undefined;
   return {
     async read(key) {
-      if (ownVersion === undefined && !(await inspect(database, plan)).hasSchema) await createSchema(database, plan);
+      if (!own && !(await inspect(database, plan)).hasSchema) await createSchema(database, plan);
       return checkpoints.read(key).catch((error) => {
-        ownVersion = undefined;
+        own = undefined;
         throw error;
       });
     },
     async commit(write, work) {
-      const checksTables = ownVersion === undefined || write.expected !== ownVersion;
+      const known = own?.version === write.expected ? own?.state : undefined;
       let transaction: CopyTransaction | undefined;
-      ownVersion = undefined;
+      own = undefined;
       const isCommitted = await checkpoints.commit(write, async (client) => {
-        transaction = await CopyTransaction.open(client, plan, checksTables).catch(explain);
+        transaction = await CopyTransaction.open(client, plan, known).catch(explain);
         await work(transaction);
         await transaction.save();
       });
       if (!isCommitted || !transaction) return false;
-      ownVersion = write.version;
+      own = { version: write.version, state: transaction.state };
       onCommitted(transaction.state);
       return true;
     },
