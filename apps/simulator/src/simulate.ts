@@ -50,7 +50,7 @@ class Director {
     this.#world = world;
   }
 
-  async direct(): Promise<void> {
+  async direct({ losses: wanted }: RunOptions): Promise<void> {
     const world = this.#world;
     const { dice } = world;
     const { bank } = world.plan;
@@ -59,11 +59,11 @@ class Director {
       for (const group of world.groups) group.start();
       await settle(world);
     }
+    const losses = this.#possible(LOSS_FAULTS).filter(([name]) => wanted?.includes(name) ?? true);
     for (let left = STORMS; left > 0; left--) {
       // Most rules of the bank end at a gap, so its losses come late.
-      const loss = dice.chance(!bank ? 0.45 : left === 1 ? 0.5 : 0)
-        ? dice.pick(this.#possible(LOSS_FAULTS))
-        : undefined;
+      const loss =
+        losses.length > 0 && dice.chance(!bank ? 0.45 : left === 1 ? 0.5 : 0) ? dice.pick(losses) : undefined;
       const spared = loss?.[1].spares?.(world) ?? [];
       if (loss && world.scheduler.nowMs > world.settledAtMs) await settle(world);
       await loss?.[1].prepare?.(world);
@@ -142,7 +142,7 @@ export async function simulate(seed: string, options: RunOptions = {}): Promise<
   const director = new Director(world);
   const script = async () => {
     await world.sleep(0);
-    await director.direct();
+    await director.direct(options);
     if (world.plan.bank) return judgeBank(world);
     const violations = judge(world);
     if (world.dice.chance(0.05)) {

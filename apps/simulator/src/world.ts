@@ -35,6 +35,8 @@ export interface RunOptions {
   onLine?: ((line: string) => void) | undefined;
   /** Runs the bank workload. */
   bank?: BankOptions | undefined;
+  /** Only these kinds of loss strike. */
+  losses?: readonly string[] | undefined;
 }
 
 export class World {

@@ -52,11 +52,19 @@ const MUTATIONS = {
   "a member hides what holds it up": () => replaceGetter(Delivery, "problem", undefined),
 };
 
+/** These show only with one kind of loss, or with none, and most seeds would be spent on the others. */
+const LOSSES = {
+  "a reader reports no gap of its own": ["trim what the group has not read"],
+  "a reader reports a gap at every break": [],
+  "a publisher does not look for what Iggy lost": ["restore Iggy"],
+  "a standby takes a lease that is held": [],
+};
+
 test.for(Object.keys(MUTATIONS))("a rule is broken when %s", async (name) => {
   using _ = MUTATIONS[name]();
   let violations = [];
   for (let seed = 1; violations.length === 0 && seed <= MOST_SEEDS; seed++)
-    ({ violations } = await simulate(String(seed), { bank: undefined }));
+    ({ violations } = await simulate(String(seed), { bank: undefined, losses: LOSSES[name] }));
   expect(violations).not.toEqual([]);
 });
 
