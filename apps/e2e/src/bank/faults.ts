@@ -40,10 +40,12 @@ function branchFaults(kind: BooksKind): Record<string, Fault> {
       await sleep(random() * 2_000);
       await target.server.start();
     }),
-    [`lose replies to commits in ${kind}`]: on(async ({ proxy }) => {
-      const before = proxy.interrupted;
+    [`lose replies to commits in ${kind}`]: on(async ({ proxy }, bank) => {
+      const [before, transfersBefore] = [proxy.interrupted, bank.transfers];
+      // Three replies can be lost between two transfers.
+      const isDone = () => proxy.interrupted >= before + 3 && bank.transfers > transfersBefore;
       proxy.loseRepliesTo(COMMIT_TEXT[kind]);
-      await until("three replies are lost", () => proxy.interrupted >= before + 3).finally(() => proxy.heal());
+      await until("three replies are lost, and a transfer is made", isDone).finally(() => proxy.heal());
     }),
     [`restore the target in ${kind}`]: on(async ({ target }, bank) => {
       await target.server.backUp();
