@@ -52,7 +52,7 @@ const MUTATIONS = {
   "a member hides what holds it up": () => replaceGetter(Delivery, "problem", undefined),
 };
 
-/** These show only with one kind of loss, or with none, and most seeds would be spent on the others. */
+/** These show soonest with one kind of loss, or with none. Most seeds would be spent on the other kinds. */
 const LOSSES = {
   "a reader reports no gap of its own": ["trim what the group has not read"],
   "a reader reports a gap at every break": [],
