@@ -18,7 +18,7 @@ import pLimit from "p-limit";
 import { type HttpClient, isMissingRoute, type Request } from "./http-client.ts";
 import { REPLIES } from "./http-replies.ts";
 import { sendBody } from "./http-wire.ts";
-import { messagesOf, type PollReply, scanMessages } from "./poll-reply.ts";
+import { decoded, messagesOf, type PollReply, scanMessages } from "./poll-reply.ts";
 import { createWithStream, refusalIn } from "./refusals.ts";
 import { isDurable, limitsOn08, retentionOf, topicOptions } from "./topic-options.ts";
 
@@ -204,7 +204,7 @@ export class HttpBroker implements Omit<Broker, "nodes" | "mayLag" | "send"> {
         // Every text in it is base64, and this is a plain copy.
         encoding: "latin1",
         isReply: REPLIES.polled,
-        scan: scanMessages,
+        scan: options.lazy ? scanMessages : (text) => scanMessages(text)?.map(decoded),
       });
       return Array.isArray(reply) ? reply : messagesOf(reply);
     };

@@ -6,8 +6,8 @@ export const KEY = btoa(HEADER_KEY);
 export const META_KEY = btoa(META_HEADER_KEY);
 export const headerStart = (key: string): string =>
   `{"key":{"kind":"string","value":"${key}"},"value":{"kind":"string","value":"`;
-const HEADER_START = `","user_headers":[${headerStart(KEY)}`;
-const META_START = `"}},${headerStart(META_KEY)}`;
+export const HEADER_START = `","user_headers":[${headerStart(KEY)}`;
+export const META_START = `"}},${headerStart(META_KEY)}`;
 
 const PAYLOAD_START = Buffer.from('{"payload":"');
 /** A header is 255 bytes at most. A buffer of its own for each would cost more than encoding it. */

@@ -4,7 +4,7 @@
  */
 
 import type { Message } from "@kova-feed/log";
-import { headerStart, KEY, META_KEY } from "./http-wire.ts";
+import { HEADER_START, headerStart, KEY, META_KEY, META_START } from "./http-wire.ts";
 
 export interface PollReply {
   messages: {
@@ -14,7 +14,7 @@ export interface PollReply {
   }[];
 }
 
-const headerPattern = (key: string) => `${headerStart(key).replaceAll("{", "\\{")}([^"]{0,340})"}}`;
+const headerPattern = (key: string) => `${headerStart(key).replaceAll("{", "\\{")}[^"]{0,340}"}}`;
 const OPENING = /\{(?:"\w+":\d+,)*"messages":\[/y;
 const BEFORE_PAYLOAD = /\{"header":\{"checksum":\d+,"id":\d+,"offset":(\d+),"timestamp":(\d+),[^{}]*\},"payload":"/y;
 const AFTER_PAYLOAD = new RegExp(
@@ -25,28 +25,73 @@ const AFTER_PAYLOAD = new RegExp(
 /** A header is 255 bytes at most. */
 const scratch = Buffer.alloc(256);
 const textOf = (base64: string | undefined) => base64 && scratch.toString("latin1", 0, scratch.write(base64, "base64"));
+const stampOf = (timestamp: number) => Math.floor(timestamp / 1000);
 
-function messageOf(offset: number, timestamp: number, payload: string, header?: string, meta?: string): Message {
-  const stamp = Math.floor(timestamp / 1000);
-  return { offset, stamp, payload: Buffer.from(payload, "base64"), header: textOf(header), meta: textOf(meta) };
+/** A place in a reply that has been scanned. A page of these waits for its turn at little cost to the garbage collector. */
+class LazyMessage implements Message {
+  readonly offset: number;
+  readonly stamp: number;
+  readonly #text: string;
+  readonly #payloadStart: number;
+  readonly #payloadEnd: number;
+
+  constructor(offset: number, stamp: number, text: string, payloadStart: number, payloadEnd: number) {
+    this.offset = offset;
+    this.stamp = stamp;
+    this.#text = text;
+    this.#payloadStart = payloadStart;
+    this.#payloadEnd = payloadEnd;
+  }
+
+  get payloadBytes(): number {
+    return Buffer.byteLength(this.#base64, "base64");
+  }
+
+  get payload(): Buffer {
+    return Buffer.from(this.#base64, "base64");
+  }
+
+  get header(): string | undefined {
+    return textOf(this.#valueAfter(HEADER_START, this.#payloadEnd));
+  }
+
+  get meta(): string | undefined {
+    const header = this.#valueAfter(HEADER_START, this.#payloadEnd);
+    if (header === undefined) return undefined;
+    return textOf(this.#valueAfter(META_START, this.#payloadEnd + HEADER_START.length + header.length));
+  }
+
+  get #base64(): string {
+    return this.#text.slice(this.#payloadStart, this.#payloadEnd);
+  }
+
+  #valueAfter(opening: string, at: number): string | undefined {
+    const start = at + opening.length;
+    if (this.#text.slice(at, start) !== opening) return undefined;
+    return this.#text.slice(start, this.#text.indexOf('"', start));
+  }
 }
 
-function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
-  pattern.lastIndex = at;
-  return pattern.exec(text);
+/** A plain message, which does not keep the reply in memory. */
+export function decoded({ offset, stamp, payload, header, meta }: Message): Message {
+  return { offset, stamp, payload, header, meta };
 }
 
-/** Undefined unless all of the text is a reply with messages, in the usual layout. */
+function at(index: number, pattern: RegExp): RegExp {
+  pattern.lastIndex = index;
+  return pattern;
+}
+
+/** Lazy messages. Undefined unless all of the text is a reply with messages, in the usual layout. */
 export function scanMessages(text: string): Message[] | undefined {
-  if (!text.endsWith("}]}") || text.includes("\\") || !matchAt(OPENING, text, 0)) return undefined;
+  if (!text.endsWith("}]}") || text.includes("\\") || !at(0, OPENING).test(text)) return undefined;
   const messages: Message[] = [];
-  for (let at = OPENING.lastIndex; at < text.length; at = AFTER_PAYLOAD.lastIndex) {
-    const before = matchAt(BEFORE_PAYLOAD, text, at);
-    const end = before ? text.indexOf('"', BEFORE_PAYLOAD.lastIndex) : -1;
-    const after = end > 0 && matchAt(AFTER_PAYLOAD, text, end);
-    if (!before || !after) return undefined;
-    const payload = text.slice(BEFORE_PAYLOAD.lastIndex, end);
-    messages.push(messageOf(Number(before[1]), Number(before[2]), payload, after[1], after[2]));
+  for (let index = OPENING.lastIndex; index < text.length; index = AFTER_PAYLOAD.lastIndex) {
+    const before = at(index, BEFORE_PAYLOAD).exec(text);
+    const start = BEFORE_PAYLOAD.lastIndex;
+    const end = before ? text.indexOf('"', start) : -1;
+    if (!before || end < 0 || !at(end, AFTER_PAYLOAD).test(text)) return undefined;
+    messages.push(new LazyMessage(Number(before[1]), stampOf(Number(before[2])), text, start, end));
   }
   return messages;
 }
@@ -55,6 +100,12 @@ export function messagesOf({ messages }: PollReply): Message[] {
   return messages.map(({ header, payload, user_headers: headers }) => {
     const value = (wanted: string) =>
       Array.isArray(headers) ? headers.find(({ key }) => key.value === wanted)?.value.value : undefined;
-    return messageOf(header.offset, header.timestamp, payload, value(KEY), value(META_KEY));
+    return {
+      offset: header.offset,
+      stamp: stampOf(header.timestamp),
+      payload: Buffer.from(payload, "base64"),
+      header: textOf(value(KEY)),
+      meta: textOf(value(META_KEY)),
+    };
   });
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { messagesOf, scanMessages } from "../src/poll-reply.ts";
+import { decoded, messagesOf, scanMessages } from "../src/poll-reply.ts";
 
 const string = (text) => ({ kind: "string", value: btoa(text) });
 const messageOf = (offset, payload, headers) => ({
@@ -18,12 +18,25 @@ const USUAL = replyOf(
 
 test("scanning gives what parsing gives", () => {
   const stamp = 1_800_000_000_000;
-  expect(scanMessages(USUAL)).toEqual([
+  expect(scanMessages(USUAL).map(decoded)).toEqual([
     { offset: 7, stamp, payload: Buffer.from("???"), header: "1 r 1 2 3 4", meta: LONGEST },
     { offset: 8, stamp, payload: Buffer.alloc(0), header: "h" },
     { offset: 9, stamp, payload: Buffer.from("b") },
   ]);
-  expect(messagesOf(JSON.parse(USUAL))).toEqual(scanMessages(USUAL));
+  expect(messagesOf(JSON.parse(USUAL))).toEqual(scanMessages(USUAL).map(decoded));
+});
+
+test("a scanned message knows its payload's length, however the base64 is padded", () => {
+  const payloads = ["", "a", "ab", "abc", "abcd"];
+  const messages = scanMessages(replyOf(...payloads.map((payload, offset) => messageOf(offset, payload, {}))));
+  expect(messages.map(({ payloadBytes }) => payloadBytes)).toEqual([0, 1, 2, 3, 4]);
+});
+
+test("a scanned message that lacks a header is not given the next message's", () => {
+  const both = { kova: "h", "kova-meta": "m" };
+  const headers = [{}, both, { kova: "" }, both, { kova: "", "kova-meta": "" }];
+  const messages = scanMessages(replyOf(...headers.map((each, offset) => messageOf(offset, "a", each))));
+  expect(messages.map(({ header, meta }) => ({ kova: header, "kova-meta": meta }))).toEqual(headers);
 });
 
 test("a reply that was cut short anywhere is not scanned", () => {

@@ -12,6 +12,8 @@ export interface Message extends Outgoing {
   offset: number;
   /** When Iggy took the message, in whole ms: the SDK gives no finer time, and both transports must agree. */
   stamp: number;
+  /** Set on a lazy message: the payload's length, known without decoding it. */
+  readonly payloadBytes?: number;
 }
 
 export interface TopicSpec {
@@ -46,6 +48,11 @@ export interface CallOptions {
 export interface PollOptions extends CallOptions {
   /** How long a server with long polls may wait for a first message. Others answer at once. */
   waitMs?: number | undefined;
+  /**
+   * Allows messages that are decoded from the reply each time that a field is read. Each keeps the whole reply in memory,
+   * so this is for a caller that reads them once and lets them go.
+   */
+  lazy?: boolean | undefined;
 }
 
 export interface SendOptions extends CallOptions {

@@ -161,6 +161,8 @@ export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined>
 
 const REPLY_GOAL_BYTES = 2 * 2 ** 20;
 
+export const payloadBytesOf = (message: Message): number => message.payloadBytes ?? message.payload.length;
+
 class PartitionLog implements Log {
   readonly #broker: Broker;
   readonly #topic: Topic;
@@ -201,7 +203,7 @@ class PartitionLog implements Log {
       try {
         const messages = await this.#topic.poll(this.#partition, from, asked, options);
         if (messages.length > 1) {
-          const meanBytes = messages.reduce((sum, { payload }) => sum + payload.length, 0) / messages.length;
+          const meanBytes = messages.reduce((sum, each) => sum + payloadBytesOf(each), 0) / messages.length;
           this.#fitting = Math.max(2, Math.min(this.#fitting * 4, Math.floor(REPLY_GOAL_BYTES / meanBytes)));
         }
         return messages;

@@ -6,7 +6,7 @@
 import { clock, sleep } from "@kova-feed/runtime";
 import { type Message, type PollOptions, requireCurrent } from "../broker.ts";
 import { ABSENCE_CONFIRMED_AFTER_MS } from "../presence.ts";
-import type { Log } from "../topic.ts";
+import { type Log, payloadBytesOf } from "../topic.ts";
 
 const PAGE = 1_000;
 /** Fetching a message this large again with every empty poll costs more than a second request. */
@@ -71,7 +71,7 @@ export class LogWalker {
   readonly #log: Log;
   readonly #verifyAtRestEveryMs: number;
   #readOffset: ReadOffset;
-  #prefetched: Promise<Message[]> | undefined;
+  #prefetched: { polled: Promise<Message[]>; arrived?: Message[] } | undefined;
   #lastBytes = 0;
   #atEndSinceMs: number | undefined;
   #waiting = false;
@@ -83,7 +83,7 @@ export class LogWalker {
     this.#readOffset = readOffset;
   }
 
-  async read({ signal, waitMs = 0, restMs, restUntilMs = 0 }: WalkOptions): Promise<Page> {
+  async read({ signal, lazy, waitMs = 0, restMs, restUntilMs = 0 }: WalkOptions): Promise<Page> {
     const { next, stamp } = this.#readOffset;
     while (restMs !== undefined && (await this.#log.endsAt?.(next, restMs, signal))) {
       // Iggy counts no more than was read.
@@ -101,10 +101,10 @@ export class LogWalker {
     }
     const prefetched = this.#prefetched;
     this.#prefetched = undefined;
-    const polled = await (prefetched ?? this.#poll(signal));
+    const polled = await (prefetched?.polled ?? this.#poll({ signal, lazy }));
     let found = await (stamp === 0 ? this.#checkUnanchored(polled[0], signal) : this.#check(polled[0], signal));
     let messages = found ? [] : stamp === 0 ? polled : polled.slice(1);
-    this.#lastBytes = polled.at(-1)?.payload.length ?? 0;
+    this.#lastBytes = polled.length > 0 ? payloadBytesOf(polled.at(-1) as Message) : 0;
     // A server that limits replies by size may have had room for the known message alone.
     if (!found && messages.length === 0 && this.#lastBytes > LARGE_BYTES)
       messages = await this.#log.poll({ offset: next }, 1, { signal });
@@ -132,14 +132,25 @@ export class LogWalker {
   }
 
   /** Asks for the next page now, for the next `read`. */
-  readAhead(signal: AbortSignal | undefined): void {
-    this.#prefetched ??= this.#poll(signal);
-    this.#prefetched.catch(() => {});
+  readAhead(options: PollOptions): void {
+    if (this.#prefetched) return;
+    const polled = this.#poll(options);
+    const prefetched = { polled };
+    this.#prefetched = prefetched;
+    polled.then(
+      (arrived) => Object.assign(prefetched, { arrived }),
+      () => {},
+    );
   }
 
-  #poll(signal: AbortSignal | undefined): Promise<Message[]> {
+  /** What the next `read` will probably give at this index, if it has arrived. Nothing has been checked of it. */
+  peek(index: number): Message | undefined {
+    return this.#prefetched?.arrived?.[this.#readOffset.stamp === 0 ? index : index + 1];
+  }
+
+  #poll(options: PollOptions): Promise<Message[]> {
     const { next, stamp } = this.#readOffset;
-    return this.#log.poll({ offset: stamp === 0 ? next : next - 1 }, PAGE, { signal });
+    return this.#log.poll({ offset: stamp === 0 ? next : next - 1 }, PAGE, options);
   }
 
   async #first(from: Parameters<Log["poll"]>[0], signal: AbortSignal | undefined): Promise<Message | undefined> {

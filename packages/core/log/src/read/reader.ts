@@ -7,7 +7,7 @@
 import { type FeedRecord, type Header, isRecord, type Notice, parseHeader } from "@kova-feed/protocol";
 import { clock, type MessageId, type OutageTracker, parseJson, sleep } from "@kova-feed/runtime";
 import type { Message } from "../broker.ts";
-import { parseMeta } from "../meta.ts";
+import { type Meta, parseMeta } from "../meta.ts";
 import { type LogCursor, liveCursor, type PartitionCursor, type PartitionLogs } from "./cursor.ts";
 import type { FeedItem } from "./feed-item.ts";
 import { type Break, LogWalker, type Page, type WalkOptions } from "./log-walker.ts";
@@ -27,6 +27,14 @@ function decode(payload: Buffer): Decoded {
   return { json, record: isRecord(parsed) ? parsed : undefined };
 }
 
+/** All that can be read from one message without knowing those before it. */
+interface Parsed {
+  message: Message;
+  header: Header | undefined;
+  meta: Meta;
+  decoded: Decoded;
+}
+
 interface ReadOptions extends WalkOptions {
   /** Has an idle read look for notices however lately it did. */
   checkNotices?: boolean;
@@ -37,12 +45,7 @@ interface ReadOptions extends WalkOptions {
 /** Without `notices`, someone else reads them. */
 type Logs = Pick<PartitionLogs, "records"> & Partial<PartitionLogs>;
 type SplitRecord = Pick<FeedRecord, "ns" | "lsn" | "snapshot"> & { before: LogCursor };
-type OpenPage = Page & {
-  noticesBefore: number;
-  hasNotices?: boolean;
-  /** Of the first of `messages`. */
-  parsed: Decoded[];
-};
+type OpenPage = Page & { noticesBefore: number; hasNotices?: boolean };
 
 /** After a quiet second, the readers of one topic share their requests. */
 const AT_REST_FROM_PAUSE_MS = 50;
@@ -61,6 +64,9 @@ export class PartitionReader {
   /** What was dealt with before this reader began, and is read again only for its parts and marks. */
   #replayThrough: MessageId | undefined;
   #page: OpenPage | undefined;
+  /** Of the messages that are expected next. After a break in the log, others come in their place. */
+  readonly #parsed: Parsed[] = [];
+  #mostParsed = 0;
   #lastLsn = 0;
   /** Whether the last read found nothing more to read. */
   atEnd = false;
@@ -98,13 +104,15 @@ export class PartitionReader {
     const page = this.#page?.hasNotices ? this.#page : await this.#fetch(options);
     const { broke, atEnd, noticesBefore } = page;
     const messages = page.messages.splice(0, options.most ?? Infinity);
-    const parsed = page.parsed.splice(0, messages.length);
+    const parsed = this.#parsed.splice(0, messages.length);
+    // Where a page ends, a second read follows at once.
+    this.#mostParsed = 2 * (options.most ?? Infinity);
     const items: FeedItem[] = [];
     if (page.messages.length === 0) this.#page = undefined;
     if (broke) this.#goOnAfter(broke, items);
     for (const [index, message] of messages.entries()) {
       this.#releaseNotices(message.offset, 0, items);
-      this.#accept(message, parsed[index], items);
+      this.#accept(message, parsed[index]?.message === message ? parsed[index] : undefined, items);
     }
     // A notice that was known before the end was found names an offset that this log will not reach.
     this.#releaseNotices(this.#recordCursor.next, atEnd ? noticesBefore : 0, items);
@@ -113,10 +121,13 @@ export class PartitionReader {
     return items;
   }
 
-  /** Parses one more message of the page, so that a later read need not. */
+  /** Parses one more message, so that a later read need not. */
   parseAhead(): void {
-    const message = this.#page?.messages[this.#page.parsed.length];
-    if (message) this.#page?.parsed.push(decode(message.payload));
+    const [index, inPage] = [this.#parsed.length, this.#page?.messages ?? []];
+    const message = index < this.#mostParsed && (inPage[index] ?? this.#walker.peek(index - inPage.length));
+    if (!message) return;
+    const [header, meta] = [parseHeader(message.header), parseMeta(message.meta)];
+    this.#parsed.push({ message, header, meta, decoded: decode(message.payload) });
   }
 
   /** Reads until the signal aborts, retrying while Iggy is away. Polls fast while busy and slowly when idle. */
@@ -131,6 +142,7 @@ export class PartitionReader {
         return this.read({
           signal,
           most,
+          lazy: true,
           restMs,
           restUntilMs: nextIdleLookAfter(clock.now()),
           waitMs: WHEN_IDLE_EVERY_MS,
@@ -146,14 +158,13 @@ export class PartitionReader {
   }
 
   /** A page whose notices could not be read is kept for the next try. */
-  async #fetch({ signal, waitMs, restMs, restUntilMs, checkNotices }: ReadOptions): Promise<OpenPage> {
+  async #fetch({ signal, lazy, waitMs, restMs, restUntilMs, checkNotices }: ReadOptions): Promise<OpenPage> {
     try {
       this.#recent ??= await this.#recallIdentities(signal);
       const noticesBefore = this.#mayBeBehind ? 0 : this.#waiting.length;
       this.#page ??= {
-        ...(await this.#walker.read({ signal, restMs, restUntilMs, waitMs: noticesBefore > 0 ? 0 : waitMs })),
+        ...(await this.#walker.read({ signal, lazy, restMs, restUntilMs, waitMs: noticesBefore > 0 ? 0 : waitMs })),
         noticesBefore: this.#logs.records.mayLag ? 0 : noticesBefore,
-        parsed: [],
       };
       const { messages, atEnd } = this.#page;
       if (checkNotices || !atEnd || this.#notices?.isDue) {
@@ -161,7 +172,7 @@ export class PartitionReader {
         await this.#notices?.readUpTo(upTo, signal, atEnd && restMs !== undefined);
       }
       // Not sooner: the notices would queue behind it in Iggy.
-      if (messages.length >= READ_AHEAD_FROM) this.#walker.readAhead(signal);
+      if (messages.length >= READ_AHEAD_FROM) this.#walker.readAhead({ signal, lazy });
       this.#page.hasNotices = true;
       return this.#page;
     } catch (error) {
@@ -170,15 +181,15 @@ export class PartitionReader {
     }
   }
 
-  #accept(message: Message & { decoded?: Decoded }, parsed: Decoded | undefined, items: FeedItem[]): void {
+  #accept(message: Message & { decoded?: Decoded }, parsed: Parsed | undefined, items: FeedItem[]): void {
     const { offset, stamp } = message;
     const before = this.#recordCursor;
-    const header = parseHeader(message.header);
+    const header = parsed ? parsed.header : parseHeader(message.header);
     const replayed = this.#isReplayed(message);
     const moved: LogCursor = { next: offset + 1, stamp, marks: before.marks, headerlessAt: before.headerlessAt };
     let whole: Decoded | undefined;
     if (!header || !before.marks.covers(header)) {
-      const decoded = parsed ?? message.decoded ?? decode(message.payload);
+      const decoded = parsed?.decoded ?? message.decoded ?? decode(message.payload);
       // Otherwise not: a message that has grown old would keep its record from being collected young.
       if (this.#logs.records.isShared) message.decoded = decoded;
       whole = this.#join(decoded, header, { before, stamp }, items);
@@ -197,7 +208,7 @@ export class PartitionReader {
     const id: MessageId = [offset, stamp];
     if (record) {
       this.#lastLsn = record.lsn;
-      const [timeMs, meta] = [header?.timeMs ?? stamp, parseMeta(message.meta)];
+      const [timeMs, meta] = [header?.timeMs ?? stamp, parsed?.meta ?? parseMeta(message.meta)];
       items.push({ kind: "record", id, record, json, timeMs, position: header, meta, after: this.cursor });
     } else items.push({ kind: "stray", id, payload: message.payload, after: this.cursor });
   }
