@@ -66,8 +66,9 @@ class LazyMessage implements Message {
   }
 
   #valueAfter(opening: string, at: number): string | undefined {
+    // The scan has checked the layout, so the header's brace alone says whether it is there.
+    if (this.#text[at + opening.indexOf("{")] !== "{") return undefined;
     const start = at + opening.length;
-    if (this.#text.slice(at, start) !== opening) return undefined;
     return this.#text.slice(start, this.#text.indexOf('"', start));
   }
 }
