@@ -28,8 +28,15 @@ export interface Transport {
   close(): Promise<void>;
 }
 
+/**
+ * However long a proxy offers to keep them. Connections tend to die together, and each one that is kept would cost a later
+ * request its whole timeout. By the time the first has timed out, the idle ones are closed.
+ */
+const MAX_IDLE_MS = 4_000;
+
 export function networkTransport(url: URL): Transport {
-  const pool = new Pool(url.origin, { connections: 160, headersTimeout: 0, bodyTimeout: 0 });
+  const options = { connections: 160, headersTimeout: 0, bodyTimeout: 0, keepAliveMaxTimeout: MAX_IDLE_MS };
+  const pool = new Pool(url.origin, options);
   return {
     send({ maxBytes, encoding, ...request }, onReply, onError) {
       const chunks: Buffer[] = [];

@@ -205,7 +205,10 @@ export class TcpConnections {
     using scope = new AbortScope(signal, connection.broken.signal);
     const cutOff = sleep(timeoutMs, scope.signal).then(() => {
       const fix = this.#urls.length > 1 ? CLUSTER_FIX : undefined;
-      throw connection.broken.signal.reason ?? unreachable(this.#url.host, `no answer in ${timeoutMs} ms`, fix);
+      const silence = unreachable(this.#url.host, `no answer in ${timeoutMs} ms`, fix);
+      // Connections tend to die together, and each one that is kept would cost a later call its whole timeout.
+      if (!scope.signal.aborted) for (const idle of this.#idle) this.#drop(idle, silence);
+      throw connection.broken.signal.reason ?? silence;
     });
     try {
       return await Promise.race([cutOff, work()]);

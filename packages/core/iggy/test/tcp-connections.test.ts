@@ -35,3 +35,19 @@ test("an SDK that connects only with its first command is refused by name", asyn
   const connections = new TcpConnections(sdk, [new URL("tcp://127.0.0.1:1")], { token: "t" });
   await expect(connections.use({ action: "ask" }, async () => {})).rejects.toMatchObject({ code: "SDK_MISMATCH" });
 });
+
+test("a call that gets no answer ends the idle connections too, and one that is cancelled does not", async () => {
+  const sdk = redirectingSdk();
+  const connections = new TcpConnections(sdk, [new URL("tcp://127.0.0.1:1")], { token: "t" });
+  const connectionOfCall = () => connections.use({ action: "ask" }, async (_, raw) => sdk.clients.indexOf(raw));
+  expect(await Promise.all([connectionOfCall(), connectionOfCall(), connectionOfCall()])).toEqual([0, 1, 2]);
+
+  const caller = new AbortController();
+  const cancelled = connections.use({ action: "ask", signal: caller.signal }, () => new Promise(() => caller.abort()));
+  await expect(cancelled).rejects.toMatchObject({ code: "UNREACHABLE" });
+  expect(await connectionOfCall()).toBe(1);
+
+  const unanswered = connections.use({ action: "ask", timeoutMs: 50 }, () => new Promise(() => {}));
+  await expect(unanswered).rejects.toThrow("no answer in 50 ms");
+  expect(await connectionOfCall()).toBe(3);
+});
