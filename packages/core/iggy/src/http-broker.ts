@@ -17,9 +17,9 @@ import { clock } from "@kova-feed/runtime";
 import pLimit from "p-limit";
 import { type HttpClient, isMissingRoute, type Request } from "./http-client.ts";
 import { REPLIES } from "./http-replies.ts";
-import { sendBody } from "./http-wire.ts";
 import { decoded, messagesOf, type PollReply, scanMessages } from "./poll-reply.ts";
 import { createWithStream, refusalIn } from "./refusals.ts";
+import { sendBody } from "./send-body.ts";
 import { isDurable, limitsOn08, retentionOf, topicOptions } from "./topic-options.ts";
 
 interface TopicReply {

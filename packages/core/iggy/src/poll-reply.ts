@@ -3,8 +3,8 @@
  * those costs more than parsing a small record. So a reply in the usual layout is scanned, and any other is parsed.
  */
 
-import type { Message } from "@kova-feed/log";
-import { HEADER_START, headerStart, KEY, META_KEY, META_START } from "./http-wire.ts";
+import { META_HEADER_KEY, type Message } from "@kova-feed/log";
+import { HEADER_KEY } from "@kova-feed/protocol";
 
 export interface PollReply {
   messages: {
@@ -14,6 +14,10 @@ export interface PollReply {
   }[];
 }
 
+const [KEY, META_KEY] = [btoa(HEADER_KEY), btoa(META_HEADER_KEY)];
+const headerStart = (key: string) => `{"key":{"kind":"string","value":"${key}"},"value":{"kind":"string","value":"`;
+const HEADER_START = `","user_headers":[${headerStart(KEY)}`;
+const META_START = `"}},${headerStart(META_KEY)}`;
 const headerPattern = (key: string) => `${headerStart(key).replaceAll("{", "\\{")}[^"]{0,340}"}}`;
 const OPENING = /\{(?:"\w+":\d+,)*"messages":\[/y;
 const BEFORE_PAYLOAD = /\{"header":\{"checksum":\d+,"id":\d+,"offset":(\d+),"timestamp":(\d+),[^{}]*\},"payload":"/y;

@@ -77,6 +77,19 @@ describe.each(servers)("$name", ({ standIn }) => {
     ]);
   });
 
+  test("keeps headers of every length that Iggy allows", async () => {
+    const { records } = await open();
+    const sent = Array.from({ length: 255 }, (_, index) => ({
+      header: "h".repeat(index + 1),
+      meta: "m".repeat(255 - index),
+    }));
+    await records.append(
+      0,
+      sent.map((headers) => ({ ...message("a"), ...headers })),
+    );
+    expect(await records.poll(0, { offset: 0 }, 300)).toMatchObject(sent);
+  });
+
   test("a missing topic reads as empty and refuses a send", async () => {
     const { records } = await open();
     await records.ensure();

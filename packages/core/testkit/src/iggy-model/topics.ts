@@ -11,6 +11,24 @@ export interface StoredMessage {
 /** How far 0.9 and later reserve offsets ahead. */
 const RESERVED_OFFSETS = 65_536;
 
+const STRING_KIND = 2;
+
+/** Headers may be sent as the bytes that Iggy stores. A poll gives them as JSON, unless they are malformed. */
+function polledHeaders(sent: unknown): unknown {
+  if (typeof sent !== "string") return sent ?? [];
+  const bytes = Buffer.from(sent, "base64");
+  const fields: object[] = [];
+  for (let at = 0; at < bytes.length; ) {
+    const length = at + 5 <= bytes.length ? bytes.readUInt32LE(at + 1) : 0;
+    const end = at + 5 + length;
+    if (bytes[at] !== STRING_KIND || length < 1 || length > 255 || end > bytes.length) return sent;
+    fields.push({ kind: "string", value: bytes.toString("base64", at + 5, end) });
+    at = end;
+  }
+  if (fields.length % 2) return sent;
+  return fields.flatMap((key, index) => (index % 2 ? [] : { key, value: fields[index + 1] }));
+}
+
 export class Partition {
   messages: StoredMessage[] = [];
   nextOffset = 0;
@@ -29,7 +47,7 @@ export class Partition {
     for (const { payload, user_headers } of messages) {
       // In the real server's layout, which readers scan.
       const header = { checksum: 0, id: 0, offset: this.nextOffset++, timestamp: this.#lastTimestamp, reserved: 0 };
-      this.messages.push({ header, payload, user_headers: user_headers ?? [] });
+      this.messages.push({ header, payload, user_headers: polledHeaders(user_headers) });
     }
     this.appended.wake();
   }

@@ -2,17 +2,16 @@ import type { Outgoing } from "@kova-feed/log";
 import { META_HEADER_KEY, wireBytes } from "@kova-feed/log";
 import { HEADER_KEY } from "@kova-feed/protocol";
 
-export const KEY = btoa(HEADER_KEY);
-export const META_KEY = btoa(META_HEADER_KEY);
-export const headerStart = (key: string): string =>
-  `{"key":{"kind":"string","value":"${key}"},"value":{"kind":"string","value":"`;
-export const HEADER_START = `","user_headers":[${headerStart(KEY)}`;
-export const META_START = `"}},${headerStart(META_KEY)}`;
-
 const PAYLOAD_START = Buffer.from('{"payload":"');
-/** A header is 255 bytes at most. A buffer of its own for each would cost more than encoding it. */
-const scratch = Buffer.alloc(256);
-const base64Of = (header: string) => scratch.toString("base64", 0, scratch.write(header, "latin1"));
+
+/** A key or a value as Iggy stores it, one character for each byte: 2 for "string", a length of 32 bits, and the text. */
+const fieldOf = (text: string) => `\x02${String.fromCharCode(text.length)}\0\0\0${text}`;
+const [KEY, META_KEY] = [fieldOf(HEADER_KEY), fieldOf(META_HEADER_KEY)];
+
+/** Iggy takes headers as JSON too, and stores the same bytes for them, but takes far longer to parse them. */
+function headersOf(header: string, meta: string | undefined): string {
+  return btoa(KEY + fieldOf(header) + (meta === undefined ? "" : META_KEY + fieldOf(meta)));
+}
 
 /** Written piece by piece: `JSON.stringify` would scan every base64 character for escapes. */
 export function sendBody(partition: number, messages: readonly Outgoing[]): Buffer {
@@ -21,11 +20,10 @@ export function sendBody(partition: number, messages: readonly Outgoing[]): Buff
   const body = Buffer.allocUnsafe(messages.reduce((sum, message) => sum + wireBytes(message), 100));
   let at = body.write(`{"partitioning":{"kind":"partition_id","value":"${id.toString("base64")}"},"messages":[`);
   for (const { payload, header, meta } of messages) {
-    const second = meta === undefined ? "" : META_START + base64Of(meta);
     body.set(PAYLOAD_START, at);
     at += PAYLOAD_START.length;
     at += body.write(payload.toString("base64"), at, "latin1");
-    at += body.write(header === undefined ? '"},' : `${HEADER_START}${base64Of(header)}${second}"}}]},`, at, "latin1");
+    at += body.write(header === undefined ? '"},' : `","user_headers":"${headersOf(header, meta)}"},`, at, "latin1");
   }
   return body.subarray(0, at - 1 + body.write("]}", at - 1));
 }
