@@ -4,7 +4,10 @@ import { AbortScope, clock, type OutageTracker } from "@kova-feed/runtime";
 
 /** Reading waits above this: the oplog is the relay's spool. */
 const FULL_AT_BYTES = 4 * 2 ** 20;
-/** Sockets move only between turns of the event loop, so a longer stretch of encoding leaves MongoDB and Iggy idle. */
+/**
+ * Sockets move only between turns of the event loop, so a longer stretch of encoding leaves MongoDB and Iggy idle. But
+ * while less than a batch waits, a turn would only cut it into small requests, each with a write to Iggy's disk.
+ */
 const TURN_EVERY_BYTES = 256 * 1024;
 
 export interface SendQueueOptions extends SenderOptions {
@@ -55,7 +58,8 @@ export class SendQueue implements Disposable {
 
   /** Whether to await `room` before pushing more. */
   get wantsPause(): boolean {
-    return this.#queue.sizeBytes >= FULL_AT_BYTES || this.#bytesThisTurn >= TURN_EVERY_BYTES;
+    const { sizeBytes, holdsFullBatch } = this.#queue;
+    return sizeBytes >= FULL_AT_BYTES || (holdsFullBatch && this.#bytesThisTurn >= TURN_EVERY_BYTES);
   }
 
   readonly push = (item: QueuedMessage): void => {

@@ -24,6 +24,10 @@ export class Queue {
     return this.#items.length - this.#head;
   }
 
+  get holdsFullBatch(): boolean {
+    return this.sizeBytes >= BATCH_BYTES;
+  }
+
   push(item: QueuedMessage): void {
     this.#items.push(item);
     this.sizeBytes += sizeOf(item);
