@@ -16,7 +16,7 @@ import { latency } from "./sections/latency.ts";
 import { idleGroups, shortLeases } from "./sections/rest.ts";
 import { MAIN, throughput } from "./sections/throughput.ts";
 
-type Options = Plan & { debezium: boolean; only?: string[]; out: string; chart?: string };
+type Options = Plan & { debezium: boolean; against?: string; only?: string[]; out: string; chart?: string };
 
 const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   main: (options) => throughput(options, MAIN),
@@ -51,6 +51,7 @@ const options = new Command("bench")
   .option("--scale <factor>", "multiplies every size", Number, 1)
   .option("--repeats <n>", "rounds of each comparison", Number, 3)
   .option("--no-debezium", "leave Debezium out")
+  .option("--against <directory>", "also compare the relay with that in a built checkout of another commit")
   .option("--out <file>", "where the JSON goes", "bench-results.json")
   .option("--chart <file>", "also draw the main comparison, as SVG")
   .parse()

@@ -5,6 +5,8 @@ import { Child, scratchDirectory } from "@kova-feed/testkit";
 import { expect, test } from "vitest";
 import { rowsOf } from "../src/rows.ts";
 
+const main = fileURLToPath(new URL("../dist/main.js", import.meta.url));
+
 test("a ratio is taken round by round", () => {
   const [, row] = rowsOf("m", "u", { baseline: [10, 20, 40], subject: [5, 20, 10] });
   expect([row.value, row.ratio]).toEqual([
@@ -16,7 +18,6 @@ test("a ratio is taken round by round", () => {
 test("at a tiny size every section runs, and every contestant delivers every event", { timeout: 600_000 }, async () => {
   using directory = scratchDirectory();
   const [out, chart] = ["results.json", "chart.svg"].map((name) => join(directory.path, name));
-  const main = fileURLToPath(new URL("../dist/main.js", import.meta.url));
   await using bench = new Child([
     main,
     "--scale",
@@ -35,4 +36,15 @@ test("at a tiny size every section runs, and every contestant delivers every eve
   expect(rows.filter(({ value }) => !Number.isFinite(value.median))).toEqual([]);
   expect(bench.stdout.includes("MEAN NOTHING")).toBe(iggy.includes("STAND-IN"));
   expect(readFileSync(chart, "utf8")).toContain(">relay</text>");
+});
+
+test("--against sets the relay beside that of a checkout", async () => {
+  using directory = scratchDirectory();
+  const [out, checkout] = [join(directory.path, "results.json"), fileURLToPath(new URL("../../..", import.meta.url))];
+  const options = "--only transactions --scale 0.004 --repeats 1".split(" ");
+  await using bench = new Child([main, ...options, "--against", checkout, "--out", out]);
+  expect(await bench.ended, bench.stderr).toBe(0);
+  const { rows } = JSON.parse(readFileSync(out, "utf8"));
+  const compared = rows.find(({ measure, subject }) => measure.endsWith("by commit") && subject === "relay");
+  expect(compared.ratio.median).toBeGreaterThan(0);
 });

@@ -3,19 +3,30 @@ import { expectInTopic, interleave, leaveCheckpoint, measure, openArena, type Pl
 import { createOrders, type Workload, writeBacklog } from "../backlog.ts";
 import { debezium } from "../debezium.ts";
 import { cpuSecondsOf } from "../host.ts";
+import { otherCheckout } from "../other-checkout.ts";
 import { type Row, rateRows, rowsOf } from "../rows.ts";
 
 export const MAIN: Workload = { name: "Relay, 1 KB", documents: 40_000, sizeBytes: 1_000 };
+const OTHER_RELAY = "the other checkout's relay";
 
 /** The relay beside its peers on one backlog, and then a listener beside a bare loop on what the relay published. */
-export async function throughput(plan: Plan & { debezium: boolean }, workload: Workload): Promise<Row[]> {
+export async function throughput(
+  plan: Plan & { debezium: boolean; against?: string },
+  workload: Workload,
+): Promise<Row[]> {
+  const other = plan.against === undefined ? undefined : await otherCheckout(plan.against);
   await using arena = await openArena();
   const documents = scaled(plan, workload.documents);
   const events = documents * 3;
   const orders = await createOrders(arena.mongo.client);
   const relay = { uri: arena.mongo.uri, ...(workload.include && { include: workload.include }) };
-  const feeds = await Promise.all(Array.from({ length: plan.repeats }, () => arena.feed({ relay })));
-  await Promise.all(feeds.map(({ config }) => leaveCheckpoint(config)));
+  const feedsAfter = async (leave: typeof leaveCheckpoint) => {
+    const made = await Promise.all(Array.from({ length: plan.repeats }, () => arena.feed({ relay })));
+    await Promise.all(made.map(({ config }) => leave(config)));
+    return made;
+  };
+  const feeds = await feedsAfter(leaveCheckpoint);
+  const otherFeeds = other ? await feedsAfter(other.leaveCheckpoint) : [];
   const start = await writeBacklog(arena.mongo.client, orders, { ...workload, documents });
   const job = { config: (feeds[0] as RawFeed).config, start, events };
   const intoIggy = async (contestant: string, feed: RawFeed) => {
@@ -37,10 +48,15 @@ export async function throughput(plan: Plan & { debezium: boolean }, workload: W
   const relayed = await interleave(plan, {
     "the limit": () => onMongod("the limit", () => measure("limit", job)),
     relay: (round) => onMongod("relay", () => intoIggy("relay", feeds[round] as RawFeed)),
+    ...(other && { [OTHER_RELAY]: (round: number) => other.relayInto(otherFeeds[round] as RawFeed, job) }),
     ...(!workload.include && { "driver and EJSON": async () => intoIggy("driver", await arena.feed()) }),
     ...(peer && { "Debezium, no sink": () => peer(job) }),
   });
-  const rows = [...rateRows(workload.name, relayed), ...rowsOf(`${workload.name}: mongod`, "µs/event", mongodMicros)];
+  const { [OTHER_RELAY]: othersRounds, ...ownRounds } = relayed;
+  const rows = [...rateRows(workload.name, ownRounds), ...rowsOf(`${workload.name}: mongod`, "µs/event", mongodMicros)];
+  if (othersRounds) {
+    rows.push(...rateRows(`${workload.name}, by commit`, { [OTHER_RELAY]: othersRounds, relay: relayed.relay ?? [] }));
+  }
   if (workload !== MAIN) return rows;
   const heard = await interleave(plan, {
     "bare loop": () => measure("bare-poll", job),
