@@ -24,7 +24,7 @@ const manifest = (directory) => JSON.parse(readFileSync(join(ROOT, directory, "p
 
 beforeAll(async () => {
   const sources = {
-    tarball: await packed(outside),
+    tarball: await packed(),
     "git URL": await workingTreeUrl(outside),
   };
   for (const [from, project] of Object.entries(projects)) await install(project, sources[from]);

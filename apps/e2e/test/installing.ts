@@ -1,9 +1,9 @@
 // Installs the package as its users do, outside the checkout.
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { expect } from "vitest";
+import { expect, inject, vi } from "vitest";
 import { ROOT } from "./docs.ts";
 
 export const tool = (name) =>
@@ -39,9 +39,23 @@ export async function workingTreeUrl(outside) {
   return `git+file://${repository}`;
 }
 
-/** A tarball, packed in a copy so that test files which run at once do not build into one directory. */
-export async function packed(outside) {
-  const copy = join(outside, "packed");
+/** A tarball of the working tree. The first test file to ask packs it, and the others wait for that. */
+export async function packed() {
+  const directory = join(inject("sharedDirectory"), "tarball");
+  const outcome = join(directory, "outcome.json");
+  const isFirst = mkdirSync(directory, { recursive: true }) !== undefined;
+  if (isFirst) {
+    const ended = await packInto(directory).catch(({ message }) => ({ failure: message }));
+    writeFileSync(outcome, JSON.stringify(ended));
+  }
+  const read = () => JSON.parse(readFileSync(outcome, "utf8"));
+  const { tarball, failure } = await vi.waitFor(read, { timeout: 600_000, interval: 200 });
+  return tarball ?? expect.unreachable(failure);
+}
+
+/** It packs a copy, so that the checkout's own build stays as it is. */
+async function packInto(outside) {
+  const copy = join(outside, "copy");
   copyWorkingTree(copy, await run(ROOT, "git", ...LIST_FILES));
   for (const manifest of (await run(ROOT, "git", "ls-files", "*package.json")).trim().split("\n")) {
     const modules = join(dirname(manifest), "node_modules");
@@ -49,7 +63,7 @@ export async function packed(outside) {
   }
   const tarball = (await run(copy, "npm", "pack", "--silent", "--pack-destination", outside)).trim().split("\n").at(-1);
   rmSync(copy, { recursive: true });
-  return join(outside, tarball);
+  return { tarball: join(outside, tarball) };
 }
 
 export async function install(project, source) {

@@ -67,7 +67,7 @@ beforeAll(async () => {
     `test.each(${JSON.stringify(ENTRIES)})("%s loads", (entry) => void require("kova-feed/" + entry));`,
   );
   await install(
-    await packed(project),
+    await packed(),
     ...["cli", "common", "core", "platform-express", "mongoose", "testing"].map((name) => `@nestjs/${name}@11`),
     ...["mongoose@8", "reflect-metadata@0.2", "rxjs@7", "typescript@5.9", "jest@30", "ts-jest@29", "esbuild@0.25"],
     ...["@types/jest@30", "@types/node@20"],

@@ -18,7 +18,7 @@ import {
 import { watch } from "@kova-feed/watcher";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT } from "./docs.ts";
-import { install, typeCheck, workingTreeUrl } from "./installing.ts";
+import { install, packed, typeCheck } from "./installing.ts";
 import { owned, relayKit } from "./kit.ts";
 
 /** `program` is in `released/`. A release with nothing new to use can name an earlier one's. */
@@ -27,7 +27,7 @@ const RELEASES = [{ commit: "2121b079c1d4d4ef9876c831898f8938dea694bf", program:
 const kit = relayKit();
 const { path: outside } = scratchDirectory();
 const current = join(outside, "current");
-beforeAll(async () => install(current, await workingTreeUrl(outside)), 600_000);
+beforeAll(async () => install(current, await packed()), 600_000);
 
 const printed = (child, field) =>
   child.lines.map((line) => JSON.parse(line)[field]).filter((each) => each !== undefined);
