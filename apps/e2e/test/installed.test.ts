@@ -274,7 +274,8 @@ test("every package packs cleanly, at the root's version, and passes publint and
   await run(ROOT, "npx", "--yes", packageManager, ...filters, "pack", "--pack-destination", outside);
   for (const directory of [".", ...PUBLISHED]) {
     const { name, exports, dependencies } = manifest(directory);
-    const tarball = join(outside, `${name.replace("@", "").replace("/", "-")}-${version}.tgz`);
+    const file = `${name.replace("@", "").replace("/", "-")}-${version}.tgz`;
+    const tarball = directory === "." ? await packed() : join(outside, file);
     expect(
       await run(outside, "tar", "-xOf", tarball, "package/package.json", "package/README.md", "package/LICENSE"),
     ).not.toContain("workspace:");
