@@ -1,12 +1,10 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { rmSync } from "node:fs";
+import { scratchDirectory } from "@kova-feed/testkit";
 
 /** A directory for what several test files need and only one should make. It lasts for one run. */
 export default function provideSharedDirectory(project) {
-  const directory = mkdtempSync(join(tmpdir(), "kova-feed-shared-"));
-  const remove = () => rmSync(directory, { recursive: true, force: true });
-  project.provide("sharedDirectory", directory);
-  project.onTestsRerun(remove);
-  return remove;
+  const directory = scratchDirectory();
+  project.provide("sharedDirectory", directory.path);
+  project.onTestsRerun(() => rmSync(directory.path, { recursive: true, force: true }));
+  return () => directory[Symbol.dispose]();
 }

@@ -29,8 +29,8 @@ export async function throughput(
   const otherFeeds = other ? await feedsAfter(other.leaveCheckpoint) : [];
   const start = await writeBacklog(arena.mongo.client, orders, { ...workload, documents });
   const job = { config: (feeds[0] as RawFeed).config, start, events };
-  const intoIggy = async (contestant: string, feed: RawFeed) => {
-    const measured = await measure(contestant, { ...job, config: feed.config });
+  const intoIggy = async (contestant: string, feed: RawFeed, run = measure) => {
+    const measured = await run(contestant, { ...job, config: feed.config });
     await expectInTopic(feed, events);
     return measured;
   };
@@ -48,7 +48,7 @@ export async function throughput(
   const relayed = await interleave(plan, {
     "the limit": () => onMongod("the limit", () => measure("limit", job)),
     relay: (round) => onMongod("relay", () => intoIggy("relay", feeds[round] as RawFeed)),
-    ...(other && { [OTHER_RELAY]: (round: number) => other.relayInto(otherFeeds[round] as RawFeed, job) }),
+    ...(other && { [OTHER_RELAY]: (round: number) => intoIggy("relay", otherFeeds[round] as RawFeed, other.measure) }),
     ...(!workload.include && { "driver and EJSON": async () => intoIggy("driver", await arena.feed()) }),
     ...(peer && { "Debezium, no sink": () => peer(job) }),
   });
