@@ -142,7 +142,7 @@ export class HookQueue {
   }
 
   get #problem(): Problem | undefined {
-    return this.#markerOutages.problem ?? this.#diskOutages.problem ?? this.#outages.problem;
+    return this.#markerOutages.problem ?? this.#diskOutages.problem ?? this.#outages.problem ?? this.#outbox.problem;
   }
 
   /** Call for each notice, whatever the node's role. */

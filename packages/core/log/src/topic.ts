@@ -24,6 +24,8 @@ export class Topic {
   readonly #presence: Presence;
   readonly #damage: DamageCheck;
   #warned = false;
+  /** For each partition, where the last search for its end has led. */
+  readonly searchedUpTo = new Map<number, number>();
   readonly sharedInfo = new SharedLook(() => this.info());
 
   constructor(broker: Broker, spec: TopicSpec, logger: Logger, presence = new Presence()) {
@@ -195,14 +197,18 @@ class PartitionLog implements Log {
     const [last] = await this.poll("last", 1, options);
     if (last) return last;
     // After a crash 0.9 skips offsets, and "last" then looks only into the hole.
-    let [found] = await this.poll({ offset: 0 }, 1, options);
+    const known = this.#topic.searchedUpTo.get(this.#partition) ?? 0;
+    let [found] = await this.poll({ offset: known }, 1, options);
+    if (!found && known > 0) [found] = await this.poll({ offset: 0 }, 1, options);
     if (!found) return undefined;
-    for (let high = (await this.describe(options)).currentOffset; found.offset < high; ) {
-      const middle = Math.ceil((found.offset + high) / 2);
+    let high = (await this.describe(options)).currentOffset;
+    // The very next offset is tried first, so that a search which begins at the end takes one step.
+    for (let middle = found.offset + 1; found.offset < high; middle = Math.ceil((found.offset + high) / 2)) {
       const [next] = await this.poll({ offset: middle }, 1, options);
       if (next) found = next;
       else high = middle - 1;
     }
+    this.#topic.searchedUpTo.set(this.#partition, found.offset);
     return found;
   }
 

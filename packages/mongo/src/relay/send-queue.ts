@@ -1,5 +1,6 @@
 import type { PublishedEnds, Store } from "@kova-feed/log";
 import { Outbox, Queue, type QueuedMessage, Sender, type SenderOptions } from "@kova-feed/log";
+import type { Problem } from "@kova-feed/protocol";
 import { AbortScope, clock, type OutageTracker } from "@kova-feed/runtime";
 
 /** Reading waits above this: the oplog is the relay's spool. */
@@ -50,6 +51,10 @@ export class SendQueue implements Disposable {
 
   get ends(): PublishedEnds {
     return this.#sender.ends;
+  }
+
+  get problem(): Problem | undefined {
+    return this.#outbox.problem;
   }
 
   get length(): number {

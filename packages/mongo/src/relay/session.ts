@@ -131,7 +131,9 @@ export class RelaySession {
     const { oldestOplogSeconds: oldest, imagesOff } = this.#checks;
     const warnings = [imagesOff, this.#snapshots?.repair.givenUp].filter((each) => each !== undefined);
     const outage = this.#context.primary.problem ?? this.#outages.iggy.problem ?? this.#outages.mongo.problem;
-    const heldUp = [this.#checkpointer, ...Object.values(this.#snapshots ?? {})].find(({ problem }) => problem);
+    const heldUp = [this.#queue, this.#checkpointer, ...Object.values(this.#snapshots ?? {})].find(
+      ({ problem }) => problem,
+    );
     return {
       problem: this.#failure ?? outage ?? heldUp?.problem,
       loadsFrom: this.#context.config.via_router ? "router" : "mongod",

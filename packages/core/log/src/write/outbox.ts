@@ -1,4 +1,5 @@
-import { retry, WaitList } from "@kova-feed/runtime";
+import type { Problem } from "@kova-feed/protocol";
+import { clock, retry, WaitList } from "@kova-feed/runtime";
 import type { QueuedMessage } from "./queued-message.ts";
 
 /** Where unsent items wait. */
@@ -20,15 +21,27 @@ export interface OutboxOptions {
 }
 
 const PAUSE_AFTER_ERROR_MS = 2_000;
+const SLOW_AFTER_MS = 10_000;
+const SLOW = {
+  code: "UNREACHABLE",
+  reason: `Iggy has confirmed nothing for ${SLOW_AFTER_MS / 1000} s, while writes are waiting.`,
+  fix: "Check its load, and the network to it.",
+};
 
 /** Sends a backlog in order. Whatever gathers while one batch is in flight makes the next. */
 export class Outbox {
   readonly #options: OutboxOptions;
   readonly #progress = new WaitList();
   #running = false;
+  #batchBegunAtMs = 0;
 
   constructor(options: OutboxOptions) {
     this.#options = options;
+  }
+
+  /** A batch can wait long although no request fails, as for the checks after a crash of Iggy. */
+  get problem(): Problem | undefined {
+    return this.#running && clock.now() - this.#batchBegunAtMs >= SLOW_AFTER_MS ? SLOW : undefined;
   }
 
   push(item: QueuedMessage): void {
@@ -39,6 +52,7 @@ export class Outbox {
   start(): void {
     if (this.#running) return;
     this.#running = true;
+    this.#batchBegunAtMs = clock.now();
     // Not in the caller's stack: a commit must not pay for a request, and its other writes can join the batch.
     queueMicrotask(() => this.#run());
   }
@@ -66,6 +80,7 @@ export class Outbox {
     const batch = backlog.peek();
     if (batch.length > 0) await send(batch, signal);
     if (signal.aborted) return;
+    this.#batchBegunAtMs = clock.now();
     backlog.remove(batch.length);
     onConfirmed(batch);
     this.#progress.wake();
