@@ -1,6 +1,7 @@
 // A group is healthy only while its work moves, and nothing holds the work up that need not.
 import { Child, until } from "@kova-feed/testkit";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { UnrecoverableError } from "../src/index.ts";
 import { change, groupKit } from "./group-kit.ts";
 
 const kit = groupKit();
@@ -51,6 +52,16 @@ test("a call past timeoutMs has its own signal aborted and counts as an attempt"
 
 test.each([0, 1.5, "1s", 2 ** 31])("timeoutMs %j is refused", async (timeoutMs) => {
   await expect(kit.join({ timeoutMs })).rejects.toThrow("timeoutMs is not valid");
+});
+
+test("a change that is being retried does not hide that all before it became dead letters", async () => {
+  const onChange = ({ lsn }) => {
+    throw lsn > 5 ? new Error("away") : new UnrecoverableError("no carrier");
+  };
+  const listener = await kit.join({ onChange });
+  await kit.feed.send(...[1, 2, 3, 4, 5, 6].map((lsn) => change("a", lsn)));
+  await expect.poll(() => listener.status().retried).toBeGreaterThan(0);
+  expect(listener.status().problem.code).toBe("DEAD_LETTERS");
 });
 
 test("a group that makes a dead letter of every change is unhealthy until one succeeds, and its letters are counted", async () => {

@@ -42,7 +42,12 @@ export class Partition<Cursor, Extra> {
 
   /** What holds the partition up, if anything does. */
   get problem(): Problem | undefined {
-    return this.#loop?.problem ?? this.#crashes.problem ?? this.#options.outcomes.problem;
+    const { outcomes, policy } = this.#options;
+    const ofLoop = this.#loop?.problem;
+    // Under steady writes some change is always being retried, which would hide that all of them are given up on.
+    const graver = ofLoop?.code === "RETRYING" ? outcomes.problem : undefined;
+    const problem = graver ?? ofLoop ?? this.#crashes.problem ?? outcomes.problem;
+    return problem && policy.reword ? policy.reword(problem) : problem;
   }
 
   /** Returns soon after `lease.leaving` aborts. */
