@@ -4,7 +4,7 @@
  */
 
 import type { Failure, ReadContext, SourceChange, SourceItem } from "@kova-feed/delivery";
-import { ABSENCE_CONFIRMED_AFTER_MS, type Log, offsetAfter, type Topic } from "@kova-feed/log";
+import { ABSENCE_CONFIRMED_AFTER_MS, type Log, offsetAfter, requireCurrent, type Topic } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
 import { clock, digestOf, sleep } from "@kova-feed/runtime";
 import type { GroupCheckpoint } from "./checkpoint.ts";
@@ -40,7 +40,10 @@ export class LetterBox {
 
   /** Takes over what the target knows of the letters. False if letters that it has passed are gone. */
   async recall(committed: GroupCheckpoint | undefined, lettersFrom: number | undefined): Promise<boolean> {
+    // Letters that are taken for gone and then show up would be redriven a second time.
+    if (lettersFrom || committed?.redrive.until) this.#topic.expect();
     const { from } = committed ? await fitRedrive(this.#log, committed.redrive) : { from: 0 };
+    if (from < (committed?.redrive.from ?? 0)) requireCurrent(this.#log);
     const endNow = async () => offsetAfter(await this.#log.last()).next;
     // Letters are given up for gone only at the second asking.
     if ((await endNow()) < (lettersFrom ?? 0)) await sleep(ABSENCE_CONFIRMED_AFTER_MS);

@@ -29,6 +29,10 @@ export class Presence {
     }
   }
 
+  expect(name: string): void {
+    this.#seen.add(name);
+  }
+
   forget(name: string): void {
     this.#seen.delete(name);
   }

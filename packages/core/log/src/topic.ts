@@ -90,6 +90,11 @@ export class Topic {
     }
   }
 
+  /** Another process has seen it, so Iggy's word that it is missing is believed only slowly. */
+  expect(): void {
+    this.#presence.expect(this.name);
+  }
+
   async delete(): Promise<void> {
     await unlessMissing(this.#ask(() => this.#broker.deleteTopic(this.name)));
     this.#presence.forget(this.name);
