@@ -144,10 +144,16 @@ importers:
       pg:
         specifier: ^8.23.1
         version: 8.23.1
+      pg-copy-streams:
+        specifier: ^7.0.0
+        version: 7.0.0
     devDependencies:
       '@types/pg':
         specifier: ^8.15.0
         version: 8.23.1
+      '@types/pg-copy-streams':
+        specifier: ^1.2.5
+        version: 1.2.5
 
   apps/cli:
     dependencies:
@@ -163,6 +169,9 @@ importers:
       '@kova-feed/config':
         specifier: workspace:*
         version: link:../../packages/core/config
+      '@kova-feed/copy':
+        specifier: workspace:*
+        version: link:../../packages/core/copy
       '@kova-feed/delivery':
         specifier: workspace:*
         version: link:../../packages/core/delivery
@@ -449,6 +458,9 @@ importers:
 
   packages/core/copy:
     dependencies:
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../codec
       '@kova-feed/condition':
         specifier: workspace:*
         version: link:../condition
@@ -458,6 +470,9 @@ importers:
       '@kova-feed/group':
         specifier: workspace:*
         version: link:../group
+      '@kova-feed/lease':
+        specifier: workspace:*
+        version: link:../lease
       '@kova-feed/log':
         specifier: workspace:*
         version: link:../log
@@ -790,6 +805,9 @@ importers:
 
   packages/postgres:
     dependencies:
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../core/codec
       '@kova-feed/condition':
         specifier: workspace:*
         version: link:../core/condition
@@ -805,12 +823,18 @@ importers:
       '@kova-feed/iggy':
         specifier: workspace:*
         version: link:../core/iggy
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../core/log
       '@kova-feed/protocol':
         specifier: workspace:*
         version: link:../protocol
       '@kova-feed/runtime':
         specifier: workspace:*
         version: link:../core/runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
       '@types/pg':
         specifier: ^8.15.0
         version: 8.23.1
@@ -1554,6 +1578,9 @@ packages:
 
   '@types/node@20.19.43':
     resolution: {integrity: sha512-6oYBAi5ikg4Pl+kGsoYtawUMBT2zZMCvPNF7pVLnHZfd1zf38DRiWn/gT01RYCdUqkv7Fhr+C9ot4/tb+2sVvA==}
+
+  '@types/pg-copy-streams@1.2.5':
+    resolution: {integrity: sha512-7D6/GYW2uHIaVU6S/5omI+6RZnwlZBpLQDZAH83xX1rjxAOK0f6/deKyyUTewxqts145VIGn6XWYz1YGf50G5g==}
 
   '@types/pg@8.23.1':
     resolution: {integrity: sha512-fKVHpikPdg4GKks3JuLEhvwSyvwzF23hnabPy6DD8ljVbC7+6J5dQzdv4arV6jqq57djnMgs1HKBxX4P8aBI3A==}
@@ -2753,6 +2780,9 @@ packages:
 
   pg-connection-string@2.14.1:
     resolution: {integrity: sha512-qR3kGNPBLpCNtz0evbKA0Y/MRFXwSSdT+pTJvYp/bXTcReZbvX1kzF0IyTc1QnxqF7AZbOeBhNL8R5mYQZV/MA==}
+
+  pg-copy-streams@7.0.0:
+    resolution: {integrity: sha512-zBvnY6wtaBRE2ae2xXWOOGMaNVPkXh1vhypAkNSKgMdciJeTyIQAHZaEeRAxUjs/p1El5jgzYmwG5u871Zj3dQ==}
 
   pg-int8@1.0.1:
     resolution: {integrity: sha512-WCtabS6t3c8SkpDBUlb1kjOs7l66xsGdKpIPZsg4wR+B3+u9UAum2odSsF9tnvxg80h4ZxLWMy4pRjOsFIqQpw==}
@@ -4031,6 +4061,11 @@ snapshots:
     dependencies:
       undici-types: 6.21.0
 
+  '@types/pg-copy-streams@1.2.5':
+    dependencies:
+      '@types/node': 20.19.43
+      '@types/pg': 8.23.1
+
   '@types/pg@8.23.1':
     dependencies:
       '@types/node': 20.19.43
@@ -5093,6 +5128,8 @@ snapshots:
     optional: true
 
   pg-connection-string@2.14.1: {}
+
+  pg-copy-streams@7.0.0: {}
 
   pg-int8@1.0.1: {}
 

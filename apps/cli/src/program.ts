@@ -75,6 +75,10 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .command("verify [name]")
     .description("compare a copy with MongoDB while writes go on; exit with 1 if rows are missing, extra or different")
     .option("--repair", "mend those rows, and exit with 0")
+    .option("--table <name>", "only this table or collection; may be repeated", (name, names: string[] = []) => [
+      ...names,
+      name,
+    ])
     .action(async (name, options) => (await import("./commands/verify.ts")).verify(await call(), name, options));
 
   program

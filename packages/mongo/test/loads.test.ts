@@ -39,6 +39,15 @@ test("an id whose load has ended loads again, and another group's load of that i
   expect((await snapshots()).map(({ id }) => id).sort()).toEqual(["a", "a", "b"]);
 });
 
+test("a load of a name that is near a real one is refused, and one of a collection that is yet to come is empty", async () => {
+  await publishing(kit.config());
+  const listener = await member("g");
+  await expect(listener.load({ ns: `${kit.name}.order` })).rejects.toThrow(`Did you mean "${kit.ns}"?`);
+  await listener.load({ ns: `${kit.name}.refunds` });
+  const slip = await member("total", { from: "snapshot", when: { ns: `${kit.name}.Orders` } });
+  await expect.poll(() => slip.status().problem?.fix).toContain(kit.ns);
+});
+
 test("a load that fails half-way rejects with the cause", async () => {
   const [, m] = await filled("a", "m");
   await publishing(kit.config());

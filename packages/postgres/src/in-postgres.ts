@@ -6,11 +6,11 @@
 
 import type { CheckpointWrite, StoredCheckpoint, Target } from "@kova-feed/delivery";
 import { FeedError } from "@kova-feed/protocol";
-import { CHECKPOINTS_NAME, digestOf, sleep } from "@kova-feed/runtime";
+import { CHECKPOINTS_NAME, digestOf, messageOf, sleep } from "@kova-feed/runtime";
 import type { Pool, PoolClient, QueryResult } from "pg";
 import { Connection } from "./connection.ts";
-import { qualified } from "./quoting.ts";
-import { errorFor, isPassing, sqlStateOf, unreachable } from "./refusals.ts";
+import { literal, qualified } from "./quoting.ts";
+import { errorFor, isPassing, isTransactionTimeout, sqlStateOf, unreachable } from "./refusals.ts";
 
 declare global {
   interface KovaFeedTransactions {
@@ -21,6 +21,9 @@ declare global {
 function statementsFor(schema: string | undefined) {
   const table = schema === undefined ? CHECKPOINTS_NAME : qualified(schema, CHECKPOINTS_NAME);
   return {
+    /** The second half of the key of a row's advisory lock. Such a lock is the database's, so the table is part of it. */
+    lockId: (key: string) =>
+      `((${Number.parseInt(digestOf(key).slice(0, 7), 16)} # ${literal(table)}::regclass::oid::bigint) & ${2 ** 31 - 1})::int`,
     create: `create table if not exists ${table} (key text primary key, version text not null, checkpoint text not null)`,
     select: `select version, checkpoint from ${table} where key = $1`,
     insert: `insert into ${table} (key, version, checkpoint) values ($1, $2, $3) on conflict do nothing`,
@@ -41,10 +44,12 @@ const GUARD = "declare kova_feed_guard cursor with hold for select 1 / (random()
 const COMMIT = "close kova_feed_guard; commit";
 /** The first half of each advisory lock's key: "kova". */
 const LOCK_CLASS = 0x6b6f7661;
-const tryLock = (lockId: number) => `pg_try_advisory_xact_lock(${LOCK_CLASS}, ${lockId})`;
-const END_RIVAL = `select pg_terminate_backend(pid) from pg_locks
-  where locktype = 'advisory' and granted and classid = $1 and objid = $2 and objsubid = 2 and pid <> pg_backend_pid()
-  and database = (select oid from pg_database where datname = current_database())`;
+const tryLock = (lockId: string) => `pg_try_advisory_xact_lock(${LOCK_CLASS}, ${lockId})`;
+/** One that is in its commit is left to finish. It may be this member's own, whose reply was not waited for. */
+const endRival = (lockId: string) => `select pg_terminate_backend(pid) from pg_locks
+  where locktype = 'advisory' and granted and classid = ${LOCK_CLASS} and objid = ${lockId} and objsubid = 2
+  and pid <> pg_backend_pid() and database = (select oid from pg_database where datname = current_database())
+  and pid not in (select pid from pg_stat_activity where state = 'active' and query = ${literal(COMMIT)})`;
 
 const UNDEFINED_TABLE = "42P01";
 const IN_FAILED_TRANSACTION = "25P02";
@@ -112,7 +117,7 @@ async function begin(
   sql: Statements,
   { key, version, checkpoint, expected }: CheckpointWrite,
 ): Promise<boolean> {
-  const lockId = Number.parseInt(digestOf(key).slice(0, 7), 16);
+  const lockId = sql.lockId(key);
   const opening = ["begin", GUARD];
   if (expected !== undefined)
     opening.push(`${sql.updateInText(connection.client, key, version, checkpoint, expected)} and ${tryLock(lockId)}`);
@@ -133,18 +138,18 @@ async function begin(
   }
 }
 
-async function lock(connection: Connection, lockId: number): Promise<void> {
+async function lock(connection: Connection, lockId: string): Promise<void> {
   for (const waitMs of WAIT_FOR_RIVAL_MS) {
     if (waitMs > 0) await sleep(waitMs);
     if ((await connection.query(`select ${tryLock(lockId)} as locked`)).rows[0].locked) return;
   }
   // Only the lease's holder commits, so this is a deposed member's transaction, and its locks would block ours.
-  await connection.query(END_RIVAL, [LOCK_CLASS, lockId]).catch(() => {});
-  const reason = "An earlier member of the group still has a transaction open in PostgreSQL.";
+  await connection.query(endRival(lockId)).catch(() => {});
+  const reason = "An earlier transaction of the group is still open in PostgreSQL.";
   throw new FeedError(
     "BUSY",
     reason,
-    "It is ended, if it is this user's. If that lasts, end it with pg_terminate_backend.",
+    "It is ended, if it is this user's and not in its commit. If that lasts, end it with pg_terminate_backend.",
   );
 }
 
@@ -180,6 +185,8 @@ async function guarded(connection: Connection, work: (tx: PoolClient) => Promise
   const isEnded = state !== "open";
   state = "over";
   if (isEnded) throw endedByHandler();
+  const timeout = [connection.broken, failure?.error].find(isTransactionTimeout);
+  if (timeout) throw tookTooLong(timeout);
   if (!failure) return;
   if (sqlStateOf(failure.error) === IN_FAILED_TRANSACTION) throw swallowed();
   const isLost = connection.broken && !connection.timedOut;
@@ -188,9 +195,17 @@ async function guarded(connection: Connection, work: (tx: PoolClient) => Promise
 
 function failureAtCommit(error: unknown, connection: Connection): unknown {
   const state = sqlStateOf(error);
+  const timeout = [connection.broken, error].find(isTransactionTimeout);
+  if (timeout) return tookTooLong(timeout);
   if (connection.broken || !state || isPassing(error)) return unreachable(error);
   if (state === NO_SUCH_CURSOR) return endedByHandler();
   return state === IN_FAILED_TRANSACTION ? swallowed() : error;
+}
+
+/** It is the work's failure and no outage, so that a batch is split until it fits. */
+function tookTooLong(cause: unknown): FeedError {
+  const reason = `The handler took longer than PostgreSQL allows a transaction (${messageOf(cause)}).`;
+  return new FeedError("TRANSACTION_ABORTED", reason, "Lower batchSize, or raise that limit for the user.", { cause });
 }
 
 function swallowed(): FeedError {

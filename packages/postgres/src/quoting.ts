@@ -6,3 +6,9 @@ export function quoted(name: string): string {
 export function qualified(schema: string, name: string): string {
   return `${quoted(schema)}.${quoted(name)}`;
 }
+
+/** It means the same whatever `standard_conforming_strings` says. */
+export function literal(text: string): string {
+  const escaped = text.replaceAll("'", "''");
+  return text.includes("\\") ? `E'${escaped.replaceAll("\\", "\\\\")}'` : `'${escaped}'`;
+}

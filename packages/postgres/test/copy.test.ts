@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { feedStatus, GroupAdmin } from "@kova-feed/group";
 import { readLoadRequests, standaloneNotice } from "@kova-feed/log";
 import { annotate } from "@kova-feed/mongo";
@@ -6,8 +5,8 @@ import { hasPostgres, memoryLogger, until } from "@kova-feed/testkit";
 import { copyKit } from "@kova-feed/testkit/copy-kit";
 import { blocksIn } from "@kova-feed/testkit/docs";
 import { finished, IMAGES, kovaFeed, owned, publishing } from "@kova-feed/testkit/kit";
+import { ObjectId } from "mongodb";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { planOf } from "../src/copy/plan.ts";
 
 describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no PostgreSQL)", () => {
   const kit = copyKit();
@@ -21,8 +20,10 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     await expect.poll(kit.report).toMatchObject({ healthy: false, problem: { code: "NO_RELAY" } });
     await using blocker = await lockRow("d5");
     await publishing(kit.config());
-    await expect.poll(kit.report).toMatchObject({ progress: { doing: `loading ${kit.ns}`, total: 20_000 } });
-    expect((await finished(config, "status")).stdout).toMatch(/copy-c +running, loading \S+ \(\d+ of about 20000/);
+    await expect
+      .poll(kit.report)
+      .toMatchObject({ healthy: false, progress: { doing: `loading ${kit.ns}`, total: 20_000 } });
+    expect((await finished(config, "status")).stdout).toMatch(/copy-c +\w+, loading \S+ \(\d+ of about 20000/);
     await first.kill();
     await blocker[Symbol.asyncDispose]();
     const second = owned(kovaFeed(config, "copy", "c"));
@@ -36,15 +37,19 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
 
   test("a load outlasts a stop, and is not published again", async () => {
     await kit.orders.insertMany(numbered(3));
+    const relay = await publishing(kit.config());
+    await (await kit.loaded(kit.copyConfig())).stop();
+    await relay.stop();
+    await kit.rows("truncate $.orders");
     const first = await kit.start(kit.copyConfig());
     await expect.poll(() => first.status().problem?.code).toBe("NO_RELAY");
     await first.stop();
     const requests = () => readLoadRequests(kit.feed.store.loadRequests());
     await publishing(kit.config());
-    await expect.poll(requests).toMatchObject([{ done: true }]);
+    await expect.poll(requests).toMatchObject(Array(3).fill({ done: true }));
     await kit.loaded(kit.copyConfig());
     expect(await idsIn()).toEqual(["d0", "d1", "d2"]);
-    expect(await requests()).toHaveLength(1);
+    expect(await requests()).toHaveLength(3);
   });
 
   test("a collection that the relay leaves out for a while is unhealthy, and then reloads", async () => {
@@ -93,11 +98,11 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     await kit.rows(`update $.orders set doc = doc || '{"x": 1}' where id = 'd1'; update $.orders set n = 0 where id = 'd2';
       delete from $.orders where id = 'd3'; insert into $.orders values ('mine', '{}', 0, now(), 0, 'mine')`);
     const found = await finished(config, "verify", "c");
-    expect(found.lines.slice(0, 4).map((line) => line.split(/ +/).join())).toEqual([
+    expect(found.lines.slice(0, 4).map((line) => line.split(/ {2,}/).join())).toEqual([
       "missing,orders,d3",
       "extra,orders,mine",
-      "different,orders,d1",
-      "different,orders,d2",
+      "different,orders,d1,x: expected nothing, found 1",
+      "different,orders,d2,column n: expected 2, found 0",
     ]);
     expect(found.code).toBe(1);
     const versions = async () => new Map(await kit.rows("select id, xmin::text from $.orders where length(id) < 4"));
@@ -115,7 +120,7 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     expect(await kit.rows("select id from $.orders where doc ? 'secret'")).toEqual([]);
   });
 
-  test("after a rename readers keep the old rows of every table, and their indexes, views and grants", async () => {
+  test("after a rename only that table waits, with its old rows and its lag, and keeps its indexes, views and grants", async () => {
     const people = await kit.db.createCollection("people", IMAGES);
     await kit.orders.insertMany([
       { _id: "a", email: "1" },
@@ -140,9 +145,11 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     await relay.stop();
     const again = await kit.start(config);
     await expect.poll(() => again.status()).toMatchObject({ handled: 1, warnings: [{ code: "RELOADING" }] });
-    expect([await idsIn(), await idsIn("people")]).toEqual([["a", "b", "gone"], []]);
+    expect([await idsIn(), await idsIn("people")]).toEqual([["a", "b", "gone"], ["p"]]);
+    await expect.poll(async () => (await kit.report()).lagSeconds).toBeGreaterThan(2);
+    expect(await kit.report()).toMatchObject({ lagRecords: 0 });
     await publishing(kit.config());
-    await expect.poll(() => idsIn("people")).toEqual(["p"]);
+    await expect.poll(idsIn).toEqual(["a", "b", "new"]);
     expect(await kit.rows("select * from $.emails")).toEqual([
       ["a", "2"],
       ["b", "1"],
@@ -168,7 +175,7 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
 
   test("a gap reloads it", async () => {
     await copyOfOne();
-    await kit.rows("delete from $.orders");
+    await kit.rows("insert into $.orders values ('mine', '{}', 0, now(), 'mine')");
     await kit.feed.store.notices.append(0, [standaloneNotice({ kind: "gap", lsn: 0, reason: "overflow" })]);
     await expect.poll(idsIn).toEqual(["a"]);
   });
@@ -184,8 +191,8 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     const pool = { connect: () => kit.postgres.pool.connect(), totalCount: 0, listenerCount: () => 1 };
     const connect = vi.spyOn(pool, "connect");
     expect(await kit.verify(kit.copyConfig(), { pool })).toMatchObject({ right: true });
-    // It reads the copy's state before and after. A member would also read the checkpoint.
-    expect(connect).toHaveBeenCalledTimes(2);
+    // It reads the copy's state twice before, and once after. A member would also read the checkpoint.
+    expect(connect).toHaveBeenCalledTimes(3);
   });
 
   test("verify lists a thousand long ids, which take more than one message", async () => {
@@ -195,27 +202,6 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     const [{ extra }] = (await kit.verify(kit.copyConfig())).tables;
     expect(extra.count).toBe(1_001);
     expect(extra.ids).toEqual(Array.from({ length: 1_000 }, (_, n) => String(n + 1).padStart(300, "0")));
-  });
-
-  test("a state of the first format goes on in the middle of a reload, with what it had staged", async () => {
-    const people = await kit.db.createCollection("people", IMAGES);
-    await kit.orders.insertOne({ _id: "a" });
-    await people.insertOne({ _id: "p" });
-    await publishing(kit.config());
-    const config = kit.copyConfig({ orders: {}, people: {} });
-    await (await kit.loaded(config)).stop();
-    const [[stored]] = await kit.rows("select state from $.kova_feed_copies");
-    const { feed, tables } = JSON.parse(stored);
-    const released = JSON.parse(readFileSync("apps/e2e/test/fixtures/v2/copy-state.json", "utf8"));
-    const reading = { ...released.load.reading, ns: kit.ns };
-    const load = { ...released.load, pending: [kit.ns], compared: [kit.ns], reading };
-    await kit.rows("update $.kova_feed_copies set state = $1", [JSON.stringify({ ...released, feed, tables, load })]);
-    const staged = `$.${planOf(config).stagingTable}`;
-    await kit.rows(`insert into ${staged} values ($1, sha256('"p"'), 'delete', null)`, [`${kit.name}.people`]);
-    await kit.rows("delete from $.orders");
-    await kit.loaded(config);
-    expect(await idsIn()).toEqual(["a"]);
-    expect(await idsIn("people")).toEqual([]);
   });
 
   test("a transaction swaps two values under a user's unique index, and the history says who did it", async () => {
@@ -237,7 +223,7 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     });
     await expect.poll(() => kit.rows("select email from $.orders order by id")).toEqual([["2"], ["1"]]);
     expect(copy.status().retried).toBe(0);
-    const [who, what] = blocksIn("docs/copy.md", "sql").map((query) =>
+    const [, who, what] = blocksIn("docs/copy.md", "sql").map((query) =>
       query.replace("orders_history", "$.orders_history"),
     );
     expect((await kit.rows(who)).map((row) => row.slice(1))).toEqual([
@@ -257,7 +243,7 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     const wider = kit.copyConfig({ orders: { columns: { m: "integer" }, history: true }, people: {} });
     await expect(kit.verify(wider)).rejects.toThrow(/other tables or columns.*Restart/);
     const copy = await kit.start(wider);
-    await expect.poll(() => copy.status().problem?.reason).toMatch(/table that is in use/);
+    await expect.poll(() => copy.status().problem?.reason).toMatch(/waits for \S+"orders", on which process \d+/);
     expect(await idsIn()).toEqual(["a"]);
     await reader.query("commit").finally(() => reader.release());
     await expect.poll(() => kit.rows("select n, m from $.orders")).toEqual([[1, 2]]);
@@ -273,25 +259,33 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     await expect.poll(() => idsIn("people")).toEqual([]);
   });
 
-  test("a change without its image shows in status, and is made good by a load", async () => {
+  test("a change without its image shows in status, and only its document is published again", async () => {
     const people = await kit.db.createCollection("people");
-    await people.insertOne({ _id: "a", n: 1 });
+    const hex = "a".repeat(24);
+    await people.insertMany([...numbered(50), { _id: hex }, { _id: new ObjectId(hex) }, { _id: "b".repeat(24) }]);
     await publishing(kit.config({ images: "optional" }));
-    await kit.loaded(kit.copyConfig({ people: { columns: { n: "integer" } } }));
-    await people.updateOne({}, { $set: { n: 2 } });
+    const config = kit.copyConfig({ people: { columns: { n: "integer" }, history: true } });
+    await kit.loaded(config);
+    await people.updateOne({ _id: "d1" }, { $set: { n: 200 } });
+    await people.deleteMany({ _id: { $in: [new ObjectId(hex), "b".repeat(24)] } });
     await expect.poll(kit.report).toMatchObject({ healthy: false, problem: { code: "IMAGES_OFF" } });
-    await expect.poll(() => kit.rows("select n from $.people")).toEqual([[2]]);
     await expect.poll(kit.report).toMatchObject({ healthy: true });
+    expect(await kit.rows("select n from $.people where id = 'd1'")).toEqual([[200]]);
+    expect(await kit.rows("select doc -> '_id' from $.people where length(id) = 24")).toEqual([[hex]]);
+    const snapshots = (await kit.feed.records()).filter(({ snapshot }) => snapshot);
+    expect(snapshots.slice(53).map(({ id }) => id)).toEqual(expect.arrayContaining(["d1", hex]));
+    expect(snapshots).toHaveLength(55);
+    expect(await kit.verify(config)).toMatchObject({ right: true });
   });
 
-  test("a table that is dropped by hand is made again at its next change", async () => {
+  test("a table that is dropped by hand is made again, and misses no change", async () => {
     await copyOfOne();
     await kit.rows("drop table $.orders");
     await kit.orders.insertOne({ _id: "b" });
     await expect.poll(idsIn).toEqual(["a", "b"]);
   });
 
-  test("a table that is dropped by hand is made again by verify", async () => {
+  test("verify waits for a table that was dropped by hand to be made again", async () => {
     await copyOfOne();
     await kit.rows("drop table $.orders");
     expect(await kit.verify(kit.copyConfig())).toMatchObject({ right: true, tables: [{ rows: 1 }] });

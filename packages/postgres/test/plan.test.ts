@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { urlsFor } from "../src/copy/database.ts";
 import { planOf } from "../src/copy/plan.ts";
 
 const plan = (tables, more = {}) =>
@@ -10,7 +11,13 @@ test.each([
   [{ "a.b": { columns: { n: { path: "n", typ: "text" } } } }, /Unknown key "typ".*"type"/],
   [{ "a.b": { colums: {} } }, /Unknown key "colums" in \[feed\.copy\.tables\."a\.b"\]/],
   [{ shop: { orders: {} } }, /"shop" in \[feed\.copy\.tables\].*in quotes/],
-  [{ "a.*": {} }, /not one collection/],
+  [{ "a.*": { table: "t" } }, /cannot be one table/],
+  [{ "a.*": { except: ["sessions"] } }, /except\.0 is not valid/],
+  [{ "a.*": { except: ["b.sessions"] } }, /no collection of a\.\*/],
+  [{ "a.*": { except: ["a.b"] }, "a.b": {} }, /in except too/],
+  [{ "a.b": { except: ["a.c"] } }, /cannot have except/],
+  [{ "a.b": { columns: "all" } }, /columns is not valid.*"auto"/],
+  [{ "a.b": { omit: ["_id"] } }, /omit\.0 is not valid/],
   [{}, /one section for each collection/],
   [{ "a.b": {}, "c.b": {} }, /Both a\.b and c\.b would be the table "b"\. Give/],
   [{ "a.b": { history: true }, "a.b_history": {} }, /history of a\.b and a\.b_history/],
@@ -34,7 +41,22 @@ test.each([
 });
 
 test("a table is named after its collection, and a column after its field", () => {
-  expect(plan({ "a.b.c": { columns: { n: "text" }, history: true } }).tables).toEqual([
-    { ns: "a.b.c", name: "b.c", history: "b.c_history", columns: [{ name: "n", path: "n", type: "text" }] },
-  ]);
+  const { sections } = plan({ "a.b.c": { columns: { n: "text" }, history: true } });
+  expect(sections.get("a.b.c")).toMatchObject({ name: "b.c", columns: [{ name: "n", path: "n", type: "text" }] });
+});
+
+test("a wildcard needs only some of its collections to be published", () => {
+  expect(plan({ "a.*": {} }, { relay: { include: ["a.b"] } }).sections.get("a.*")).toMatchObject({ isAuto: true });
+});
+
+test.each([
+  ["postgres://h/d", undefined, ["prefer", "disable"]],
+  ["postgres://h/d", "require", ["require"]],
+  ["postgres://h/d?sslmode=require", "disable", ["require"]],
+  ["postgres://h/d?sslmode=verify-full", undefined, ["verify-full"]],
+  ["postgres://h/d?sslrootcert=f", undefined, [undefined]],
+])("%s with PGSSLMODE %s is tried with %j", (to, environment, modes) => {
+  vi.stubEnv("PGSSLMODE", environment);
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(urlsFor(to).map((url) => new URL(url).searchParams.getAll("sslmode").at(-1))).toEqual(modes);
 });

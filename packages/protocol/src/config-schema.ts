@@ -122,18 +122,23 @@ const ColumnSchema = section({
   type: columnType,
 });
 
+const DeclaredColumnsSchema = Type.Record(
+  Type.String(),
+  Type.Union([columnType, ColumnSchema], {
+    description: `${TYPE_NAMES}, or a table such as { path = "customer.email", type = "text" }`,
+  }),
+);
+
 const CopiedTableSchema = section({
   table: Optional(sqlName),
   columns: Optional(
-    Type.Record(
-      Type.String(),
-      Type.Union([columnType, ColumnSchema], {
-        description: `${TYPE_NAMES}, or a table such as { path = "customer.email", type = "text" }`,
-      }),
-      { description: 'a table such as { status = "text" }' },
-    ),
+    Type.Union([DeclaredColumnsSchema, Type.Literal("auto")], {
+      description: '"auto", or a table such as { status = "text" }',
+    }),
   ),
   history: Optional(flag),
+  omit: Optional(Type.Array(fieldPath, { description: 'a list of fields, such as ["margin"]' })),
+  except: Optional(Type.Array(namespace, { description: 'a list of collections, such as ["shop.sessions"]' })),
 });
 
 const CopySchema = section({
@@ -142,7 +147,8 @@ const CopySchema = section({
   schema: Optional(sqlName),
   tables: Type.Record(Type.String(), CopiedTableSchema, {
     minProperties: 1,
-    description: 'one section for each collection, headed like [feed.copy.tables."shop.orders"]',
+    description:
+      'one section for each collection or database, headed like [feed.copy.tables."shop.orders"] or [feed.copy.tables."shop.*"]',
   }),
 });
 

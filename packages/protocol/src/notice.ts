@@ -13,6 +13,7 @@ export const NoticeSchema = Type.Object(
     lsn: WholeNumber,
     to: text("rename: the new namespace."),
     replaced: Type.Optional(Type.Boolean({ description: "rename: a collection of the new name was dropped for it." })),
+    timeMs: Type.Optional(Type.Integer({ description: "drop, rename: when it was committed, if the publisher says." })),
     reason: text(
       "gap: history_lost, overflow, unclean_stop, spool_damaged, unencodable, unknown_role, trimmed, wiped, damaged, broken_parts, broken_transaction, load_failed, unpublished, undecidable.",
     ),

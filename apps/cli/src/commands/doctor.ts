@@ -1,9 +1,9 @@
 import type { Store } from "@kova-feed/log";
-import { checkCopy } from "@kova-feed/postgres";
 import type { FeedSection } from "@kova-feed/protocol";
 import { type Finding, finding, printable } from "@kova-feed/runtime";
 import type { Call } from "../call.ts";
 import { checkConfigFile, checkExposure } from "../doctor/config.ts";
+import { checkCopies } from "../doctor/copies.ts";
 import { checkIggy } from "../doctor/iggy.ts";
 import { checkMongo } from "../doctor/mongo.ts";
 import { checkStatusAddress } from "../doctor/status-address.ts";
@@ -20,15 +20,13 @@ async function findingsFor(call: Call): Promise<Finding[]> {
   if (file.level === "fail") return [file];
   const exposure = await finding("Iggy secrecy", async () => checkExposure(config));
   await using iggy = await checkIggy(config);
-  return [file, exposure, ...iggy.findings, ...(await checkRelay(config, iggy.store)), ...(await checkCopies(config))];
-}
-
-function checkCopies(config: FeedSection): Promise<Finding[]> {
-  const check = async (name: string) => {
-    const { version } = await checkCopy({ config, name });
-    return `PostgreSQL ${version} accepts the login, and the user may create and write its tables`;
-  };
-  return Promise.all((config.copy ?? []).map(({ name }) => finding(`Copy ${name}`, () => check(name))));
+  return [
+    file,
+    exposure,
+    ...iggy.findings,
+    ...(await checkRelay(config, iggy.store)),
+    ...(await checkCopies(config, iggy.store)),
+  ];
 }
 
 async function checkRelay({ relay }: FeedSection, store: Store | undefined): Promise<Finding[]> {

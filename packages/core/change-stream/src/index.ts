@@ -5,6 +5,7 @@ export { readEvent, resumeTokenOf, shardKeyOf } from "./event.ts";
 export { documentOfElement, exactValue } from "./exact-value.ts";
 export { checkHistory, oldestInOplog, oplogShows } from "./history.ts";
 export { collModFor, imagesOff, requireImages, survey } from "./images.ts";
+export { listMatching } from "./listing.ts";
 export { haveNoCommonMember, KEEP_APART, refuseOtherSet } from "./other-set.ts";
 export type { ResumePoint } from "./resume-point.ts";
 export { lsnOf, ResumePointSchema, resumePointNow, resumePointWithoutToken } from "./resume-point.ts";

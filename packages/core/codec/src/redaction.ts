@@ -1,4 +1,4 @@
-import type { FeedSection } from "@kova-feed/protocol";
+import type { FeedSection, Json } from "@kova-feed/protocol";
 import { splitNamespace } from "@kova-feed/runtime";
 
 /** The dotted paths to remove below some value; undefined when there are none. */
@@ -17,6 +17,23 @@ export function hiddenInField(paths: readonly string[], name: string): Hidden | 
 export function hiddenInElement(paths: readonly string[], index: number): Hidden | typeof REMOVED {
   const byIndex = hiddenInField(paths, String(index));
   return byIndex === REMOVED ? REMOVED : byIndex ? [...new Set([...paths, ...byIndex])] : paths;
+}
+
+/** The value is left as it is. What has nothing to hide is shared with the result. */
+export function withoutFields(value: Json, hidden: Hidden): Json {
+  if (!hidden?.length || typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) {
+    return value.map((element, index) => {
+      const inner = hiddenInElement(hidden, index);
+      return inner === REMOVED ? null : withoutFields(element, inner);
+    });
+  }
+  const kept: [string, Json][] = [];
+  for (const [name, field] of Object.entries(value)) {
+    const inner = hiddenInField(hidden, name);
+    if (inner !== REMOVED) kept.push([name, withoutFields(field, inner)]);
+  }
+  return Object.fromEntries(kept);
 }
 
 const TEMPORARY_COLLECTION = /^tmp\.agg_out\.|^tmp.{5}\.(renameCollection|convertToCapped)/;

@@ -1,7 +1,7 @@
 import { FeedConfigSchema, FeedError, type FeedSection } from "@kova-feed/protocol";
 import { durationMs, isObject, parseJson, refuseUnknownKeys } from "@kova-feed/runtime";
 import type { TSchema } from "@sinclair/typebox";
-import { Value } from "@sinclair/typebox/value";
+import { Value, type ValueError } from "@sinclair/typebox/value";
 
 export type Credentials = { username: string; password: string } | { token: string };
 
@@ -22,8 +22,9 @@ const NamespaceSchema = FeedConfigSchema.properties.relay.properties.include.ite
 export function checkConfig(config: unknown): FeedSection {
   checkCopiedNames(config);
   refuseUnknownKeysIn(FeedConfigSchema, config, "feed");
-  const error = Value.Errors(FeedConfigSchema, config).First();
-  if (error) {
+  const first = Value.Errors(FeedConfigSchema, config).First();
+  if (first) {
+    const error = innermost(first);
     const key = `feed${error.path.replaceAll("/", ".")}`;
     const state = error.value === undefined ? "missing" : "not valid";
     throw new FeedError("BAD_CONFIG", `${key} is ${state}.`, `It must be ${error.schema.description}.`);
@@ -56,10 +57,21 @@ function requireBetween(key: string, duration: string | undefined, least: string
 function checkCopiedNames(config: unknown): void {
   const copies = isObject(config) && Array.isArray(config.copy) ? config.copy : [];
   for (const ns of copies.flatMap((copy) => (isObject(copy?.tables) ? Object.keys(copy.tables) : []))) {
-    if (Value.Check(NamespaceSchema, ns) && !ns.endsWith(".*")) continue;
-    const fix = 'Name each collection in full and in quotes, as in [feed.copy.tables."shop.orders"].';
-    throw new FeedError("BAD_CONFIG", `${JSON.stringify(ns)} in [feed.copy.tables] is not one collection.`, fix);
+    if (Value.Check(NamespaceSchema, ns)) continue;
+    const fix = 'Name it in full and in quotes, as in [feed.copy.tables."shop.orders"] or [feed.copy.tables."shop.*"].';
+    throw new FeedError(
+      "BAD_CONFIG",
+      `${JSON.stringify(ns)} in [feed.copy.tables] is neither a collection nor a whole database.`,
+      fix,
+    );
   }
+}
+
+/** Where a section may also be something else, the error is in the section and not in that choice. */
+function innermost(error: ValueError): ValueError {
+  const ofChoices = isObject(error.value) ? error.errors.map((errors) => errors.First()) : [];
+  const inner = ofChoices.find((each) => each && each.path.length > error.path.length);
+  return inner ? innermost(inner) : error;
 }
 
 function refuseUnknownKeysIn(schema: TSchema, value: unknown, path: string): void {

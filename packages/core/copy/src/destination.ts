@@ -1,60 +1,79 @@
 // What the engine asks of the place where a copy is kept. A destination maps documents to rows and stores them.
 
 import type { Change, Target } from "@kova-feed/delivery";
-import type { ColumnType } from "@kova-feed/protocol";
-import type { Differences, Losses, State } from "./state.ts";
+import type { Digest } from "@kova-feed/log";
+import type { JsonObject, Problem } from "@kova-feed/protocol";
+import type { Differences, Losses, Table } from "./state.ts";
+import type { StateChange, StoredState } from "./stored-state.ts";
 
-export interface Table {
-  ns: string;
-  name: string;
-  /** The name of its history table, if it has one. */
-  history?: string | undefined;
-  columns: { name: string; path: string; type: ColumnType }[];
-}
-
-export interface Plan {
-  name: string;
-  /** The stream and topic that it is fed from. */
-  feed: string;
-  tables: Table[];
-}
-
-/** `key` is a digest of the `_id` with its type, in hex. `json` is the record's text. */
-export type Row = { key: string; change: Change; json: string };
+/** `key` is a digest of the `_id` with its type, in hex. `json` is the record's text, unless fields were taken out of it. */
+export type Row = { key: string; change: Change; json: string | undefined };
 
 /**
- * A load is staged as a layer over the tables, with at most one entry for each document. At the load's end, a row of a
- * compared table that has no entry is one whose document is gone.
+ * A load is staged as a layer over its table, with at most one entry for each document. At the load's end, a row that has
+ * no entry is one whose document is gone.
  */
 export type Step =
-  | { do: "add to history"; ns: string; changes: Change[] }
-  /** Live changes go to the table, or to entries that replace any others. */
-  | { do: "write" | "stage"; ns: string; rows: Row[]; deleted: string[] }
+  /** Creates what these tables lack, but no more than `mostNew` tables. */
+  | { do: "make"; collections: string[]; mostNew: number }
+  /** Gives the fields of these documents their automatic columns. It comes before any of a batch's writes. */
+  | { do: "shape"; ns: string; documents: JsonObject[] }
+  /** Live changes go to the table, or to entries that replace any others. `later` has the keys that the batch has yet to change. */
+  | { do: "write" | "stage"; ns: string; rows: Row[]; deleted: string[]; later(): string[] }
   /** Entries which say that the table is right, and replace any others. */
   | { do: "keep"; ns: string; keys: string[] }
   /** Loaded rows. `fill` adds those that the table lacks. `compare` gives an entry to those that have none. */
   | { do: "fill" | "compare"; ns: string; rows: Row[] }
-  | { do: "forget"; collections: string[] }
-  | { do: "forget all" }
-  | { do: "count differences" }
-  /** Applies the entries, or as many as fit in one transaction. `lsn` is the end of the load. */
-  | { do: "merge"; collections: string[]; compared: string[]; lsn: number };
+  /** Compares the real rows with these, and gives each an entry. */
+  | { do: "check"; ns: string; digests: Digest[] }
+  /** With `skipsKnown`, not a change whose document has a row from that lsn or a later one. */
+  | { do: "add to history"; ns: string; changes: Change[]; skipsKnown: boolean }
+  /** Adds the net difference between the history and the table: for these ids, each as JSON, or for all. */
+  | { do: "reconcile history"; ns: string; lsn: number; ids?: string[] | undefined }
+  | { do: "note moves"; moves: string[] }
+  | { do: "forget"; ns: string }
+  | { do: "count differences"; ns: string }
+  /** Gives each row whose document is gone an entry that deletes it. */
+  | { do: "seal"; ns: string }
+  /** Applies the entries and forgets them, as far as that fits in one transaction. */
+  | { do: "merge"; collections: string[] };
 
-/** What a step has found. A merge that has more to do gives none. */
-export type Outcome =
-  { kind: "mapped"; ns: string; losses: Losses } | { kind: "counted"; tables: Differences[] } | { kind: "merged" };
+/** What a step has found. */
+export type Outcome = { ns: string } & (
+  | { kind: "made"; storedAs: string; layout: unknown; lacked: Lack[]; hasRows: boolean }
+  | { kind: "put off" }
+  | { kind: "refused"; problem: Problem }
+  | { kind: "laid out"; layout: unknown; isFull?: boolean }
+  | { kind: "mapped"; losses: Losses }
+  /** The rows agree with their digests, and hold these documents. */
+  | { kind: "agrees"; documents: JsonObject[] }
+  | { kind: "disagrees" }
+  | { kind: "counted"; differences: Differences }
+  | { kind: "merged" }
+  /** Someone else has removed all of its rows. */
+  | { kind: "emptied"; what: "table" | "history" }
+);
 
-/** For each collection that it concerns, what the destination had to create. */
-export type Made = ReadonlyMap<string, "table" | "column">;
+/** `content` is anything that only a load can bring, such as a new column's values. */
+export type Lack = "table" | "content" | "history";
+
+/** By collection, as they stand at that step. */
+export type Tables = ReadonlyMap<string, Table>;
 
 export interface Transaction {
-  /** Creates what the plan needs, and gives the stored state, if there is one. */
-  prepare(): Promise<{ stored: unknown; made: Made }>;
-  perform(step: Step): Promise<Outcome | undefined>;
-  save(state: State): Promise<void>;
+  /** Creates what the destination needs for itself, and gives the state. */
+  prepare(): Promise<StoredState>;
+  perform(step: Step, tables: Tables): Promise<Outcome[]>;
+  /** Those of them that have been noted lately. */
+  knownMoves(moves: readonly string[]): Promise<string[]>;
+  save(change: StateChange): Promise<void>;
 }
 
 export interface Destination extends Target<Transaction> {
-  /** Outside any transaction. Undefined if the copy has never run. */
-  readState(): Promise<unknown>;
+  /** Outside any transaction, as is `findDamage`. */
+  readState(): Promise<StoredState>;
+  /** What has been done to these tables by hand, as far as a quick look shows. After "changed", such as by a drop, they must be made again. */
+  findDamage(tables: readonly Table[]): Promise<Outcome[] | "changed">;
+  /** Says how a person has the copy forget which feed it is of. */
+  readonly howToForgetFeed: string;
 }

@@ -1,186 +1,179 @@
 /**
  * Decides what a copy writes, loads, stages and compares, from its state and one event. No I/O.
  *
- * A snapshot record is true at its own place in the feed, so a load runs among the live changes. The phases are:
+ * A snapshot record is true at its own place in the feed, so a load runs among the live changes. Each table has a phase:
  *
- * - `following`: changes go to the tables.
- * - `loading`: they still do. A new table is filled directly, and for any other what differs from the load is staged.
- * - `reloading`: after a gap, a drop or a rename. Changes are staged too, so that readers keep whole transactions.
- * - `verifying`: as `loading`, but what differs is counted, and merged only for a repair.
- * - `merging`: what is staged goes to the tables, in as many transactions as the destination needs.
+ * - `following`: changes go to the table.
+ * - `filling`: they still do, and a new table is loaded directly.
+ * - `refreshing`: they still do, and what differs from the load is staged. It is for a new column or a newly hidden field.
+ * - `mending`: the same, for the documents whose change lacked its image.
+ * - `reloading`: after a gap, a drop or a rename. The table is frozen, and its changes are staged too.
+ * - `reloaded`: still frozen, until the tables that froze with it are loaded too.
+ * - `merging`: what is staged goes to the table, in as many transactions as the destination needs.
+ * - `checking`, `comparing`: as `refreshing`, for `verify`. What differs is counted, and merged only for a repair.
+ * - `retired`: the config no longer has it.
  */
 
-import type { PlacedNotice } from "@kova-feed/protocol";
-import { type Arrival, decideBatch } from "./batch.ts";
-import type { Made, Outcome, Plan, Step } from "./destination.ts";
-import { loadWith, loadWithout, type Need, needsAfter, needsOf, newLoad, without } from "./needs.ts";
-import { type Differences, type Load, type Losses, loadIn, type Request, type State, type Work } from "./state.ts";
+import { concerns } from "@kova-feed/condition";
+import type { CopyNotice, Digest, Listing } from "@kova-feed/log";
+import type { Notice } from "@kova-feed/protocol";
+import { type Arrival, decideSlice, prepareFor, type Slice } from "./batch.ts";
+import type { Outcome, Step } from "./destination.ts";
+import { type Context, Draft } from "./draft.ts";
+import {
+  beginLoads,
+  beginMends,
+  beginMerges,
+  beginPass,
+  endPass,
+  failLoad,
+  loadOf,
+  reconcileHistories,
+  takeDigests,
+  takeMerged,
+} from "./loads.ts";
+import { isWildcard } from "./plan.ts";
+import { activeTables, isListing, type Losses, loadReading, type Request, type State } from "./state.ts";
+import { adopt, MOST_NEW_TABLES, takeDocuments, takeListing, takeMade, takeRename, takeUnmade } from "./tables.ts";
+import { beginChecks, takeCount, takeDisagreement, takeRequest } from "./verdicts.ts";
 
 export type Event =
-  | { kind: "prepared"; plan: Plan; made: Made }
-  | { kind: "changes"; arrivals: Arrival[] }
-  | { kind: "notice"; notice: PlacedNotice }
-  /** Comes between batches, with the request of `verify` that is open at present. */
-  | { kind: "pause"; request: Request | undefined }
-  | Outcome;
+  /** The state has been read. With `hasJumped`, the checkpoint is not where the last commit left it. */
+  | { kind: "prepared"; hasJumped: boolean }
+  /** Comes for all of a batch, before its first slice. */
+  | { kind: "sighted"; arrivals: readonly Arrival[] }
+  | ({ kind: "slice" } & Slice)
+  /** `asOfMs` is until when the tables that it concerns were right, if that is known. */
+  | { kind: "notice"; notice: Notice; asOfMs: number | undefined }
+  /** With what was attached, unless Iggy has lost that. */
+  | { kind: "copy notice"; notice: CopyNotice; listing?: Listing | undefined; digests?: Digest[] | undefined }
+  /** Comes between batches. `request` is the one of `verify` that is open. `retries` has what was refused tried again. */
+  | { kind: "pause"; request: Request | undefined; retries?: "tables" | "loads" | undefined }
+  | { kind: "outcomes"; outcomes: readonly Outcome[] };
 
-const NO_LOSSES: Losses = { misfits: 0, replaced: 0 };
-const FOLLOWING: Work = { phase: "following" };
-
-/** `freshId` names any load that begins. The state is the same object if nothing has changed. */
-export function decide(state: State, event: Event, freshId: string): { state: State; steps: Step[] } {
-  const decision = new Decision(state, freshId);
-  decision.take(event);
-  return { state: decision.state, steps: decision.steps };
+/** The state is the same object if nothing has changed. */
+export function decide(state: State, event: Event, context: Context): { state: State; steps: Step[] } {
+  const draft = new Draft(state, context);
+  take(draft, event);
+  const isPause = event.kind === "pause";
+  if (isPause || draft.state.tables !== state.tables || draft.state.loads.length !== state.loads.length) {
+    const merged = event.kind === "outcomes" ? event.outcomes.filter(({ kind }) => kind === "merged") : [];
+    beginMerges(draft);
+    // The destination must first say whether the tables are as the state has them.
+    if (event.kind !== "prepared") reconcileHistories(draft, isPause);
+    beginMends(draft, new Set(merged.map(({ ns }) => ns)));
+    beginChecks(draft);
+    beginLoads(draft);
+  }
+  return { state: draft.state, steps: draft.steps };
 }
 
-class Decision {
-  state: State;
-  steps: Step[] = [];
-  readonly #freshId: string;
+function take(draft: Draft, event: Event): void {
+  if (event.kind === "prepared") takeStart(draft, event.hasJumped);
+  else if (event.kind === "sighted") prepareFor(draft, event.arrivals);
+  else if (event.kind === "slice") decideSlice(draft, event);
+  else if (event.kind === "notice") takeNotice(draft, event.notice, event.asOfMs);
+  else if (event.kind === "copy notice") takeCopyNotice(draft, event);
+  else if (event.kind === "pause") takePause(draft, event);
+  else for (const outcome of event.outcomes) takeOutcome(draft, outcome);
+}
 
-  constructor(state: State, freshId: string) {
-    this.state = state;
-    this.#freshId = freshId;
+function takeStart(draft: Draft, hasJumped: boolean): void {
+  const { feed, movedIn } = draft.state;
+  if (hasJumped || feed !== draft.context.plan.feed) {
+    draft.setHead({ isReplaying: draft.state.tables.size > 0 });
+    takeGap(draft, undefined);
   }
+  adopt(draft);
+  if (!draft.state.isListed && !isListing(draft.state)) draft.list();
+  if (movedIn?.length) draft.steps.push({ do: "note moves", moves: movedIn });
+  draft.setHead({ movedIn: undefined });
+  const collections = activeTables(draft.state).map(({ ns }) => ns);
+  draft.steps.push({ do: "make", collections, mostNew: MOST_NEW_TABLES });
+}
 
-  take(event: Event): void {
-    if (event.kind === "changes") Object.assign(this, decideBatch(this.state, event.arrivals));
-    else if (event.kind === "prepared") this.#adopt(event.plan, event.made);
-    else if (event.kind === "notice") this.#notice(event.notice);
-    else if (event.kind === "pause") this.#pause(event.request);
-    else if (event.kind === "mapped") this.#addLosses(event.ns, event.losses);
-    else if (event.kind === "counted") this.#judge(event.tables);
-    else this.#follow(this.state.work.phase === "merging" ? this.state.work.verdict : undefined);
-    const { work, stale } = this.state;
-    if (work.phase !== "following" || stale.length === 0) return;
-    this.#set({ work: { phase: "loading", load: newLoad(this.#freshId, stale, stale) }, stale: [] });
-  }
+/** Any write may be missing, also the first to a new collection, and so may the notices of any load. */
+function takeGap(draft: Draft, asOfMs: number | undefined): void {
+  for (const { ns } of activeTables(draft.state)) draft.reload(ns, { asOfMs, isWithOthers: true });
+  relistAfterGap(draft);
+}
 
-  get #collections(): string[] {
-    return this.state.tables.map(({ ns }) => ns);
-  }
+function relistAfterGap(draft: Draft): void {
+  if (![...draft.context.plan.sections.keys()].some(isWildcard) && !isListing(draft.state)) return;
+  draft.setHead({ isListed: false });
+  draft.list();
+}
 
-  #set(fields: Partial<State>): void {
-    this.state = { ...this.state, ...fields };
-  }
+function takeNotice(draft: Draft, notice: Notice, asOfMs: number | undefined): void {
+  const { kind, reason, ns = "", to } = notice;
+  const concerned = () => activeTables(draft.state).filter((table) => concerns(notice, [table.ns]));
+  const load = loadOf(draft.state, notice);
+  if (kind === "gap" && reason !== "unpublished") takeGap(draft, asOfMs);
+  else if (kind === "gap") {
+    for (const table of concerned()) draft.reload(table.ns);
+    relistAfterGap(draft);
+  } else if (kind === "drop" || kind === "rename") {
+    for (const table of concerned()) takeReplacement(draft, table.ns, asOfMs);
+    if (to) takeRename(draft, ns, to);
+  } else if (load && kind === "backfill_start") beginPass(draft, load, notice);
+  else if (load && kind === "backfill_end") endPass(draft, load, notice);
+}
 
-  #setLoad(fields: Partial<Load>): void {
-    const { work } = this.state;
-    if (work.phase !== "following") this.#set({ work: { ...work, load: { ...work.load, ...fields } } });
-  }
+/** A pass that has yet to begin will do. Asking anew each time would starve a collection that is rebuilt often. */
+function takeReplacement(draft: Draft, ns: string, asOfMs: number | undefined): void {
+  const { work, interruptions = 0, verdict } = draft.table(ns);
+  const isWaiting = work.phase === "reloading" && !work.isWithOthers && !loadReading(draft.state, ns);
+  if (!isWaiting) draft.reload(ns, { asOfMs });
+  else if (draft.state.request && !verdict) draft.setTable(ns, { interruptions: interruptions + 1 });
+}
 
-  #adopt(plan: Plan, made: Made): void {
-    const needs = needsOf(this.state, plan, made);
-    const gone = this.#collections.filter((ns) => !plan.tables.some((table) => table.ns === ns));
-    const losses = Object.fromEntries(Object.entries(this.state.losses).filter(([ns]) => !gone.includes(ns)));
-    this.#set({ feed: plan.feed, tables: plan.tables, stale: without(this.state.stale, gone), losses });
-    if (gone.length > 0) this.#interruptVerifying();
-    const { work } = this.state;
-    if (gone.length > 0 && work.phase !== "following") {
-      this.#set({ work: { ...work, load: loadWithout(this.#freshId, gone, work.load) } });
-    }
-    this.#require(needs);
-    this.#endLoadIfWhole(0);
-  }
+function takeCopyNotice(draft: Draft, { notice, listing, digests }: Event & { kind: "copy notice" }): void {
+  const load = loadOf(draft.state, notice);
+  if (!load) return;
+  if (notice.step === "start") beginPass(draft, load, notice);
+  else if (notice.step === "end") endPass(draft, load, notice);
+  else if (digests) takeDigests(draft, load, notice, digests);
+  else if (listing) {
+    draft.setHead({ loads: draft.state.loads.filter((each) => each !== load) });
+    takeListing(draft, listing);
+  } else failLoad(draft, load.id, "Iggy no longer has part of it.");
+}
 
-  #require(needs: readonly Need[]): void {
-    if (needs.length === 0) return;
-    this.#interruptVerifying();
-    const { phase } = this.state.work;
-    const load = loadIn(this.state);
-    if (load) this.steps.push({ do: "forget", collections: needs.map(({ ns }) => ns) });
-    // A merge that is cut short leaves entries of any table, which only a reload's merge would apply.
-    const freezes = phase === "reloading" || phase === "merging" || needs.some(({ how }) => how === "reload");
-    this.#set({ work: { phase: freezes ? "reloading" : "loading", load: loadWith(this.#freshId, needs, load) } });
-  }
+function takePause(draft: Draft, { request, retries }: Event & { kind: "pause" }): void {
+  const isNewRequest = request !== undefined && request.id !== draft.state.request?.id;
+  adopt(draft);
+  takeRequest(draft, request);
+  if (retries === "loads" && !isListing(draft.state)) draft.list();
+  const tables = activeTables(draft.state);
+  const mayRetry = retries === "tables" || isNewRequest;
+  const unmade = tables.filter(
+    ({ isMade, obstacle }) => !isMade && (!obstacle || (mayRetry && obstacle.of === "destination")),
+  );
+  const collections = unmade.slice(0, MOST_NEW_TABLES).map(({ ns }) => ns);
+  if (collections.length > 0) draft.steps.push({ do: "make", collections, mostNew: MOST_NEW_TABLES });
+  const merging = tables.filter(({ work }) => work.phase === "merging").map(({ ns }) => ns);
+  if (merging.length > 0) draft.steps.push({ do: "merge", collections: merging });
+}
 
-  #notice(notice: PlacedNotice): void {
-    const needs = needsAfter(notice, this.state);
-    this.#require(needs);
-    const load = loadIn(this.state);
-    if (notice.kind !== "gap" && needs.length > 0) {
-      const replaced = Object.fromEntries(needs.map(({ ns }) => [ns, notice.lsn]));
-      this.#setLoad({ replacedAt: { ...load?.replacedAt, ...replaced } });
-    }
-    const { kind, ns = "", count = Infinity, reason, message = "Part of it did not arrive." } = notice;
-    if (!load?.pending.length || !notice.load?.id.startsWith(load.id)) return;
-    const { id, total = 0, last } = notice.load;
-    if (kind === "backfill_start" && load.pending.includes(ns)) {
-      this.#setLoad({ reading: { id, ns, count: 0 }, total, failure: undefined });
-      this.#set({ losses: { ...this.state.losses, [ns]: NO_LOSSES } });
-    } else if (kind === "backfill_end" && load.reading?.id === id && load.reading.ns === ns) {
-      // Rows are removed for not being in it, so it must be whole.
-      const whole = reason !== "failed" && load.reading.count >= count ? [ns] : [];
-      this.#setLoad({
-        reading: undefined,
-        pending: without(load.pending, whole),
-        filling: without(load.filling, whole),
-      });
-    }
-    if (this.#endLoadIfWhole(notice.lsn) || !last) return;
-    this.#setLoad({ id: this.#freshId, reading: undefined, done: 0, failure: message });
-    this.#interruptVerifying(message);
-  }
+function takeOutcome(draft: Draft, outcome: Outcome): void {
+  const { ns } = outcome;
+  const { isFull, losses } = draft.table(ns);
+  if (outcome.kind === "made") takeMade(draft, outcome);
+  else if (outcome.kind === "put off") takeUnmade(draft, ns);
+  else if (outcome.kind === "refused") takeUnmade(draft, ns, outcome.problem);
+  else if (outcome.kind === "laid out")
+    draft.setTable(ns, { layout: outcome.layout, isFull: outcome.isFull || isFull });
+  else if (outcome.kind === "mapped") draft.setTable(ns, { losses: sumOf(losses, outcome.losses) });
+  else if (outcome.kind === "agrees") takeDocuments(draft, ns, outcome.documents);
+  else if (outcome.kind === "disagrees") takeDisagreement(draft, ns);
+  else if (outcome.kind === "counted") takeCount(draft, ns, outcome.differences);
+  else if (outcome.kind === "merged") takeMerged(draft, ns);
+  else if (outcome.what === "table") draft.reload(ns);
+  else draft.setTable(ns, { owesHistory: { lsn: 0 } });
+}
 
-  #endLoadIfWhole(lsn: number): boolean {
-    const { work } = this.state;
-    if (work.phase === "following" || work.phase === "merging" || work.load.pending.length > 0) return false;
-    const { phase, load } = work;
-    if (phase === "verifying") {
-      this.#set({ work: { ...work, lsn } });
-      this.steps.push({ do: "count differences" });
-    } else {
-      this.#set({ work: { phase: "merging", load, lsn } });
-      this.#merge(phase === "reloading" ? this.#collections : load.compared);
-    }
-    return true;
-  }
-
-  #merge(collections: string[]): void {
-    const { work } = this.state;
-    if (work.phase === "merging")
-      this.steps.push({ do: "merge", collections, compared: work.load.compared, lsn: work.lsn });
-  }
-
-  #judge(counted: Differences[]): void {
-    const { work, losses, stale } = this.state;
-    if (work.phase !== "verifying") return;
-    const { request, load, lsn = 0 } = work;
-    const tables = counted.map((table) => ({ ...table, ...(losses[table.ns] ?? NO_LOSSES) }));
-    const verdict = { id: request.id, tables, stale };
-    if (request.repair) {
-      this.#set({ work: { phase: "merging", load, lsn, verdict } });
-      this.#merge(load.compared);
-    } else this.#follow(verdict);
-  }
-
-  #follow(verdict: State["verdict"]): void {
-    this.steps.push({ do: "forget all" });
-    this.#set({ work: FOLLOWING, verdict: verdict ?? this.state.verdict });
-  }
-
-  #interruptVerifying(failure?: string): void {
-    const { work } = this.state;
-    if (work.phase === "verifying") this.#follow({ id: work.request.id, stale: [], failure });
-    if (work.phase !== "merging" || !work.verdict) return;
-    this.#set({ work: { ...work, verdict: undefined }, verdict: { id: work.verdict.id, stale: [] } });
-  }
-
-  #pause(request: Request | undefined): void {
-    const { work, verdict } = this.state;
-    if (verdict && verdict.id !== request?.id) this.#set({ verdict: undefined });
-    if (work.phase === "verifying" && work.request.id !== request?.id) this.#follow(undefined);
-    if (work.phase === "following" && request && !this.state.verdict) {
-      this.#set({ work: { phase: "verifying", load: newLoad(this.#freshId, this.#collections), request } });
-    }
-    this.#merge(this.#collections);
-  }
-
-  #addLosses(ns: string, { misfits, replaced }: Losses): void {
-    if (misfits + replaced === 0) return;
-    const before = this.state.losses[ns] ?? NO_LOSSES;
-    const sum = { misfits: before.misfits + misfits, replaced: before.replaced + replaced };
-    this.#set({ losses: { ...this.state.losses, [ns]: sum } });
-  }
+function sumOf(one: Losses, other: Losses): Losses {
+  const misfits = new Map(Object.entries(one.misfits));
+  for (const [column, count] of Object.entries(other.misfits)) misfits.set(column, (misfits.get(column) ?? 0) + count);
+  return { misfits: Object.fromEntries(misfits), replaced: one.replaced + other.replaced };
 }

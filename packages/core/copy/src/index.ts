@@ -1,6 +1,15 @@
-export type { Destination, Made, Outcome, Plan, Row, Step, Table, Transaction } from "./destination.ts";
-export type { CopyStatus, MemberOptions } from "./member.ts";
+export type { Destination, Lack, Outcome, Row, Step, Tables, Transaction } from "./destination.ts";
+export type { MemberOptions } from "./holder.ts";
+export type { CopyStatus } from "./member.ts";
 export { joinCopy } from "./member.ts";
-export type { Differences, Losses, State } from "./state.ts";
+export type { Column, Plan, Section } from "./plan.ts";
+export { isCopied, isWildcard } from "./plan.ts";
+export { preview, requireOwnFeed } from "./preview.ts";
+export type { SlipProblem } from "./slips.ts";
+export { pathsToFind, problemsOfSlips, slipsInListing, stillUnseen } from "./slips.ts";
+export type { Differences, Losses, State, Table } from "./state.ts";
+export type { StateChange, StoredState } from "./stored-state.ts";
+export { unwatchable } from "./tables.ts";
+export type { TableVerdict } from "./verdicts.ts";
 export type { Comparison, Verification } from "./verify.ts";
 export { verify } from "./verify.ts";

@@ -1,73 +1,89 @@
-// Asks the relay for the load that the committed state wants, for as long as it wants it.
+// Asks the relay for the loads that the committed state wants, for as long as it wants them.
 
 import { followLoad, LoadRefusal } from "@kova-feed/group";
 import type { Store } from "@kova-feed/log";
 import { AbortScope, type OutageTracker, randomText, sleep } from "@kova-feed/runtime";
-import type { Load } from "./state.ts";
+import type { Order } from "./loads.ts";
 
 export interface LoadFollowerOptions {
   store: Store;
   group: string;
   outages: OutageTracker;
-  /** Called if the relay refuses to load a new table. */
+  /** Called each time that the relay refuses a load, which is then asked for again. */
   onRefusal(error: unknown): void;
 }
+
+/** `order` is as the state has it now. */
+type Following = { order: Order; scope: AbortScope };
 
 const ASK_AGAIN_AFTER_MS = 5_000;
 const FIRST_PATIENCE_MS = 60_000;
 
 export class LoadFollower {
   readonly #options: LoadFollowerOptions;
-  #load: Load | undefined;
-  #asking = new AbortScope();
-  /** Settles once no request is being followed or withdrawn. It never rejects. */
-  idle: Promise<unknown> = Promise.resolve();
+  /** By the load's id. */
+  readonly #following = new Map<string, Following>();
+  readonly #asking = new Set<Promise<void>>();
 
   constructor(options: LoadFollowerOptions) {
     this.#options = options;
   }
 
-  /** `leaving` is the lease's signal. */
-  want(wanted: Load | undefined, leaving: AbortSignal | undefined): void {
-    const load = wanted?.pending.length ? wanted : undefined;
-    const isSame = load?.id === this.#load?.id;
-    this.#load = load;
-    if (isSame) return;
-    this.#asking.abort();
-    this.#asking = new AbortScope();
-    const { signal } = this.#asking;
-    if (load) this.idle = this.idle.then(() => this.#ask(load, signal, leaving));
+  /** Settles once no request is being followed or withdrawn. It never rejects. */
+  get idle(): Promise<unknown> {
+    return Promise.all(this.#asking);
   }
 
-  async #ask(load: Load, signal: AbortSignal, leaving: AbortSignal | undefined): Promise<void> {
+  /** `leaving` is the lease's signal. */
+  want(orders: readonly Order[], leaving: AbortSignal | undefined): void {
+    for (const [id, { scope }] of this.#following) {
+      if (orders.some((order) => order.id === id)) continue;
+      scope.abort();
+      this.#following.delete(id);
+    }
+    for (const order of orders) {
+      const known = this.#following.get(order.id);
+      if (known) known.order = order;
+      else this.#follow({ order, scope: new AbortScope() }, leaving);
+    }
+  }
+
+  #follow(following: Following, leaving: AbortSignal | undefined): void {
+    const asking = this.#ask(following, leaving).finally(() => this.#asking.delete(asking));
+    this.#following.set(following.order.id, following);
+    this.#asking.add(asking);
+  }
+
+  async #ask(following: Following, leaving: AbortSignal | undefined): Promise<void> {
     const { store, group, outages, onRefusal } = this.#options;
-    // Neither a load that keeps failing nor a collection without images may keep the relay busy without a break.
-    if (load.failure || load.stale.length > 0) await sleep(ASK_AGAIN_AFTER_MS, signal);
-    let { id } = load;
+    const { signal } = following.scope;
+    let { id } = following.order;
+    if (following.order.pauseMs > 0) await sleep(following.order.pauseMs, signal);
     for (let patienceMs = FIRST_PATIENCE_MS; !signal.aborted; ) {
       try {
-        const patterns = (this.#load ?? load).pending.toSorted();
-        await followLoad(store, { id, group, patterns }, { outages, signal, leaving });
-        outages.cleared(this);
-        await this.#standstill(patienceMs, signal);
-        // Its notices were passed over, as by a seek. Should they only be late, they still count.
-        id = load.id + randomText(6);
+        const { patterns, form } = following.order;
+        await followLoad(store, { id, group, patterns, form, isListed: true }, { outages, signal, leaving });
+        outages.cleared(following);
+        await this.#standstill(following, patienceMs);
+        // Its notices were passed over. Should they only be late, they still count.
+        id = following.order.id + randomText(6);
         patienceMs *= 2;
       } catch (error) {
         if (signal.aborted) break;
-        if (error instanceof LoadRefusal && load.filling.length > 0) return onRefusal(error);
-        outages.failed(error, this);
+        outages.failed(error, following);
+        if (error instanceof LoadRefusal) onRefusal(error);
         await sleep(ASK_AGAIN_AFTER_MS, signal);
       }
     }
-    outages.forget(this);
+    outages.forget(following);
   }
 
-  async #standstill(ms: number, signal: AbortSignal): Promise<void> {
-    let done: number | undefined;
+  async #standstill(following: Following, ms: number): Promise<void> {
+    const { signal } = following.scope;
+    let done: number;
     do {
-      done = this.#load?.done;
+      done = following.order.done;
       await sleep(ms, signal);
-    } while (!signal.aborted && done !== this.#load?.done);
+    } while (!signal.aborted && done !== following.order.done);
   }
 }

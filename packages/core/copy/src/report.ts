@@ -1,20 +1,21 @@
 // What `status` says of a copy. No I/O.
 
+import { namesOf } from "@kova-feed/condition";
 import type { OwnReport } from "@kova-feed/delivery";
-import type { Problem } from "@kova-feed/protocol";
-import { type Load, loadIn, type State } from "./state.ts";
+import { needsLoad } from "./loads.ts";
+import type { Plan } from "./plan.ts";
+import { problemIn, slipsIn, warningsIn } from "./problems.ts";
+import { activeTables, isListing, type State, type Table } from "./state.ts";
 
 const PACE_OVER_MS = 30_000;
 const SAMPLE_EVERY_MS = 250;
 
-/** How fast a load has lately gone. */
+/** How fast the loads have lately gone. */
 export class Pace {
-  #id = "";
   #samples: { done: number; atMs: number }[] = [];
 
-  add({ id, done }: Load, atMs: number): void {
-    if (id !== this.#id) this.#samples = [];
-    this.#id = id;
+  add(done: number, atMs: number): void {
+    if (done < (this.#samples.at(-1)?.done ?? 0)) this.#samples = [];
     if (done === 0 || atMs - (this.#samples.at(-1)?.atMs ?? -Infinity) < SAMPLE_EVERY_MS) return;
     this.#samples = [...this.#samples.filter((sample) => atMs - sample.atMs < PACE_OVER_MS), { done, atMs }];
   }
@@ -27,53 +28,38 @@ export class Pace {
   }
 }
 
-function some(names: readonly string[]): string {
-  return `${names.slice(0, 1)}${names.length > 1 ? ` and ${names.length - 1} more` : ""}`;
-}
+export const doneIn = ({ loads }: State) => loads.reduce((sum, { done }) => sum + done, 0);
 
-export function reportOf(state: State, pace: Pace): OwnReport {
-  const load = loadIn(state);
-  const own = { problem: problemIn(state, load), warnings: warningsIn(state) };
-  if (!load) return own;
-  const { pending, reading, done, total } = load;
-  const doing = `${state.work.phase} ${reading?.ns ?? some(pending.length > 0 ? pending : load.compared)}`;
-  return { ...own, progress: { doing, done, total, secondsLeft: pace.secondsFor(total - done) } };
-}
-
-export function imagesOff(collections: readonly string[]): Problem {
+export function reportOf(state: State, plan: Plan, pace: Pace, nowMs: number): OwnReport {
+  const tables = activeTables(state);
+  const slips = slipsIn(state, plan, tables);
+  const frozenAtMs = tables.reduce(
+    (least, { work }) => Math.min(least, ("asOfMs" in work && work.asOfMs) || least),
+    nowMs,
+  );
+  const doing = doingIn(state, tables);
+  const done = doneIn(state);
+  const total = state.loads.reduce((sum, load) => sum + load.total, 0);
   return {
-    code: "IMAGES_OFF",
-    reason: `A change to ${some(collections)} came without its image, so rows are out of date until the next load.`,
-    fix: "The copy loads it again by itself. If this lasts, run `kova-feed doctor`, and turn images on.",
+    problem: problemIn(state, slips),
+    warnings: warningsIn(state, slips),
+    lagSeconds: Math.ceil((nowMs - frozenAtMs) / 1000),
+    progress: doing
+      ? { doing: doing.slice(0, 500), done, total, secondsLeft: pace.secondsFor(total - done) }
+      : undefined,
   };
 }
 
-function problemIn({ stale }: State, load: Load | undefined): Problem | undefined {
-  const lacking = [...new Set([...stale, ...(load?.stale ?? [])])];
-  if (load?.failure === undefined) return lacking.length > 0 ? imagesOff(lacking) : undefined;
-  const reason = `A load did not finish. ${load.failure.slice(0, 500)}`;
-  return { code: "BACKFILL_FAILED", reason, fix: "It is asked for again. If this lasts, see the relay's log." };
+function doingIn(state: State, tables: readonly Table[]): string | undefined {
+  const busy = tables.filter((table) => !table.obstacle && (table.work.phase !== "following" || table.owesHistory));
+  const read = state.loads.find(({ reading }) => reading)?.reading?.ns;
+  const first = busy.find(({ ns }) => ns === read) ?? busy.find(needsLoad) ?? busy[0];
+  if (!first) return isListing(state) ? "listing the collections" : undefined;
+  const alike = busy.filter(({ work }) => work.phase === first.work.phase).map(({ ns }) => ns);
+  return `${verbFor(first)} ${read ?? namesOf(alike)}`;
 }
 
-function warningsIn({ work, losses }: State): Problem[] {
-  const warning = (kind: "misfits" | "replaced", code: string, what: string, fix: string) => {
-    const hit = Object.entries(losses).filter(([, counts]) => counts[kind] > 0);
-    const count = hit.reduce((sum, [, counts]) => sum + counts[kind], 0);
-    return count > 0 ? [{ code, reason: `${count} ${what}, in ${some(hit.map(([ns]) => ns))}.`, fix }] : [];
-  };
-  const frozen = {
-    code: "RELOADING",
-    reason: "The copy is being reloaded. Until that ends, readers see all of its tables as they were.",
-    fix: "Nothing needs doing.",
-  };
-  return [
-    ...(work.phase === "reloading" ? [frozen] : []),
-    ...warning("misfits", "MISFITS", "value(s) did not fit their column and are NULL there", "They are whole in doc."),
-    ...warning(
-      "replaced",
-      "REPLACED",
-      "character(s) that PostgreSQL cannot store became U+FFFD",
-      "MongoDB still has them.",
-    ),
-  ];
+function verbFor({ work: { phase } }: Table): string {
+  if (phase === "checking" || phase === "comparing") return "verifying";
+  return phase === "reloading" || phase === "merging" ? phase : "loading";
 }

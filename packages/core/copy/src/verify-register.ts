@@ -6,7 +6,8 @@
 import { type Store, updateRegister } from "@kova-feed/log";
 import { Count, clock, digestOf, readStored, Version } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
-import { type Request, RequestSchema, type Verdict } from "./state.ts";
+import { type Request, RequestSchema } from "./state.ts";
+import type { Verdict } from "./verdicts.ts";
 
 const EntrySchema = Type.Object({
   v: Version,

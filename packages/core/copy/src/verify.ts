@@ -1,38 +1,47 @@
 /**
- * Has the copy compare its tables with a load, and waits for the verdict. Each snapshot record is compared at its own place
+ * Has the copy compare its tables with a load, and waits for the verdict. Each document is compared at its own place
  * in the feed, so a write that is under way is no difference. Only if the copy has no member does `verify` become one.
  */
 
 import type { OwnReport } from "@kova-feed/delivery";
 import { groupReport } from "@kova-feed/group";
-import { type ErrorCode, FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
-import { AbortScope, clock, problemOf, randomText, settlesWithin, sleep } from "@kova-feed/runtime";
-import { groupOf, joinCopy, type Member, type MemberOptions } from "./member.ts";
-import { follows } from "./needs.ts";
-import { imagesOff } from "./report.ts";
-import { type Request, readState, type TableVerdict, type Verdict } from "./state.ts";
+import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
+import { AbortScope, clock, nearestName, problemOf, randomText, settlesWithin, sleep } from "@kova-feed/runtime";
+import type { MemberOptions } from "./holder.ts";
+import { joinCopy, type Member } from "./member.ts";
+import { digestOfPlan, groupOf } from "./plan.ts";
+import { requireOwnFeed } from "./preview.ts";
+import { errorOf, OF_SOME_TABLES } from "./problems.ts";
+import type { SlipProblem } from "./slips.ts";
+import { activeTables, type Request, type State } from "./state.ts";
+import { readState } from "./stored-state.ts";
+import { isRight, type TableVerdict, type Verdict } from "./verdicts.ts";
 import { VerifyRegister } from "./verify-register.ts";
 
 export interface Comparison {
-  /** Mends the rows that it finds, and no others, in one transaction. */
+  /** Mends the rows that it finds, and no others, in one transaction for each table. */
   repair?: boolean | undefined;
+  /** Only these, each by the name of its table or its collection. */
+  tables?: readonly string[] | undefined;
   onProgress?(progress: NonNullable<OwnReport["progress"]>): void;
 }
 
 export interface Verification {
   name: string;
-  /** Whether nothing was missing, extra or different. */
+  /** Whether every table was compared and found right, and no name in the config seems to be a slip. */
   right: boolean;
-  /** Whether what was found has been mended. */
+  /** Whether something was wrong, and all of it has been mended. */
   repaired: boolean;
   tables: TableVerdict[];
+  /** The names in the config that match nothing. One with a `nearest` name is taken for a slip. */
+  unmatched: SlipProblem[];
 }
 
 const LOOK_EVERY_MS = 250;
 /** Longer than a takeover, a pause between two loads, or the wait for a request that was abandoned. */
 const TROUBLE_FOR_MS = 20_000;
+const TELL_OF_TROUBLE_AFTER_MS = 2_000;
 const WITHDRAW_WITHIN_MS = 2_000;
-const MAX_TRIES = 5;
 const UNANSWERED = {
   code: "BUSY",
   reason: "The running copy does not take up the request.",
@@ -40,36 +49,37 @@ const UNANSWERED = {
 };
 
 export async function verify(options: MemberOptions & Comparison): Promise<Verification> {
-  const { plan, store, repair = false } = options;
-  await requireFollowed(options);
+  const { plan, store, destination, repair = false } = options;
+  const state = await followedState(options);
+  const collections = options.tables?.map((name) => collectionNamed(name, state));
   // An Iggy that is down from the start is not waited for.
-  await store.records.info();
+  await requireOwnFeed(plan, store, destination);
   await using verifier = new Verifier(options);
-  for (let tries = 1; ; tries++) {
-    const { tables, stale, failure } = await verifier.ask({ id: randomText(12), repair });
-    if (tables) await requireFollowed(options);
-    if (tables && stale.length === 0) {
-      const right = tables.every(
-        ({ missing, extra, different }) => missing.count + extra.count + different.count === 0,
-      );
-      return { name: plan.name, right, repaired: repair && !right, tables };
-    }
-    if (tries < MAX_TRIES) continue;
-    if (tables) throw errorOf(imagesOff(stale));
-    const reason = `The comparison was interrupted ${tries} times. ${failure ?? "The copy keeps reloading."}`;
-    throw new FeedError("BUSY", reason, "See `kova-feed status`, and try again.");
-  }
+  const { tables, unmatched } = await verifier.ask({ id: randomText(12), repair, collections });
+  await followedState(options);
+  const isComplete = tables.every(({ unverified }) => !unverified) && unmatched.every(({ nearest }) => !nearest);
+  const right = isComplete && tables.every(isRight);
+  return { name: plan.name, right, repaired: repair && isComplete && !right, tables, unmatched };
 }
 
 /** A verdict on other tables or columns than the config's would mislead, and `verify` must not be the one to make them. */
-async function requireFollowed({ destination, plan }: MemberOptions): Promise<void> {
+async function followedState({ destination, plan }: MemberOptions): Promise<State> {
   const state = readState(await destination.readState());
   const copy = `The copy ${JSON.stringify(plan.name)}`;
-  if (state.tables.length === 0)
-    throw new FeedError("NOT_FOUND", `${copy} has never run.`, "Start `kova-feed copy` first.");
-  if (follows(state, plan)) return;
+  if (state.feed === "") throw new FeedError("NOT_FOUND", `${copy} has never run.`, "Start `kova-feed copy` first.");
+  if (state.plan === digestOfPlan(plan)) return state;
   const fix = "Restart `kova-feed copy` with this config first.";
   throw new FeedError("BAD_CONFIG", `${copy} last ran with other tables or columns than this config has.`, fix);
+}
+
+function collectionNamed(name: string, state: State): string {
+  const tables = activeTables(state);
+  const found = tables.find(({ storedAs }) => storedAs === name) ?? tables.find(({ ns }) => ns === name);
+  if (found) return found.ns;
+  const names = tables.flatMap(({ ns, storedAs = ns }) => [storedAs, ns]);
+  const nearest = nearestName(name, names);
+  const fix = nearest ? `Did you mean ${JSON.stringify(nearest)}?` : "Name one of its tables or collections.";
+  throw new FeedError("NOT_FOUND", `The copy has no table ${JSON.stringify(name)}.`, fix);
 }
 
 class Verifier implements AsyncDisposable {
@@ -78,6 +88,7 @@ class Verifier implements AsyncDisposable {
   readonly #scope: AbortScope;
   #joining: Promise<void> | undefined;
   #member: Member | undefined;
+  #toldOf: string | undefined;
 
   constructor(options: MemberOptions & Comparison) {
     this.#options = options;
@@ -101,7 +112,7 @@ class Verifier implements AsyncDisposable {
           problem = problemOf(error);
         }
         if (!problem) wellAtMs = clock.now();
-        else if (clock.now() - wellAtMs >= TROUBLE_FOR_MS) throw errorOf(problem);
+        else this.#endure(problem, clock.now() - wellAtMs);
       }
     } finally {
       await settlesWithin(this.#requests.withdraw(request), WITHDRAW_WITHIN_MS);
@@ -113,6 +124,15 @@ class Verifier implements AsyncDisposable {
     await this.#joining;
   }
 
+  #endure(problem: Problem, forMs: number): void {
+    const { code, reason, fix } = problem;
+    if (forMs >= TROUBLE_FOR_MS)
+      throw errorOf({ code, reason: `The copy cannot be verified at present. ${reason}`, fix });
+    if (forMs < TELL_OF_TROUBLE_AFTER_MS || code === this.#toldOf || problem === UNANSWERED) return;
+    this.#toldOf = code;
+    this.#options.logger.warn({ code }, `Waiting for the copy. ${reason} ${fix}`);
+  }
+
   async #lookAtCopy(): Promise<Problem | undefined> {
     const { plan, store, onProgress } = this.#options;
     const report = await groupReport(store, groupOf(plan));
@@ -120,8 +140,9 @@ class Verifier implements AsyncDisposable {
     if (report.members.length === 0) this.#joining ??= this.#work().catch((error) => this.#scope.abort(error));
     const problem = this.#member?.status().problem ?? report.problem;
     // The last step of a large load is one long call.
-    if (problem?.code === "SLOW_HANDLER") return undefined;
-    return problem ?? (report.progress ? undefined : UNANSWERED);
+    if (problem?.code === "SLOW_COMMIT") return undefined;
+    if (problem && !OF_SOME_TABLES.includes(problem.code)) return problem;
+    return report.progress ? undefined : UNANSWERED;
   }
 
   async #work(): Promise<void> {
@@ -129,8 +150,4 @@ class Verifier implements AsyncDisposable {
     this.#member = await joinCopy({ ...this.#options, signal: this.#scope.signal });
     await this.#member.done;
   }
-}
-
-function errorOf({ code, reason, fix }: Problem): FeedError {
-  return new FeedError(code as ErrorCode, `The copy cannot be verified at present. ${reason}`, fix);
 }

@@ -15,6 +15,8 @@ export interface SourceChange<Extra> extends RecordFacts {
   failedAtMs?: number;
   /** Set on a whole transaction, which is never split. The fields above are then its first member's, but for id and size. */
   members?: SourceChange<Extra>[] | undefined;
+  /** Set in place of `members` where the handler itself takes so many changes out of `extra`. `when` is not asked. */
+  bulk?: number;
 }
 
 export interface Wanted<Extra> {
@@ -72,7 +74,7 @@ function evaluateOne<Extra>(
   if (!record) return failure("not_a_record", new Error("The message is not a record."));
   let step: Failure["reason"] = "when";
   try {
-    const verdict = test(record);
+    const verdict = offer.bulk !== undefined || test(record);
     if (verdict === false) return undefined;
     if (verdict === undefined)
       return failure("undecidable", new Error("The condition needs an image that the database did not keep."));

@@ -16,5 +16,6 @@ export { checkedReport } from "./own-report.ts";
 export type { Locate, Run } from "./progress.ts";
 export type { SavedState } from "./saved-state.ts";
 export { SavedStateSchema } from "./saved-state.ts";
+export { lostCheckpoint, parseRow } from "./serial/row.ts";
 export type { CheckpointWrite, StoredCheckpoint, Target, TxOf } from "./serial/target.ts";
 export type { ReadContext, Reader, Source, SourceItem } from "./source.ts";

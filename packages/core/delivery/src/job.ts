@@ -66,8 +66,8 @@ export function taskOf<Cursor, Extra>(
 }
 
 /** How much of a batch it fills. */
-export const sizeOf = ({ wanted }: Job<unknown, unknown>): number => wanted.length || 1;
+export const sizeOf = ({ wanted, change }: Job<unknown, unknown>): number => change.bulk ?? (wanted.length || 1);
 
 export function changesIn(jobs: readonly Job<unknown, unknown>[]): number {
-  return jobs.reduce((sum, { wanted }) => sum + wanted.length, 0);
+  return jobs.reduce((sum, { wanted, change }) => sum + (change.bulk ?? wanted.length), 0);
 }

@@ -31,6 +31,6 @@ export function requireMode(group: string, stored: Mode = {}, own: Mode = {}): v
   const differing = (["wholeTransactions", "exactlyOnce"] as const).find((name) => !stored[name] !== !own[name]);
   if (!differing) return;
   const reason = `The group ${JSON.stringify(group)} began ${stored[differing] ? "with" : "without"} ${differing}, and keeps that.`;
-  const fix = `${stored[differing] ? "Pass it" : "Leave it out"}, or start a group of another name.`;
+  const fix = `${stored[differing] ? "Pass it" : "Leave it out"}, or start a group of another name. Empty what this one has built if that is to begin before now.`;
   throw new FeedError("BAD_OPTION", reason, fix);
 }

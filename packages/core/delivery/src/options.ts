@@ -6,7 +6,7 @@ import {
   namespacesIn,
   type Test,
 } from "@kova-feed/condition";
-import type { PlacedNotice } from "@kova-feed/protocol";
+import type { PlacedNotice, Problem } from "@kova-feed/protocol";
 import { FeedError, type JsonObject, type Logger } from "@kova-feed/protocol";
 import { dependenciesOf, isObject, loggerOf, type MessageLogger, refuseUnknownKeys } from "@kova-feed/runtime";
 import type { Change } from "./change.ts";
@@ -87,6 +87,8 @@ export interface Policy<Extra>
   accepts: ((change: Change<unknown>) => boolean) | undefined;
   /** Fetches what a handler's context lacks, before each call. */
   prepare?: ((each: readonly Extra[], signal: AbortSignal) => Promise<void>) | undefined;
+  /** For a program whose user has no handler and none of these options: puts the loop's problems in its own words. */
+  reword?: ((problem: Problem) => Problem) | undefined;
   batchSize: number;
   wholeTransactions: boolean;
   maxTransactionBytes: number;

@@ -9,8 +9,8 @@ const OwnReportSchema = Type.Object({
   warnings: Type.Optional(Type.Array(ProblemSchema)),
   progress: Type.Optional(WorkProgressSchema),
 });
-/** What a program adds to its group's line in `kova-feed status`. */
-export type OwnReport = Static<typeof OwnReportSchema>;
+/** What a program adds to its group's line in `kova-feed status`. A copy adds how far its frozen tables are behind. */
+export type OwnReport = Static<typeof OwnReportSchema> & { lagSeconds?: number };
 
 const MAX_LENGTH = 8_192;
 

@@ -24,5 +24,9 @@ export function stopAt(notice: PlacedNotice, { loaded, wanted }: Reach): FeedErr
   if (kind === "gap") return stop(`There is a gap in the feed. ${message}`.trim());
   if (!loaded || (kind !== "drop" && kind !== "rename") || !concerns(notice, wanted ?? loaded)) return undefined;
   const event = kind === "drop" ? `${ns} was dropped` : `${ns} was renamed to ${to}`;
-  return stop(`${event}, and no change tells of its documents.`);
+  const hint =
+    kind === "rename" && concerns({ ...notice, to: undefined }, wanted ?? loaded)
+      ? " A new group may need the new name in when.ns."
+      : "";
+  return stop(`${event}, and no change tells of its documents.${hint}`);
 }

@@ -62,6 +62,9 @@ export const GroupCheckpointSchema = Type.Object({
 });
 export type GroupCheckpoint = Static<typeof GroupCheckpointSchema>;
 
+/** The `mode.owner` of a copy's group. */
+export const COPY_OWNER = "kova-feed copy";
+
 export function firstCheckpoint(cursor: StoredGroupCursor, mode: Mode | undefined, startId?: string): GroupCheckpoint {
   const first = mode?.exactlyOnce ? { ...cursor, startId } : undefined;
   return { v: 2, mode, ...cursor, finished: [], failures: [], redrive: { from: 0, until: 0 }, first };

@@ -9,12 +9,13 @@ export { retireHook, retireRelay } from "./admin/retire.ts";
 export type { FeedStatus, RelayReport } from "./admin/status.ts";
 export { feedStatus } from "./admin/status.ts";
 export {
+  COPY_OWNER,
   firstCheckpoint,
   groupCursorAt,
   readCheckpoint,
 } from "./checkpoint.ts";
 export { joinGroup } from "./join.ts";
-export type { RecordText } from "./letter-contents.ts";
+export type { BulkText, RecordText } from "./letter-contents.ts";
 export { changeInText } from "./letter-contents.ts";
 export { followLoad, LoadRefusal } from "./load-status.ts";
 export { LogSource } from "./log-source.ts";

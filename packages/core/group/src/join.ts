@@ -37,6 +37,7 @@ export interface JoinOptions {
   loaded?: string[] | undefined;
   /** Whether the documents of other loads than the group's first are delivered. */
   snapshots: boolean;
+  isCopy?: boolean;
   owner?: string | undefined;
   report?(): OwnReport;
   /** Called as the member begins on a lease. `leaving` aborts when it gives that up or loses it. */
@@ -47,11 +48,11 @@ export interface JoinOptions {
 }
 
 const LOAD_OR_DO_WITHOUT =
-  'Start a group of another name. To go on without what the group lacks, leave from: "snapshot" out.';
+  'Empty what the group has built, and start a group of another name. To go on without what the group lacks, leave from: "snapshot" out.';
 
 /** Resolves once it has joined, whether or not it owns a partition. Waits while Iggy is down. */
 export async function joinGroup(options: JoinOptions): Promise<Listener> {
-  const { store, feed, group, policy, loaded, snapshots, owner, report, signal } = options;
+  const { store, feed, group, policy, loaded, snapshots, isCopy, owner, report, signal } = options;
   const mode = modeOf(policy, { loaded, owner });
   const outages = new OutageTracker(policy.logger, "Iggy answers again.");
   const { partitions } = await outages.retry(() => store.ensure({ signal }), signal);
@@ -92,7 +93,16 @@ export async function joinGroup(options: JoinOptions): Promise<Listener> {
     keyOf: (partition) => `${feed}/${group}/${partition}`,
     sourceOf(lease, partition, committed) {
       options.onLease?.(lease.leaving);
-      return LogSource.open(lease, committed, { store, group, partition, deadLetters, snapshots, policy, outages });
+      return LogSource.open(lease, committed, {
+        store,
+        group,
+        partition,
+        deadLetters,
+        snapshots,
+        isCopy,
+        policy,
+        outages,
+      });
     },
   });
   await member.join(signal, (checkpoint) => {

@@ -10,6 +10,12 @@ export interface RecordText {
   json: string;
 }
 
+/** A very large transaction, as a copy is given it. Each call parses that change anew, so that none need be kept. */
+export interface BulkText extends RecordText {
+  length: number;
+  changeAt(index: number): SourceChange<RecordText>;
+}
+
 type Change = SourceChange<RecordText>;
 
 type Facts = Pick<Change, "id" | "timeMs" | "shardKey" | "transaction">;

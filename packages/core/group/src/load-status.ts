@@ -23,7 +23,7 @@ export interface LoadStatus {
   estimated?: number;
 }
 
-type Order = Pick<LoadRequest, "id" | "group" | "patterns">;
+type Order = Pick<LoadRequest, "id" | "group" | "patterns" | "form" | "isListed">;
 
 /** The load never began, and asking again does not help. One that fails half-way may succeed the next time. */
 export class LoadRefusal extends FeedError {
@@ -93,7 +93,7 @@ function awaitedBy(waiter: string, requests: LoadRequest[]): LoadRequest | undef
 
 function withWaiter(
   requests: LoadRequest[],
-  { id: name, group, patterns }: Order,
+  { id: name, group, patterns, form, isListed }: Order,
   { waiter, beats, sharesResult }: { waiter: string; beats: boolean; sharesResult: boolean },
 ): LoadRequest[] | undefined {
   const own = awaitedBy(waiter, requests);
@@ -105,7 +105,7 @@ function withWaiter(
       each.group === group &&
       patterns.every((pattern) => each.patterns.includes(pattern)),
   );
-  const request = shared ?? { id: waiter, kind: "followed", name, group, patterns };
+  const request = shared ?? { id: waiter, kind: "followed", name, group, patterns, form, isListed };
   const waiters = [...(request.waiters ?? []), waiter].slice(-MAX_WAITERS);
   return withRequest(requests, { ...request, waiters, beat: (request.beat ?? 0) + 1 });
 }

@@ -13,12 +13,19 @@ import type {
 } from "@kova-feed/delivery";
 import { wholeTransactionOf } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
-import type { RecordItem, Store, StrayItem, Topic } from "@kova-feed/log";
+import {
+  isCopyNotice,
+  LARGE_TRANSACTION,
+  type RecordItem,
+  type Store,
+  type StrayItem,
+  type Topic,
+} from "@kova-feed/log";
 import type { Notice } from "@kova-feed/protocol";
-import { AbortScope, clock, type OutageTracker, sleep, WaitList } from "@kova-feed/runtime";
+import { AbortScope, clock, type MessageId, type OutageTracker, sleep, WaitList } from "@kova-feed/runtime";
 import { type GroupCheckpoint, type LoadState, locateInLog, pausedError, readCheckpoint } from "./checkpoint.ts";
 import { LetterBox } from "./letter-box.ts";
-import { changeInText, type RecordText } from "./letter-contents.ts";
+import { type BulkText, changeInText, type RecordText } from "./letter-contents.ts";
 import { type GatedItem, LoadGate } from "./load-gate.ts";
 import { ASK_FOR_LOAD_EVERY_MS, loadStatus, requestLoad } from "./load-status.ts";
 import { type LogReader, partitionReader, transactionReader } from "./log-readers.ts";
@@ -34,6 +41,8 @@ export interface LogSourceOptions {
   noticeFor?(change: SourceChange<RecordText>): Notice | undefined;
   /** Whether the documents of other backfills than the group's first load are wanted. */
   snapshots: boolean;
+  /** A copy is given the notices of its own kinds of load, and a very large transaction in bulk. */
+  isCopy?: boolean | undefined;
   policy: Pick<Policy<RecordText>, "onNotice" | "maxTransactionBytes">;
   outages: OutageTracker;
 }
@@ -173,12 +182,13 @@ export class LogSource implements Source<GroupCursor, RecordText> {
   /** Turns its records into a change, and passes what this group does not want. */
   #forLoop(item: GatedItem<unknown>): Item {
     if (item.kind === "barrier" || item.kind === "caught up") return item;
-    const { snapshots, policy, partition, noticeFor } = this.#options;
+    const { snapshots, isCopy, policy, partition, noticeFor } = this.#options;
     const after = { at: item.after, load: item.load };
     const passed = { kind: "checkpoint", after } as const;
     if (item.kind === "checkpoint") return passed;
     if (item.kind === "notice") {
       const { notice } = item;
+      if (isCopyNotice(notice) && !isCopy) return passed;
       // Without `onNotice`, the notices that frame the first load are not even logged.
       const isWanted = item.ofOwnLoad
         ? policy.onNotice !== undefined
@@ -186,11 +196,12 @@ export class LogSource implements Source<GroupCursor, RecordText> {
       if (!isWanted || notice.kind === "backfill_resume") return passed;
       return { kind: "notice", notice: notice.reason === "load_failed" ? { ...notice, partition } : notice, after };
     }
-    const changes = this.#letters.without(item.change.members.map(changeOf));
+    const { id, members } = item.change;
+    if (isCopy && members.length >= LARGE_TRANSACTION) return { kind: "change", change: bulkOf(id, members), after };
+    const changes = this.#letters.without(members.map(changeOf));
     const [first] = changes;
     if (!first || (first.record?.snapshot && !snapshots && !item.ofOwnLoad)) return passed;
-    const change =
-      this.saved.mode?.wholeTransactions && first.record ? wholeTransactionOf(item.change.id, changes) : first;
+    const change = this.saved.mode?.wholeTransactions && first.record ? wholeTransactionOf(id, changes) : first;
     const notice = noticeFor?.(change);
     return notice ? { kind: "notice", notice: { ...notice, partition }, after } : { kind: "change", change, after };
   }
@@ -213,6 +224,14 @@ export class LogSource implements Source<GroupCursor, RecordText> {
     }
     outages.forget(gate);
   }
+}
+
+function bulkOf(id: MessageId, members: readonly (RecordItem | StrayItem)[]): SourceChange<RecordText> {
+  const changeAt = (index: number) => changeOf(members[index] as RecordItem);
+  const first = changeAt(0);
+  const { length } = members;
+  const extra: BulkText = { ...first.extra, length, changeAt };
+  return { ...first, id, bulk: length, extra, reread: () => bulkOf(id, members) };
 }
 
 function changeOf(item: RecordItem | StrayItem): SourceChange<RecordText> {

@@ -3,6 +3,7 @@
  * truth, unless the lease holds a seek that the target has not seen.
  */
 
+import { lostCheckpoint } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
 import { FeedError } from "@kova-feed/protocol";
 import { CHECKPOINTS_NAME } from "@kova-feed/runtime";
@@ -17,6 +18,15 @@ export function checkpointOf({ checkpoint, takeover: { rewoundFrom } }: Lease): 
   return restored.lastLetterAtMs === own.lastLetterAtMs ? own : restored;
 }
 
+const START_ANEW = "remove the group with `kova-feed groups delete`, and start it anew";
+
+/** A copy reloads instead, and a group that has moved gets a gap. */
+function hasCommitted({ first, cursor, others = [], mode }: GroupCheckpoint): boolean {
+  if (!first || first.isMoved || mode?.owner !== undefined) return false;
+  const began = [first.cursor, ...(first.others ?? [])];
+  return [cursor, ...others].some(({ records }, index) => records.next !== began[index]?.records.next);
+}
+
 /** `lettersFrom` is absent after a seek, which makes earlier dead letters no reason to skip a change. */
 export function withCommitted(leased: GroupCheckpoint, committed: GroupCheckpoint | undefined): GroupCheckpoint {
   const seeks = leased.seek?.pending && leased.seek.number > (committed?.seek?.number ?? 0);
@@ -26,8 +36,13 @@ export function withCommitted(leased: GroupCheckpoint, committed: GroupCheckpoin
     (committed && String(committed.mode?.loaded) !== String(leased.mode?.loaded))
   ) {
     const reason = "The target of exactlyOnce holds the checkpoint of an earlier group of this name, in another mode.";
-    throw new FeedError("BAD_OPTION", reason, `Delete its rows from ${CHECKPOINTS_NAME}, or use another name.`);
+    throw new FeedError(
+      "BAD_OPTION",
+      reason,
+      `Empty what that group has built. Delete its rows from ${CHECKPOINTS_NAME}, or use another name.`,
+    );
   }
+  if (!committed && !seeks && hasCommitted(leased)) throw lostCheckpoint(START_ANEW);
   const startId = leased.first?.startId;
   if (committed && startId !== undefined && startId !== committed.first?.startId) {
     throw new FeedError(

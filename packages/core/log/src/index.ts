@@ -12,11 +12,14 @@ export type {
   TopicInfo,
   TopicSpec,
 } from "./broker.ts";
-export { DEFAULT_TIMEOUT_MS, maxReplyBytes, wireBytes } from "./broker.ts";
+export { DEFAULT_TIMEOUT_MS, maxReplyBytes, requireCurrent, wireBytes } from "./broker.ts";
 export type { HookTerm } from "./hook-terms.ts";
 export { changeHookTerms, closeWithGap, readHookTerms, TERM_SILENT_AFTER_MS } from "./hook-terms.ts";
+export { readAttachment } from "./load/attachments.ts";
+export type { CopyNotice, Digest, Listing, LoadForm } from "./load/forms.ts";
+export { isCopyNotice, ListingSchema, unpackDigests } from "./load/forms.ts";
 export { Loader } from "./load/loader.ts";
-export type { Chunk as LoadChunk, LoadSource, Scan } from "./load/source.ts";
+export type { Chunk as LoadChunk, LoadSource, Scan, ScanOptions } from "./load/source.ts";
 export type { BackfillProgress } from "./load/stored.ts";
 export {
   adoptBackfillRequest,
@@ -36,6 +39,7 @@ export type { From, PartitionCursor, PartitionLogs } from "./read/cursor.ts";
 export { cursorAt, liveCursor, logsOf, parseFrom, storedCursor } from "./read/cursor.ts";
 export type { FeedItem, LogItem, RecordItem, StrayItem } from "./read/feed-item.ts";
 export { isForSnapshots } from "./read/feed-item.ts";
+export { isRelay } from "./read/high-water-marks.ts";
 export type { Page } from "./read/log-walker.ts";
 export { LogWalker, offsetAfter } from "./read/log-walker.ts";
 export { PartJoiner } from "./read/part-joiner.ts";
@@ -64,6 +68,7 @@ export type { OpenStore } from "./store.ts";
 export { Store } from "./store.ts";
 export { Topic } from "./topic.ts";
 export type { TopicCursor } from "./transactions/assembler.ts";
+export { LARGE_TRANSACTION } from "./transactions/packed-record.ts";
 export { CutsSchema, topicCursorAt } from "./transactions/topic-cursor.ts";
 export { liveTopicCursor, storedTopicCursor, TransactionReader } from "./transactions/transaction-reader.ts";
 export { updateRegister } from "./update-register.ts";

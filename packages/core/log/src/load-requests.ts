@@ -11,6 +11,7 @@
  * - After a relay's crash a `backfill_start`, a `backfill_end` or a chunk can come again. So a whole pass has at least
  *   `count` records, and a repeated `backfill_start` begins the count anew.
  * - Only the loads of `from: "snapshot"` are named in records' headers.
+ * - A request with a `form` is a copy's, and is served as `load/forms.ts` says.
  * - An id that is asked for again after its load has ended begins a new load.
  */
 
@@ -18,6 +19,7 @@ import type { Register } from "@kova-feed/lease";
 import { FeedError, type Problem } from "@kova-feed/protocol";
 import { Count, ProblemSchema, readStored, Version } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
+import { LoadFormSchema } from "./load/forms.ts";
 import { updateRegister } from "./update-register.ts";
 
 const { Literal, Optional } = Type;
@@ -35,6 +37,10 @@ const LoadRequestSchema = Type.Object({
   name: Optional(Type.String()),
   group: Optional(Type.String()),
   patterns: Texts,
+  /** Absent for a load of whole collections. */
+  form: Optional(LoadFormSchema),
+  /** Its reader has listed the collections itself, so one that does not exist is no slip. */
+  isListed: Optional(Type.Boolean()),
   /** Of a backfill: the relay that is to serve it, its documents a second, and the fields that the relay must remove. */
   relay: Optional(Type.String()),
   rate: Optional(Type.Number()),
@@ -83,7 +89,9 @@ export async function changeLoadRequests(
     const earlier = new Set(requests.filter(({ done }) => done).map(({ id }) => id));
     const forgotten = changed.filter(({ id }) => earlier.has(id)).slice(0, -MAX_DONE);
     const kept = changed.filter((request) => !forgotten.includes(request));
-    requests = [...kept.filter(({ done }) => done), ...kept.filter(({ done }) => !done)];
+    // A form can be large, and a result has no use for it.
+    const results = kept.filter(({ done }) => done).map(({ form, ...result }) => result);
+    requests = [...results, ...kept.filter(({ done }) => !done)];
     return { v: 1, requests };
   });
   return requests;

@@ -19,6 +19,8 @@ export class Store {
   /** Where commit hooks keep their terms. */
   readonly hooks: Topic;
   readonly rules: Topic;
+  /** What goes with the notices for a copy. It is made when one is first needed. */
+  readonly attachments: Topic;
   readonly #presence = new Presence();
   readonly #settings: Settings;
   readonly #logger: Logger;
@@ -34,6 +36,7 @@ export class Store {
     this.ends = this.#topic("ends", { partitions: 1, capped: true });
     this.hooks = this.#topic("hooks", { partitions: 1, capped: true });
     this.rules = this.#topic("rules", { partitions: 3 });
+    this.attachments = this.#topic("attachments", { partitions: 1, retentionSeconds });
   }
 
   /** Creates what is missing of the records and notices. `partitions` is the topic's own count. */
@@ -74,6 +77,11 @@ export class Store {
   /** Where `verify` asks a copy's group for a verdict. */
   verifyRequests(group: string): Topic {
     return this.#topic(`verify.${group}`, { partitions: 1, capped: true });
+  }
+
+  /** Holds a random id, by which a copy tells this feed from another of the same name. */
+  identity(): Register {
+    return this.register(this.#topic("id", { partitions: 1 }), 0);
   }
 
   redactionRules(): Register {

@@ -28,6 +28,7 @@ function publisher(collections, requests) {
       scan,
       publishes: () => true,
       check() {},
+      list: async () => ({ nearest: {} }),
       isSolePublisher: async () => true,
       barrier: async () => () => true,
       survey: async (patterns) =>

@@ -22,6 +22,7 @@ export {
   matchesNamespace,
   splitNamespace,
 } from "./names.ts";
+export { nearestName } from "./nearest.ts";
 export { OutageTracker } from "./outage-tracker.ts";
 export { messageOf, ProblemSchema, problemOf, stackOf } from "./problem.ts";
 export { backoffMs, retry } from "./retry.ts";

@@ -141,6 +141,21 @@ export async function countDocuments(client: MongoClient, ns: string, signal: Ab
   return Math.max(0, Number(n));
 }
 
+/** Whether it has both a numeric id and one of a type that sorts after numbers. The index answers both at once. */
+export async function hasMixedIds(client: MongoClient, ns: string, signal: AbortSignal): Promise<boolean> {
+  const { db, coll } = splitNamespace(ns);
+  const isNumber = async (order: 1 | -1) => {
+    const pipeline = [{ $sort: { _id: order } }, { $limit: 1 }, { $project: { _id: { $isNumber: "$_id" } } }];
+    const { cursor } = await runCommand(
+      client.db(db),
+      { aggregate: coll, pipeline, cursor: {} },
+      { action: `read ${ns}`, signal },
+    );
+    return cursor.firstBatch[0]?._id;
+  };
+  return (await isNumber(1)) === true && (await isNumber(-1)) === false;
+}
+
 /** A chunk cannot end at an id that the driver would alter, nor between two shards' documents of one id. */
 function boundaryBetween(last: Buffer, next: Buffer): Buffer | undefined {
   const id = idOf(last);
@@ -150,6 +165,14 @@ function boundaryBetween(last: Buffer, next: Buffer): Buffer | undefined {
 /** The driver alters an id that is not valid UTF-8. */
 export function canBeAskedFor(id: Buffer): boolean {
   return id.equals(BSON.serialize({ _id: exactValue(id, 4) }));
+}
+
+/** The ids that a record may spell like this, each as the BSON document `{_id}`. */
+export function idsSpeltAs(id: unknown): Buffer[] {
+  const spellings = typeof id === "string" && /^[\da-f]{24}$/.test(id) ? [id, { $oid: id }] : [id];
+  const documentOf = (_id: unknown) =>
+    typeof _id === "object" ? BSON.EJSON.deserialize({ _id }, { relaxed: false }) : { _id };
+  return spellings.map((_id) => Buffer.from(BSON.serialize(documentOf(_id))));
 }
 
 /** The BSON document `{_id}` of the document that starts at `at`. */

@@ -11,13 +11,17 @@ import { SettlingChunk } from "./settling-chunk.ts";
 
 /** An idle shard holds the stream up for ten seconds, so a chunk that waits for it is larger. */
 const ROUTED_CHUNK = { documents: 50_000, sizeBytes: 16 * 2 ** 20 };
+/** A chunk's cost in requests is the same for a few digests as for many. */
+const DIGESTED_CHUNK = { documents: 10_000, sizeBytes: 6 * 2 ** 20 };
 /** A collection without images may never let a chunk settle. The next one is then published right where it is read. */
 const MAX_STALE_CHUNKS = 2;
 
 interface MongoScanOptions {
   after: string | undefined;
   settles: boolean;
+  isForDigests: boolean;
   read(lastId: string | undefined, count: number): Promise<Chunk>;
+  encode(documents: readonly Buffer[]): Buffer[];
   publish(documents: readonly Buffer[], marks: readonly LoadMark[]): void;
   barrier(): Promise<() => boolean>;
   beyond(writes: readonly KeyedWrite[], lastId: string): Promise<Set<KeyedWrite>>;
@@ -36,13 +40,14 @@ export class MongoScan implements Scan<KeyedWrite> {
   }
 
   async next(mostDocuments: number): Promise<LoadChunk | undefined> {
-    const { settles, barrier } = this.#options;
+    const { settles, isForDigests, barrier } = this.#options;
     if (this.#settling?.isStale && this.#settling.hasSettled()) {
       this.#settling = undefined;
       this.#staleChunks++;
     }
     if (!this.#settling) {
-      const chunk = settles ? await this.#readMany() : await this.#read(this.#after, mostDocuments);
+      const size = settles ? ROUTED_CHUNK : isForDigests && DIGESTED_CHUNK;
+      const chunk = size ? await this.#readMany(size) : await this.#read(this.#after, mostDocuments);
       const mustSettle = settles || chunk.documents.length === 0;
       if (!mustSettle || this.#staleChunks >= MAX_STALE_CHUNKS) return this.#give(chunk);
       this.#settling = new SettlingChunk(chunk, await barrier());
@@ -72,6 +77,7 @@ export class MongoScan implements Scan<KeyedWrite> {
       count: documents.length,
       lastId: this.#after,
       publish: (marks) => this.#options.publish(documents, marks),
+      encode: () => this.#options.encode(documents),
     };
   }
 
@@ -81,14 +87,14 @@ export class MongoScan implements Scan<KeyedWrite> {
     return chunk;
   }
 
-  async #readMany(): Promise<Chunk> {
+  async #readMany(size: typeof ROUTED_CHUNK): Promise<Chunk> {
     const documents: Buffer[] = [];
     let sizeBytes = 0;
     for (let after = this.#after; ; ) {
       const { documents: more, lastId } = await this.#read(after, Infinity);
       documents.push(...more);
       for (const { length } of more) sizeBytes += length;
-      const isFull = documents.length >= ROUTED_CHUNK.documents || sizeBytes >= ROUTED_CHUNK.sizeBytes;
+      const isFull = documents.length >= size.documents || sizeBytes >= size.sizeBytes;
       if (!lastId || isFull) return { documents, lastId };
       after = lastId.toString("base64");
     }

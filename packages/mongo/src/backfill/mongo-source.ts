@@ -1,13 +1,21 @@
 // What a load asks of its publisher, answered from MongoDB at the stream's resume point.
 
-import { type Hello, hello, isInternal, isOwn, listCollections, type ResumePoint } from "@kova-feed/change-stream";
+import {
+  type Hello,
+  hello,
+  isInternal,
+  isOwn,
+  listCollections,
+  listMatching,
+  type ResumePoint,
+} from "@kova-feed/change-stream";
 import { isRenewed, readLease } from "@kova-feed/lease";
-import { type LoadSource, publishesAny, type Scan } from "@kova-feed/log";
+import { type Listing, type LoadSource, publishesAny, type Scan, type ScanOptions } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
 import { clock, type OutageTracker, splitNamespace } from "@kova-feed/runtime";
 import type { RelayContext } from "../relay/context.ts";
 import type { KeyedWrite } from "../relay/translator.ts";
-import { comeAfter, countDocuments, describeCollection, isShard } from "./chunk.ts";
+import { comeAfter, countDocuments, describeCollection, hasMixedIds, idsSpeltAs, isShard } from "./chunk.ts";
 import { MongoScan } from "./mongo-scan.ts";
 import type { SnapshotWriter } from "./snapshot-writer.ts";
 
@@ -70,17 +78,28 @@ export class MongoSource implements LoadSource<KeyedWrite> {
     return estimates;
   }
 
+  async list(patterns: readonly string[]): Promise<Listing> {
+    const { context, signal } = this.#options;
+    const listing = await listMatching(context.client, patterns, signal);
+    const collections = listing.collections.filter((ns) => this.publishes(ns));
+    const mixedIds: string[] = [];
+    for (const ns of collections) if (await hasMixedIds(context.client, ns, signal)) mixedIds.push(ns);
+    return { ...listing, collections, mixedIds };
+  }
+
   async barrier(): Promise<() => boolean> {
     const { now } = await hello(this.#options.context.client, this.#options.signal);
     return () => BigInt(this.point.through) >= now;
   }
 
-  scan(ns: string, { after, exact }: { after: string | undefined; exact: boolean }): Scan<KeyedWrite> {
+  scan(ns: string, { after, exact, ids, isForDigests }: ScanOptions): Scan<KeyedWrite> {
     const { server, writer } = this.#options;
     return new MongoScan({
       after,
       settles: exact && server.router,
-      read: (lastId, count) => writer.read(this.point, { ns, lastId, count }),
+      isForDigests,
+      read: (lastId, count) => writer.read(this.point, { ns, lastId, count, ids: ids?.flatMap(idsSpeltAs) }),
+      encode: (documents) => writer.encode(this.point, ns, documents),
       publish: (documents, marks) => writer.publish(this.point, ns, documents, marks),
       barrier: () => this.barrier(),
       beyond: (writes, lastId) => this.beyond(writes, lastId),

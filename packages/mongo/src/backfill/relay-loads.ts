@@ -39,6 +39,7 @@ export function relayLoads({ context, server, writer, queue, checkpointer, outag
     source,
     requests: loadRequests,
     records: store.records,
+    attachments: store.attachments,
     queue,
     logger,
     askIggy: (call) => outages.iggy.retry(call, signal),

@@ -64,6 +64,11 @@ export class SnapshotWriter {
     });
   }
 
+  encode(point: ResumePoint, ns: string, documents: readonly Buffer[]): Buffer[] {
+    const hidden = this.#options.context.redaction.hiddenIn(ns);
+    return documents.map((document) => this.#encoder.encodeStored(ns, document, lsnOf(point), hidden).payload);
+  }
+
   publish(point: ResumePoint, ns: string, documents: readonly Buffer[], loads?: readonly LoadMark[]): void {
     const { context, viaRouter, prefix, queue } = this.#options;
     const lsn = lsnOf(point);

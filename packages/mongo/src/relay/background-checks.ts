@@ -1,10 +1,12 @@
 import { imagesOff, oldestInOplog, secondsOf, survey } from "@kova-feed/change-stream";
 import { type LoadRequest, readLoadRequests } from "@kova-feed/log";
 import type { Problem } from "@kova-feed/protocol";
-import { problemOf, sleep } from "@kova-feed/runtime";
+import { clock, problemOf, sleep } from "@kova-feed/runtime";
 import type { RelayContext } from "./context.ts";
 
 const EVERY_MS = 2_000;
+/** One load often leads to the next, as a copy's listing does. */
+const WHILE_LOADS_ARE_OPEN_EVERY_MS = 200;
 const OPLOG_EVERY_ROUNDS = 15;
 const SURVEY_EVERY_ROUNDS = 5;
 
@@ -15,6 +17,7 @@ export class BackgroundChecks {
   imagesOff: Problem | undefined;
   readonly #context: () => RelayContext;
   #surveyDue = true;
+  #eagerUntilMs = 0;
 
   /** `context` changes with the settings. */
   constructor(context: () => RelayContext) {
@@ -27,14 +30,9 @@ export class BackgroundChecks {
   }
 
   async run(onLoads: (requests: LoadRequest[]) => void, signal: AbortSignal): Promise<void> {
-    const { loadRequests, rules, redactionRules, client } = this.#context();
+    const { client } = this.#context();
     for (let round = 0; !signal.aborted; round++) {
-      const asking = Promise.allSettled([
-        // The rules after the requests, so that they are no older than those.
-        readLoadRequests(loadRequests)
-          .finally(() => rules.sync(redactionRules))
-          .then(onLoads),
-      ]);
+      const asking = this.#lookForLoads(onLoads, signal).catch(() => {});
       if (round % OPLOG_EVERY_ROUNDS === 0) {
         const oldest = await oldestInOplog(client, signal).catch(() => undefined);
         this.oldestOplogSeconds = oldest === undefined ? undefined : secondsOf(oldest);
@@ -43,6 +41,24 @@ export class BackgroundChecks {
       if (this.#surveyDue || (this.imagesOff && round % SURVEY_EVERY_ROUNDS === 0)) await this.#survey(signal);
       await sleep(EVERY_MS, signal);
       if (!signal.aborted) await asking;
+    }
+  }
+
+  /** Once. After a request that is open it goes on looking until the round is over, and passes on any new one. */
+  async #lookForLoads(onLoads: (requests: LoadRequest[]) => void, signal: AbortSignal): Promise<void> {
+    const { loadRequests, rules, redactionRules } = this.#context();
+    const lastAtMs = clock.now() + EVERY_MS - 2 * WHILE_LOADS_ARE_OPEN_EVERY_MS;
+    // The rules after the requests, so that they are no older than those.
+    let known = await readLoadRequests(loadRequests).finally(() => rules.sync(redactionRules));
+    onLoads(known);
+    if (known.some(({ done }) => !done)) this.#eagerUntilMs = clock.now() + 2 * EVERY_MS;
+    while (clock.now() < Math.min(lastAtMs, this.#eagerUntilMs) && !signal.aborted) {
+      await sleep(WHILE_LOADS_ARE_OPEN_EVERY_MS, signal);
+      const requests = await readLoadRequests(loadRequests);
+      if (requests.every(({ id }) => known.some((each) => each.id === id))) continue;
+      await rules.sync(redactionRules);
+      known = requests;
+      onLoads(known);
     }
   }
 

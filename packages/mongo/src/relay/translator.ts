@@ -107,8 +107,9 @@ export class Translator {
     const header = formatHeader(this.#options.prefix, lsn, ordinal, timeMs);
     const [first, last = first] = values as [Translated, Translated?];
     if (!first.op || !last.op) {
-      if (first.payload.length > 0) push({ kind: "notice", payload: first.payload, header });
-      return first.op ? undefined : first.notice;
+      const notice = first.op ? undefined : first.notice;
+      if (notice && first.payload.length > 0) push(queuedNotice({ ...notice, timeMs }, header));
+      return notice;
     }
     const record = fold(first, last);
     if (!record) return undefined;

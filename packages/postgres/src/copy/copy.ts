@@ -6,7 +6,7 @@ import { openStore } from "@kova-feed/iggy";
 import type { FeedSection, Logger } from "@kova-feed/protocol";
 import { handleOf, loggerOf, refuseUnknownKeys } from "@kova-feed/runtime";
 import type { Pool } from "pg";
-import { inspect } from "./catalog.ts";
+import { examine } from "../doctor.ts";
 import { Database } from "./database.ts";
 import { destinationIn } from "./destination.ts";
 import { planOf } from "./plan.ts";
@@ -50,16 +50,18 @@ export async function startCopy(options: CopyOptions): Promise<Copy> {
 }
 
 export async function verifyCopy(options: VerifyOptions): Promise<Verification> {
-  refuseUnknownKeys(options, [...COPY_KEYS, "repair", "onProgress"], "the options", "BAD_OPTION");
+  refuseUnknownKeys(options, [...COPY_KEYS, "repair", "tables", "onProgress"], "the options", "BAD_OPTION");
   const { close, ...opened } = await open(options);
-  return verify({ ...opened, repair: options.repair, onProgress: options.onProgress }).finally(close);
+  return verify({ ...opened, repair: options.repair, tables: options.tables, onProgress: options.onProgress }).finally(
+    close,
+  );
 }
 
 export async function checkCopy(options: CheckOptions): Promise<{ version: number }> {
   refuseUnknownKeys(options, CHECK_KEYS, "the options", "BAD_OPTION");
   const plan = planOf(options.config, options.name);
   await using database = new Database(plan, options.pool);
-  return { version: (await inspect(database, plan)).version };
+  return { version: await examine(database, plan) };
 }
 
 async function open({ config, name, pool, leaseMs, signal, ...options }: CopyOptions) {
@@ -69,5 +71,14 @@ async function open({ config, name, pool, leaseMs, signal, ...options }: CopyOpt
   const database = new Database(plan, pool);
   const store = await openStore(settingsOf(config), logger);
   const close = () => store.close().finally(() => database[Symbol.asyncDispose]());
-  return { plan, store, destination: destinationIn(database, plan), leaseMs, signal, logger, close };
+  return {
+    plan,
+    redact: config.redact,
+    store,
+    destination: destinationIn(database, plan),
+    leaseMs,
+    signal,
+    logger,
+    close,
+  };
 }

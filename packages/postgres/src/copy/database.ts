@@ -1,16 +1,16 @@
-// The copy's connections to its target, and what their failures mean.
+// The copy's connections to its target.
 
-import { FeedError, isFeedError } from "@kova-feed/protocol";
+import { FeedError } from "@kova-feed/protocol";
 import { messageOf } from "@kova-feed/runtime";
 import pg from "pg";
 import { Connection } from "../connection.ts";
-import { errorFor, isPassing, sqlStateOf } from "../refusals.ts";
-import type { Sql } from "./catalog.ts";
+import { sqlStateOf } from "../refusals.ts";
+import { connectionError } from "./failures.ts";
 import type { Plan } from "./plan.ts";
+import type { Sql } from "./sql.ts";
 
 /** One for the transaction, one to look at the state, and one for `verify`. */
 const CONNECTIONS = 3;
-const LOCK_NOT_AVAILABLE = "55P03";
 
 export class Database implements Sql, AsyncDisposable {
   readonly pool: pg.Pool;
@@ -23,20 +23,14 @@ export class Database implements Sql, AsyncDisposable {
     this.pool = given ?? poolFor(plan);
   }
 
-  /** Outside any transaction, and within a bounded time. */
+  /** Outside any transaction, and within a bounded time. Of several statements, it gives the last one's result. */
   async query(text: string, values?: unknown[]): ReturnType<Sql["query"]> {
     try {
       using connection = await Connection.open(this.pool);
-      return await connection.query(text, values);
+      return [await connection.query(text, values)].flat().at(-1) as pg.QueryResult;
     } catch (error) {
-      const { code, reason, fix } = errorFor(error, "a statement");
-      const where = `the key "to" of the copy ${JSON.stringify(this.#plan.name)}`;
-      const fixes: Record<string, string> = {
-        LOGIN_REFUSED: `Check the user and password in ${where}, or PGPASSWORD.`,
-        UNREACHABLE: `Check that it is running, and ${where}.`,
-        BAD_CONFIG: `Create it, or correct ${where}.`,
-      };
-      throw new FeedError(code, reason, fixes[code] ?? fix, { cause: sqlStateOf(error) });
+      const { code, reason, fix } = connectionError(error, this.#plan);
+      throw new FeedError(code, reason, fix, { cause: sqlStateOf(error) });
     }
   }
 
@@ -45,29 +39,60 @@ export class Database implements Sql, AsyncDisposable {
   }
 }
 
-function poolFor({ name, to: connectionString }: Plan): pg.Pool {
-  const settings = { connectionString, max: CONNECTIONS, keepAlive: true, keepAliveInitialDelayMillis: 10_000 };
+/**
+ * The URLs to try, so that a URL means what it means to psql. `pg` itself tries no TLS by default, and takes `prefer` and
+ * `require` for `verify-full`.
+ */
+export function urlsFor(to: string, modeInEnvironment = process.env.PGSSLMODE): string[] {
+  const parameters = new URLSearchParams(to.split("?")[1]);
+  const withMode = (mode: string) => `${to}${to.includes("?") ? "&" : "?"}sslmode=${mode}&uselibpqcompat=true`;
+  const mode = parameters.get("sslmode") ?? modeInEnvironment;
+  const hasOwnSettings = [...parameters.keys()].some((key) => key.startsWith("ssl"));
+  if (mode === "require" || (mode === "verify-ca" && parameters.has("sslrootcert"))) return [withMode(mode)];
+  const isOptional = mode === "prefer" || mode === "allow" || (mode === undefined && !hasOwnSettings);
+  return isOptional ? [withMode("prefer"), withMode("disable")] : [to];
+}
+
+/** Connects with TLS or without, whichever the server accepts. */
+class EitherWayPool extends pg.Pool {
+  readonly #urls: readonly string[];
+
+  constructor(urls: readonly string[], config: pg.PoolConfig) {
+    super({ ...config, connectionString: urls[0] });
+    this.#urls = urls;
+  }
+
+  override async connect(): Promise<pg.PoolClient> {
+    const tried = this.options.connectionString;
+    const other = this.#urls.find((url) => url !== tried);
+    return super.connect().catch((error) => {
+      if (!other || !/SSL|pg_hba/.test(messageOf(error))) throw error;
+      this.options.connectionString = other;
+      return super.connect().catch((again) => {
+        // The answer to the way that the server does speak says more.
+        throw /does not support SSL|no encryption|SSL off/.test(messageOf(again)) && sqlStateOf(error) ? error : again;
+      });
+    });
+  }
+}
+
+function poolFor({ name, to }: Plan): pg.Pool {
+  const urls = urlsFor(to);
   try {
     // It connects to nothing, but reads the URL as every client of the pool will.
-    new pg.Client(settings);
+    new pg.Client({ connectionString: urls[0] });
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     const fix =
       'Percent-encode any "/", "#", "?" or "%" in its password, or use PGPASSWORD. Check any file that it names.';
     throw new FeedError("BAD_CONFIG", `The key "to" of the copy "${name}" cannot be used (${code ?? "no URL"}).`, fix);
   }
-  const pool = new pg.Pool({ ...settings, connectionTimeoutMillis: 10_000, fallback_application_name: "kova-feed" });
+  const pool = new EitherWayPool(urls, {
+    max: CONNECTIONS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    connectionTimeoutMillis: 10_000,
+    fallback_application_name: "kova-feed",
+  });
   return pool.on("error", () => {});
-}
-
-/** Says what to do about a failure of the copy's own statements. Any other error stays as it is. */
-export function explain(error: unknown): never {
-  const [state, why] = [sqlStateOf(error), messageOf(error).slice(0, 200)];
-  if (isFeedError(error) || isPassing(error) || !state) throw error;
-  if (state === LOCK_NOT_AVAILABLE) {
-    const fix = "It is tried again, so that no reader has to wait. End the longest queries on it.";
-    throw new FeedError("BUSY", "The copy must change a table that is in use.", fix);
-  }
-  if (!state.startsWith("23")) throw error;
-  throw new Error(`A constraint that was added to the copy refuses a row (${why}). Drop it, or make it DEFERRABLE.`);
 }

@@ -1,100 +1,121 @@
-// PostgreSQL as the engine's destination: which statements each step takes. A whole merge fits in one transaction.
+// PostgreSQL as the engine's destination: its transactions, and where its state is kept.
 
-import type { Destination, Differences, Outcome, Step, Transaction } from "@kova-feed/copy";
+import type { Destination, StateChange, StoredState, Transaction } from "@kova-feed/copy";
 import { isFeedError } from "@kova-feed/protocol";
-import { parseJson } from "@kova-feed/runtime";
+import { clock, parseJson } from "@kova-feed/runtime";
+import type { PoolClient } from "pg";
+import { OWN_TYPES } from "../connection.ts";
 import { inPostgres } from "../in-postgres.ts";
-import { qualified } from "../quoting.ts";
-import { createOwnTables, createSchema, createTables, inspect, type Sql, STATES_TABLE } from "./catalog.ts";
-import { type Database, explain } from "./database.ts";
+import { literal, qualified } from "../quoting.ts";
+import { readServer, type Server, STATES_TABLE } from "./catalog.ts";
+import type { Database } from "./database.ts";
+import { connectionError, explained } from "./failures.ts";
+import type { MadeTable } from "./layout.ts";
+import { Maker } from "./maker.ts";
+import { perform } from "./performer.ts";
 import type { Plan } from "./plan.ts";
-import { historyRowOf, idDigestOf, rowOf } from "./rows.ts";
+import { SETTINGS, type Sql, sendRows, sentAs } from "./sql.ts";
 import { Staging } from "./staging.ts";
-import { TableWriter } from "./table-writer.ts";
+import { damageIn, damageQuery } from "./witnesses.ts";
 
 const UNDEFINED_TABLE = "42P01";
+const LOCK_NOT_AVAILABLE = "55P03";
+const FORBIDDEN = "42501";
+const FORGET_MOVES_EVERY_MS = 6 * 3_600_000;
 
 export function destinationIn(database: Database, plan: Plan): Destination {
   const checkpoints = inPostgres(database.pool, { schema: plan.schema });
   const states = qualified(plan.schema, STATES_TABLE);
   const staging = new Staging(plan);
-  const writers = new Map(plan.tables.map((table) => [table.ns, new TableWriter(plan, table)]));
-  const writerOf = (ns: string) => writers.get(ns) as TableWriter;
-  /** False after a failure, which a schema that was dropped may have caused. */
-  let hasSchema = false;
+  /** Undefined after a failure, which a schema that was dropped may have caused. */
+  let server: Server | undefined;
+  let forgotMovesAtMs = -Infinity;
 
-  async function selectState(sql: Sql): Promise<unknown> {
-    const [row] = (await sql.query(`select state from ${states} where name = $1`, [plan.name])).rows;
-    return row && (parseJson(row.state) ?? null);
+  /** The head has the copy's name, and each table "NAME/COLLECTION". */
+  async function selectState(sql: Sql): Promise<StoredState> {
+    const text = `select name, state from ${states} where name = $1 or starts_with(name, $1 || '/') order by name collate "C"`;
+    const { rows } = await sql.query(text, [plan.name]);
+    const parts = rows.map(({ state }) => parseJson(state) ?? null);
+    return { head: rows[0]?.name === plan.name ? parts.shift() : undefined, tables: parts };
   }
 
-  async function prepare(sql: Sql): ReturnType<Transaction["prepare"]> {
-    const catalog = await inspect(sql, plan);
-    await createOwnTables(sql, plan, catalog);
-    return { stored: await selectState(sql), made: await createTables(sql, plan, catalog) };
+  async function save(sql: Sql, { head, tables }: StateChange): Promise<void> {
+    const parts = tables.map((table) => ({ name: `${plan.name}/${table.ns}`, state: JSON.stringify(table) }));
+    if (head) parts.push({ name: plan.name, state: JSON.stringify(head) });
+    const upsert = `insert into ${states} select x.* from ${sentAs("x(name text, state text)")}
+      on conflict (name) do update set state = excluded.state`;
+    await sendRows(
+      sql,
+      upsert,
+      parts.map((part) => JSON.stringify(part)),
+    );
   }
 
-  async function perform(sql: Sql, step: Step): Promise<Outcome | undefined> {
-    if ("rows" in step) return store(sql, step);
-    if (step.do === "add to history") await writerOf(step.ns).addToHistory(sql, step.changes.map(historyRowOf));
-    else if (step.do === "keep") await staging.mark(sql, step.ns, "keep", step.keys.map(idDigestOf));
-    else if (step.do === "forget") await staging.forget(sql, step.collections);
-    else if (step.do === "forget all") await staging.clear(sql);
-    else if (step.do === "merge") {
-      if (step.collections.length > 0) await staging.analyze(sql);
-      for (const ns of step.collections) await staging.merge(sql, writerOf(ns), step.compared.includes(ns), step.lsn);
-      return { kind: "merged" };
-    } else {
-      await staging.analyze(sql);
-      const tables: Differences[] = [];
-      for (const writer of writers.values()) tables.push(await staging.differences(sql, writer));
-      return { kind: "counted", tables };
-    }
-    return undefined;
+  function transactionOf(sql: Sql): Transaction {
+    return {
+      async prepare() {
+        server = await readServer(sql, plan);
+        await new Maker(sql, plan, server).makeOwnTables();
+        return selectState(sql);
+      },
+      async perform(step, tables) {
+        if (step.do === "note moves" && clock.now() - forgotMovesAtMs >= FORGET_MOVES_EVERY_MS) {
+          await staging.forgetOldMoves(sql);
+          forgotMovesAtMs = clock.now();
+        }
+        server ??= await readServer(sql, plan);
+        return perform(sql, plan, new Maker(sql, plan, server), step, tables);
+      },
+      knownMoves: (moves) => staging.knownMoves(sql, moves),
+      save: (change) => save(sql, change),
+    };
   }
 
-  async function store(sql: Sql, step: Extract<Step, { rows: unknown }>): Promise<Outcome> {
-    const { ns } = step;
-    const writer = writerOf(ns);
-    const losses = { misfits: 0, replaced: 0 };
-    const rows = step.rows.map((row) => rowOf(writer.table, row, losses));
-    if (step.do === "write") {
-      await writer.remove(sql, step.deleted.map(idDigestOf));
-      await writer.upsert(sql, rows, () => step.rows.map(({ key }) => idDigestOf(key)));
-    } else if (step.do === "stage") {
-      await staging.mark(sql, ns, "delete", step.deleted.map(idDigestOf));
-      await staging.write(sql, ns, rows);
-    } else if (step.do === "fill") await writer.fill(sql, rows);
-    else await staging.compare(sql, writer, rows);
-    return { kind: "mapped", ns, losses };
+  async function inTransaction(client: PoolClient, work: (transaction: Transaction) => Promise<void>): Promise<void> {
+    const sql: Sql = { query: (text, values = []) => client.query({ text, values, types: OWN_TYPES }) };
+    await sql.query(SETTINGS);
+    await work(transactionOf(sql));
   }
-
-  const transactionOf = (sql: Sql): Transaction => ({
-    prepare: () => prepare(sql).catch(explain),
-    perform: (step) => perform(sql, step).catch(explain),
-    async save(state) {
-      const upsert = `insert into ${states} values ($1, $2) on conflict (name) do update set state = $2`;
-      await sql.query(upsert, [plan.name, JSON.stringify(state)]);
-    },
-  });
 
   return {
+    howToForgetFeed: `run: DELETE FROM ${states} WHERE name = ${literal(plan.name)}`,
     async read(key) {
-      if (!hasSchema && !(await inspect(database, plan)).hasSchema) await createSchema(database, plan);
-      hasSchema = false;
-      const row = await checkpoints.read(key);
-      hasSchema = true;
-      return row;
+      if (!server) await new Maker(database, plan, await readServer(database, plan)).makeSchema();
+      return checkpoints.read(key).catch((error) => {
+        server = undefined;
+        throw connectionError(error, plan);
+      });
     },
-    async commit(write, work) {
-      hasSchema = false;
-      const isCommitted = await checkpoints.commit(write, (client) => work(transactionOf(client)));
-      hasSchema = isCommitted;
-      return isCommitted;
-    },
+    commit: (write, work) =>
+      checkpoints
+        .commit(write, (client) => inTransaction(client, work))
+        .then(
+          (isCommitted) => {
+            if (!isCommitted) server = undefined;
+            return isCommitted;
+          },
+          async (error) => {
+            server = undefined;
+            throw await explained(error, plan, database);
+          },
+        ),
     readState: () =>
       selectState(database).catch((error) => {
         if (!isFeedError(error) || error.cause !== UNDEFINED_TABLE) throw error;
+        return { head: undefined, tables: [] };
       }),
+    async findDamage(tables) {
+      const made = tables as MadeTable[];
+      const settings = "select set_config('lock_timeout', '100ms', true), set_config('row_security', 'off', true)";
+      try {
+        return damageIn(made, (await database.query(`${settings}; ${damageQuery(plan.schema, made)}`)).rows);
+      } catch (error) {
+        const state = isFeedError(error) ? error.cause : undefined;
+        if (state === UNDEFINED_TABLE || state === FORBIDDEN) return "changed";
+        // A table that is locked has its turn again.
+        if (state === LOCK_NOT_AVAILABLE) return [];
+        throw error;
+      }
+    },
   };
 }

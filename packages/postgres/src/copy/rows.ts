@@ -1,19 +1,33 @@
 // From a change to rows, each as the text of a JSON object with the columns' names. No I/O.
 
 import { valueAt } from "@kova-feed/condition";
-import type { Losses, Row, Table } from "@kova-feed/copy";
+import type { Row } from "@kova-feed/copy";
 import type { Change } from "@kova-feed/delivery";
+import type { Json, JsonObject } from "@kova-feed/protocol";
 import { digitsOf } from "@kova-feed/runtime";
-import { CONVERSIONS, type Conversion } from "./column-values.ts";
+import { CONVERSIONS, idTextOf } from "./column-values.ts";
+import { columnFor, fieldsOf, visitValues } from "./fields.ts";
+import {
+  autoColumns,
+  type Column,
+  cachedByColumns,
+  declaredColumns,
+  idColumnOf,
+  type MadeTable,
+  numericIdColumns,
+} from "./layout.ts";
+
+/** What mapping has lost: values that fit no declared column, by its name, and characters that became U+FFFD. */
+export type Tally = { misfits: Map<string, number>; replaced: number };
 
 /** `JSON.stringify` escapes a surrogate only if it is alone. A backslash is matched too, so that none is misread. */
 const UNSTORABLE = /\\(?:\\|u0000|ud[89a-f][\da-f]{2})/g;
 
-function storable(value: unknown, losses?: Losses, json = JSON.stringify(value)): string {
+export function storable(value: unknown, tally?: Tally, json = JSON.stringify(value)): string {
   if (!json.includes("\\u")) return json;
   return json.replace(UNSTORABLE, (found) => {
     if (found.length === 2) return found;
-    if (losses) losses.replaced++;
+    if (tally) tally.replaced++;
     return "\ufffd";
   });
 }
@@ -22,8 +36,8 @@ function storable(value: unknown, losses?: Losses, json = JSON.stringify(value))
 export const idDigestOf = (key: string) => `\\x${key}`;
 
 /** A snapshot record's image as it was published, which saves writing it again. Undefined for any other layout. */
-function publishedImage({ ns, id, lsn, snapshot }: Change, json: string): string | undefined {
-  if (!snapshot) return undefined;
+function publishedImage({ ns, id, lsn, snapshot }: Change, json: string | undefined): string | undefined {
+  if (!snapshot || json === undefined) return undefined;
   const opening = `{"op":"insert","ns":${JSON.stringify(ns)},"id":${JSON.stringify(id)},"before":{},"after":`;
   const ending = `,"lsn":${digitsOf(lsn)},"snapshot":true}`;
   return json.startsWith(opening) && json.endsWith(ending) ? json.slice(opening.length, -ending.length) : undefined;
@@ -37,36 +51,59 @@ function isoTextOf(time: Date): string {
   return lastTime.text;
 }
 
-const columnReaders = new WeakMap<Table, { label: string; steps: string[]; convert: Conversion }[]>();
+class Mapper {
+  readonly #idLabel: string;
+  readonly #labels: Map<Column, string>;
+  readonly #declared: Column[];
+  readonly #fields: ReturnType<typeof fieldsOf>;
 
-/** Made once for each table, since every row needs them. */
-function readersOf(table: Table) {
-  const readers =
-    columnReaders.get(table) ??
-    table.columns.map(({ name, path, type }) => ({
-      label: `,${JSON.stringify(name)}:`,
-      steps: path.split("."),
-      convert: CONVERSIONS[type],
-    }));
-  columnReaders.set(table, readers);
-  return readers;
-}
-
-export function rowOf(table: Table, row: Row, losses: Losses): string {
-  const { change, json } = row;
-  const { key, after, lsn, time } = change;
-  let fields = "";
-  for (const { label, steps, convert } of readersOf(table)) {
-    const value = valueAt(after, steps) ?? null;
-    const fitted = value === null ? null : convert(value);
-    if (fitted === undefined) losses.misfits++;
-    fields += label + storable(fitted ?? null);
+  constructor(table: MadeTable) {
+    const auto = autoColumns(table);
+    this.#idLabel = labelOf(idColumnOf(table.layout));
+    this.#declared = [...numericIdColumns(table.layout), ...declaredColumns(table)];
+    this.#fields = fieldsOf(auto);
+    this.#labels = new Map([...this.#declared, ...auto].map((each) => [each, labelOf(each.name)]));
   }
-  const facts = `"lsn":${digitsOf(lsn)},"changed_at":"${isoTextOf(time)}"`;
-  const doc = storable(after, losses, publishedImage(change, json));
-  return `{"doc":${doc},"id_digest":"\\${idDigestOf(row.key)}","id":${storable(key)},${facts}${fields}}`;
+
+  rowOf({ key, change, json }: Row, tally: Tally): string {
+    const { id, after, lsn, time } = change;
+    const doc = storable(after, tally, publishedImage(change, json));
+    const facts = `${this.#idLabel}${storable(idTextOf(id))},"lsn":${digitsOf(lsn)},"changed_at":"${isoTextOf(time)}"`;
+    return `{"doc":${doc},"id_digest":"\\${idDigestOf(key)}"${facts}${this.#columnsOf(after as JsonObject, tally)}}`;
+  }
+
+  /** With only the key and the columns. */
+  columnsRowOf(key: string, document: JsonObject, tally: Tally): string {
+    return `{"id_digest":"\\${idDigestOf(key)}"${this.#columnsOf(document, tally)}}`;
+  }
+
+  /** A column that is NULL is left out. An automatic one of jsonb only says `true`, and PostgreSQL takes it from `doc`. */
+  #columnsOf(document: JsonObject, tally: Tally): string {
+    let text = "";
+    const put = (column: Column, fitted: Json | undefined) => {
+      if (fitted !== undefined) text += this.#labels.get(column) + storable(fitted);
+    };
+    for (const column of this.#declared) {
+      const value = valueAt(document, column.path) ?? null;
+      if (value === null) continue;
+      const fitted = CONVERSIONS[column.type](value);
+      if (fitted === undefined) tally.misfits.set(column.name, (tally.misfits.get(column.name) ?? 0) + 1);
+      put(column, fitted);
+    }
+    if (this.#fields.size === 0) return text;
+    visitValues(document, this.#fields, (value, field) => {
+      const column = columnFor(value, field);
+      if (column) put(column, column.type === "jsonb" || CONVERSIONS[column.type](value));
+    });
+    return text;
+  }
 }
 
-export function historyRowOf({ op, key, before, after, lsn, time, transaction, context }: Change): string {
-  return storable({ op, id: key, before, after, lsn, changed_at: time, transaction_id: transaction?.id, context });
+const labelOf = (name: string) => `,${JSON.stringify(name)}:`;
+
+export const mapperOf = cachedByColumns((table) => new Mapper(table));
+
+export function historyRowOf({ op, id, before, after, lsn, time, transaction, context }: Change): string {
+  const row = { op, id: idTextOf(id), before, after, lsn, changed_at: time, transaction_id: transaction?.id, context };
+  return storable(row);
 }

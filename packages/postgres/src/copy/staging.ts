@@ -1,22 +1,20 @@
 /**
- * The entries of a load, in one table. Each has an action:
+ * The entries of all loads, in one table. Each has an action:
  *
  * - `keep`: the table is right about it.
  * - `load`: the load has another row for it than the table, or the table has none.
- * - `write` or `delete`: a live change that waits for the end of a reload.
+ * - `write` or `delete`: a live change that waits for the end of a reload, or a row whose document is gone.
+ * - `move`: a document has arrived on another shard. These entries have no collection.
  */
 
 import type { Differences } from "@kova-feed/copy";
-import { qualified } from "../quoting.ts";
-import { sqlStateOf } from "../refusals.ts";
-import type { Sql } from "./catalog.ts";
+import { literal, qualified } from "../quoting.ts";
+import { type FieldDifference, firstDifference, LISTED, listRows, shown } from "./differences.ts";
 import type { Plan } from "./plan.ts";
-import { SENT_LINES, sendRows, type TableWriter } from "./table-writer.ts";
+import { SENT_LINES, type Sql, sendRows, sentAs } from "./sql.ts";
+import type { TableWriter } from "./table-writer.ts";
 
-const LISTED = 1_000;
 const REPLACING = "on conflict (ns, id_digest) do update set action = excluded.action, fields = excluded.fields";
-/** Another's lock, such as a backup's, or a user who is not the table's owner. */
-const CANNOT_TRUNCATE = ["55P03", "42501"];
 
 export class Staging {
   readonly #name: string;
@@ -31,78 +29,129 @@ export class Staging {
     await sql.query(text, [ns, action, idDigests]);
   }
 
-  write(sql: Sql, ns: string, rows: Iterable<string>): Promise<void> {
+  async write(sql: Sql, ns: string, rows: Iterable<string>): Promise<void> {
     const text = `insert into ${this.#name} select $2, (e ->> 'id_digest')::bytea, 'write', e
       from ${SENT_LINES} cross join cast(line as jsonb) e ${REPLACING}`;
-    return sendRows(sql, text, rows, ns);
+    await sendRows(sql, text, rows, ns);
   }
 
   /** Compares snapshot records with the table's real rows. A document that has an action already is at least as new. */
-  compare(sql: Sql, { table, name, asRow, content }: TableWriter, rows: Iterable<string>): Promise<void> {
-    const [kept, loaded] = ["t", "x"].map((alias) => content.map((column) => `${alias}.${column}`));
+  async compare(sql: Sql, ns: string, writer: TableWriter, rows: Iterable<string>): Promise<void> {
+    const { name, id, asRow, kept } = writer;
+    const same = `(${[`t.${id}`, "t.doc", ...kept]}) is not distinct from (${[`x.${id}`, "x.doc", ...writer.expected()]})`;
     const text = `insert into ${this.#name}
       select $2, x.id_digest, case when c.same then 'keep' else 'load' end, case when c.same then null else e.fields end
       from ${SENT_LINES} cross join cast(line as jsonb) e(fields) cross join jsonb_to_record(e.fields) ${asRow}
-      left join lateral (select (${kept}) is not distinct from (${loaded}) from ${name} t where t.id_digest = x.id_digest limit 1) c(same) on true
+      left join lateral (select ${same} from ${name} t where t.id_digest = x.id_digest limit 1) c(same) on true
       on conflict do nothing`;
-    return sendRows(sql, text, rows, table.ns);
+    await sendRows(sql, text, rows, ns);
+  }
+
+  /** For rows whose documents are right: keeps them, and says whether their columns are right too. */
+  async keepIfColumnsAgree(sql: Sql, ns: string, writer: TableWriter, rows: Iterable<string>): Promise<boolean> {
+    const { name, asRow, kept } = writer;
+    const differs = `(${kept}) is distinct from (${writer.expected("t.doc")})`;
+    const wrong = kept.length > 0 ? `(select ${differs} from ${name} t where t.id_digest = x.id_digest)` : "false";
+    const text = `with x as (select x.* from ${sentAs(asRow)}),
+      entries as (insert into ${this.#name} select $2, id_digest, 'keep', null from x on conflict do nothing)
+      select from x where ${wrong} limit 1`;
+    return (await sendRows(sql, text, rows, ns)).length === 0;
   }
 
   async forget(sql: Sql, collections: readonly string[]): Promise<void> {
     await sql.query(`delete from ${this.#name} where ns = any($1)`, [collections]);
   }
 
-  async clear(sql: Sql): Promise<void> {
-    const truncate = `savepoint kova_feed; lock ${this.#name} nowait; truncate ${this.#name}; release kova_feed`;
-    await sql.query(truncate).catch(async (error) => {
-      if (!CANNOT_TRUNCATE.includes(sqlStateOf(error) ?? "")) throw error;
-      await sql.query(`rollback to kova_feed; delete from ${this.#name}`);
-    });
-  }
-
-  /** Call before `differences` and `merge`, whose plans depend on how much is staged. */
-  async analyze(sql: Sql): Promise<void> {
-    await sql.query(`analyze (skip_locked) ${this.#name} (ns, action, id_digest)`);
-  }
-
-  async differences(sql: Sql, { table, name }: TableWriter): Promise<Differences> {
-    const list = async (id: string, source: string): Promise<Differences["extra"]> => {
-      const text = `select left(${id}, ${LISTED}) as id, count(*) over () from ${source} order by 1 limit ${LISTED}`;
-      const { rows } = await sql.query(text, [table.ns]);
-      return { count: Number(rows[0]?.count ?? 0), ids: rows.map(({ id }) => id) };
-    };
+  async differences(sql: Sql, ns: string, writer: TableWriter): Promise<Omit<Differences, "history">> {
+    const { name, id } = writer;
     const loaded = `${this.#name} s where s.ns = $1 and s.action = 'load'`;
     const hasRow = `exists (select from ${name} t where t.id_digest = s.id_digest)`;
+    const loadedId = `s.fields ->> '${id}'`;
+    await this.#analyze(sql);
+    const { rows: different } = await sql.query(
+      `select left(${loadedId}, ${LISTED}) as id, s.id_digest::text as key, count(*) over ()
+       from ${loaded} and ${hasRow} order by 1 limit ${LISTED}`,
+      [ns],
+    );
+    const fields: Differences["different"]["fields"] = [];
+    for (const row of different) fields.push({ id: row.id, ...(await this.#differenceIn(sql, ns, writer, row.key)) });
     return {
-      ns: table.ns,
-      table: table.name,
       rows: Number((await sql.query(`select count(*) from ${name}`)).rows[0].count),
-      missing: await list("s.fields ->> 'id'", `${loaded} and not ${hasRow}`),
-      extra: await list("t.id", `${name} t where ${this.#isGone}`),
-      different: await list("s.fields ->> 'id'", `${loaded} and ${hasRow}`),
+      missing: await listRows(sql, loadedId, `${loaded} and not ${hasRow}`, [ns]),
+      extra: await listRows(sql, `t.${id}`, `${name} t where ${this.#isGone}`, [ns]),
+      different: { count: Number(different[0]?.count ?? 0), ids: different.map(({ id }) => id), fields },
     };
   }
 
-  /** `wasCompared` says that the load has covered this table, which `lsn` is the end of. */
-  async merge(sql: Sql, writer: TableWriter, wasCompared: boolean, lsn: number): Promise<void> {
-    const { table, name, asRow, hasHistory } = writer;
-    const values = [table.ns];
+  /** In the document, or else in a column. */
+  async #differenceIn(sql: Sql, ns: string, writer: TableWriter, idDigest: string): Promise<FieldDifference> {
+    const { name, id, asRow, columns, kept } = writer;
+    const pairs = writer.expected().map((value, index) => [columns[index]?.name ?? "", value, kept[index]]);
+    const all = [[id, `x.${id}`, `t.${id}`], ...pairs];
+    const values = all.map(
+      ([column = "", expected, found]) => `(${literal(column)}, to_jsonb(${expected}), to_jsonb(${found}))`,
+    );
+    const { rows } = await sql.query(
+      `select x.doc::text as "expectedDoc", t.doc::text as "foundDoc", c.name, c.expected::text, c.found::text
+       from ${this.#name} s cross join jsonb_to_record(s.fields) ${asRow} join ${name} t on t.id_digest = s.id_digest
+       left join lateral (select * from (values ${values}) v(name, expected, found) where expected is distinct from found limit 1) c on true
+       where s.ns = $1 and s.id_digest = $2::bytea`,
+      [ns, idDigest],
+    );
+    const [{ expectedDoc, foundDoc, name: column, expected, found }] = rows;
+    const inColumn = { path: `column ${column ?? "doc"}`, expected: shown(expected), found: shown(found) };
+    return firstDifference(JSON.parse(expectedDoc), JSON.parse(foundDoc)) ?? inColumn;
+  }
+
+  async seal(sql: Sql, ns: string, { name }: TableWriter): Promise<void> {
+    await this.#analyze(sql);
+    await sql.query(
+      `insert into ${this.#name} select $1, t.id_digest, 'delete', null from ${name} t where ${this.#isGone}`,
+      [ns],
+    );
+  }
+
+  /** Those of them whose tables a merge would change. */
+  async withChanges(sql: Sql, collections: readonly string[]): Promise<string[]> {
+    const text = `select c.ns from unnest($1::text[]) c(ns)
+      where exists (select from ${this.#name} s where s.ns = c.ns and s.action <> 'keep')`;
+    return (await sql.query(text, [collections])).rows.map(({ ns }) => ns);
+  }
+
+  async merge(sql: Sql, ns: string, writer: TableWriter): Promise<void> {
+    const { name, asRow } = writer;
     const staged = (actions: string) => `s.ns = $1 and s.action in (${actions})`;
     const rows = `${this.#name} s cross join jsonb_to_record(s.fields) ${asRow}`;
-    if (wasCompared && hasHistory) {
-      const gone = `select 'delete', t.id, t.doc, '{}'::jsonb, $2::bigint, now() from ${name} t where ${this.#isGone}`;
-      const changed = `select case when t.doc is null then 'insert' else 'update' end, x.id, coalesce(t.doc, '{}'), x.doc, x.lsn, x.changed_at
-        from ${rows} left join ${name} t on t.id_digest = s.id_digest where ${staged("'load'")} and t.doc is distinct from x.doc`;
-      await sql.query(writer.historyFrom(`${gone} union all ${changed}`), [...values, lsn]);
-    }
-    if (wasCompared) await sql.query(`delete from ${name} t where ${this.#isGone}`, values);
     const among = (actions: string) => `id_digest in (select id_digest from ${this.#name} s where ${staged(actions)})`;
-    await sql.query(`delete from ${name} where ${among("'delete'")}`, values);
+    await sql.query(`delete from ${name} where ${among("'delete'")}`, [ns]);
     const upsert = async () => {
-      await sql.query(writer.upsertFrom(`${rows} where ${staged("'load'")}`, true), values);
-      await sql.query(writer.upsertFrom(`${rows} where ${staged("'write'")}`), values);
+      await sql.query(writer.upsertFrom(`${rows} where ${staged("'load'")}`, true), [ns]);
+      await sql.query(writer.upsertFrom(`${rows} where ${staged("'write'")}`), [ns]);
     };
-    await writer.despiteCollisions(sql, upsert, among("'load', 'write'"), () => values);
+    await writer.despiteCollisions(sql, upsert, among("'load', 'write'"), () => [ns]);
+  }
+
+  async noteMoves(sql: Sql, moves: readonly string[]): Promise<void> {
+    const text = `insert into ${this.#name} select '', decode(unnest($1::text[]), 'hex'), 'move', to_jsonb(now()) on conflict do nothing`;
+    await sql.query(text, [moves]);
+  }
+
+  async knownMoves(sql: Sql, moves: readonly string[]): Promise<string[]> {
+    const text = `select move from unnest($1::text[]) move
+      where exists (select from ${this.#name} where ns = '' and id_digest = decode(move, 'hex'))`;
+    return (await sql.query(text, [moves])).rows.map(({ move }) => move);
+  }
+
+  /** The other half of a move comes with the other shard's relay, which may be down for as long as its oplog lasts. */
+  async forgetOldMoves(sql: Sql): Promise<void> {
+    await sql.query(
+      `delete from ${this.#name} where ns = '' and (fields #>> '{}')::timestamptz < now() - interval '7 days'`,
+    );
+  }
+
+  /** The plans of the statements that follow depend on how much is staged. */
+  async #analyze(sql: Sql): Promise<void> {
+    await sql.query(`analyze (skip_locked) ${this.#name} (ns, action)`);
   }
 
   get #isGone(): string {

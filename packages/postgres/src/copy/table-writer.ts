@@ -1,60 +1,59 @@
-// The statements that change one copied table and its history.
+// The statements that change one copied table.
 
-import type { Table } from "@kova-feed/copy";
 import { qualified, quoted } from "../quoting.ts";
 import { sqlStateOf } from "../refusals.ts";
-import type { Sql } from "./catalog.ts";
-import type { Plan } from "./plan.ts";
+import { autoColumns, type Column, declaredColumns, idColumnOf, type MadeTable, numericIdColumns } from "./layout.ts";
+import { type Sql, sendRows, sentAs } from "./sql.ts";
+import { valueAt } from "./views.ts";
 
-const STATEMENT_LENGTH = 4 * 2 ** 20;
-/** No JSON text holds it. Parsing row by row is quicker for PostgreSQL than parsing one array. */
-const BETWEEN_ROWS = "\x1e";
-/** The rows that `sendRows` sends, each as the text `line`. */
-export const SENT_LINES = `string_to_table($1, chr(${BETWEEN_ROWS.charCodeAt(0)})) line`;
 /** Of a unique index, and of an exclusion constraint. */
 const COLLISIONS = ["23505", "23P01"];
 
-const HISTORY_TYPES =
-  "op text, id text, before jsonb, after jsonb, lsn bigint, changed_at timestamptz, transaction_id text, context jsonb";
-const HISTORY_COLUMNS = HISTORY_TYPES.replace(/ \w+(,|$)/g, "$1");
-
-/** Runs the statement with the rows in `$1`, as often as their size needs. */
-export async function sendRows(sql: Sql, text: string, rows: Iterable<string>, ...more: unknown[]): Promise<void> {
-  const batch: string[] = [];
-  const send = () => sql.query(text, [batch.splice(0).join(BETWEEN_ROWS), ...more]);
-  let length = 0;
-  for (const row of rows) {
-    if (batch.length > 0 && length + row.length > STATEMENT_LENGTH) await send();
-    length = (batch.length > 0 ? length : 0) + row.length;
-    batch.push(row);
-  }
-  if (batch.length > 0) await send();
-}
-
-const sentAs = (row: string) => `${SENT_LINES} cross join jsonb_to_record(line::jsonb) ${row}`;
-
 export class TableWriter {
-  readonly table: Table;
   readonly name: string;
+  /** The column with the id as text. */
+  readonly id: string;
   /** Names a row's fields, and their types, as `x`. */
   readonly asRow: string;
-  /** The columns that the document decides. */
-  readonly content: string[];
-  readonly #history: string | undefined;
-  readonly #columns: string;
+  /** Beside `id` and `doc`, those that the document decides. */
+  readonly columns: readonly Column[];
+  /** Those whose values PostgreSQL takes from the document, which saves sending them twice. */
+  readonly #extracted: ReadonlySet<Column>;
 
-  constructor({ schema }: Plan, table: Table) {
-    const own = table.columns.map(({ name, type }) => `, ${quoted(name)} ${type}`).join("");
-    this.table = table;
-    this.name = qualified(schema, table.name);
-    this.asRow = `x(id_digest bytea, lsn bigint, changed_at timestamptz, id text, doc jsonb${own})`;
-    this.content = ["id", "doc", ...table.columns.map(({ name }) => quoted(name))];
-    this.#columns = ["id_digest", "lsn", "changed_at", ...this.content].join();
-    this.#history = table.history === undefined ? undefined : qualified(schema, table.history);
+  constructor(schema: string, table: MadeTable) {
+    const { layout } = table;
+    const auto = autoColumns(table);
+    this.name = qualified(schema, layout.name);
+    this.id = idColumnOf(layout);
+    this.columns = [...numericIdColumns(layout), ...declaredColumns(table), ...auto];
+    this.#extracted = new Set(auto.filter(({ type }) => type === "jsonb"));
+    const sent = this.columns.map(
+      (each) => `, ${quoted(each.name)} ${this.#extracted.has(each) ? "boolean" : each.type}`,
+    );
+    this.asRow = `x(id_digest bytea, lsn bigint, changed_at timestamptz, ${this.id} text, doc jsonb${sent.join("")})`;
   }
 
-  get hasHistory(): boolean {
-    return this.#history !== undefined;
+  get #names(): string[] {
+    return this.columns.map(({ name }) => quoted(name));
+  }
+
+  /** What the columns hold in the table's row `t`. */
+  get kept(): string[] {
+    return this.#names.map((name) => `t.${name}`);
+  }
+
+  /** What they should hold for the row `x`. */
+  expected(document = "x.doc"): string[] {
+    return this.columns.map((column) => {
+      const sent = `x.${quoted(column.name)}`;
+      return this.#extracted.has(column) ? `case when ${sent} then ${valueAt(document, column.path)} end` : sent;
+    });
+  }
+
+  #insertFrom(source: string): string {
+    const own = ["id_digest", "lsn", "changed_at", this.id, "doc"];
+    const values = [...own.map((name) => `x.${name}`), ...this.expected()];
+    return `insert into ${this.name} as t (${[...own, ...this.#names]}) select ${values} from ${source}`;
   }
 
   /** An upsert of the rows `x` in `source`. With `keepsTimes`, a row whose document is the same keeps its lsn and time. */
@@ -63,14 +62,14 @@ export class TableWriter {
       keepsTimes ? `case when t.doc = excluded.doc then t.${name} else excluded.${name} end` : `excluded.${name}`;
     const changes = [
       ...["lsn", "changed_at"].map((name) => `${name} = ${timeOf(name)}`),
-      ...this.content.map((name) => `${name} = excluded.${name}`),
+      ...[this.id, "doc", ...this.#names].map((name) => `${name} = excluded.${name}`),
     ];
-    return `insert into ${this.name} as t (${this.#columns}) select x.* from ${source} on conflict (id_digest) do update set ${changes}`;
+    return `${this.#insertFrom(source)} on conflict (id_digest) do update set ${changes}`;
   }
 
-  /** A statement that adds what a load found to the history. `rows` selects op, id, before, after, lsn and time. */
-  historyFrom(rows: string): string {
-    return `insert into ${this.#history} (op, id, before, after, lsn, changed_at, snapshot) select *, true from (${rows}) loaded`;
+  /** For a table that is being filled, from the rows that are sent. A row that is there already is at least as new. */
+  get fill(): string {
+    return `${this.#insertFrom(sentAs(this.asRow))} on conflict (id_digest) do nothing`;
   }
 
   async remove(sql: Sql, idDigests: readonly string[]): Promise<void> {
@@ -78,9 +77,10 @@ export class TableWriter {
       await sql.query(`delete from ${this.name} where id_digest = any($1::bytea[])`, [idDigests]);
   }
 
+  /** `idDigests` gives those of these rows, and of any others that the transaction will write. */
   async upsert(sql: Sql, rows: readonly string[], idDigests: () => string[]): Promise<void> {
+    if (rows.length === 0) return;
     const write = () => sendRows(sql, this.upsertFrom(sentAs(this.asRow)), rows);
-    if (rows.length <= 1) return write();
     await this.despiteCollisions(sql, write, "id_digest = any($1::bytea[])", () => [idDigests()]);
   }
 
@@ -98,24 +98,10 @@ export class TableWriter {
     await write().catch(async (error) => {
       if (!COLLISIONS.includes(sqlStateOf(error) ?? "")) throw error;
       await sql.query("rollback to kova_feed");
-      const emptied = ["doc = '{}'", ...this.content.slice(2).map((name) => `${name} = null`)];
-      await sql.query(`update ${this.name} set ${emptied} where ${where}`, values());
+      const emptied = this.columns.filter(({ name }) => name !== "id").map(({ name }) => `, ${quoted(name)} = null`);
+      await sql.query(`update ${this.name} set doc = '{}'${emptied.join("")} where ${where}`, values());
       await write();
     });
     await sql.query("release kova_feed");
-  }
-
-  /** For a table that is being filled. A row that is there already is at least as new. */
-  fill(sql: Sql, rows: Iterable<string>): Promise<void> {
-    const insert = `insert into ${this.name} (${this.#columns}) select x.* from ${sentAs(this.asRow)}
-      on conflict (id_digest) do nothing`;
-    if (!this.hasHistory) return sendRows(sql, insert, rows);
-    const history = this.historyFrom("select 'insert', id, '{}'::jsonb, doc, lsn, changed_at from added");
-    return sendRows(sql, `with added as (${insert} returning id, doc, lsn, changed_at) ${history}`, rows);
-  }
-
-  addToHistory(sql: Sql, rows: Iterable<string>): Promise<void> {
-    const source = sentAs(`x(${HISTORY_TYPES})`);
-    return sendRows(sql, `insert into ${this.#history} (${HISTORY_COLUMNS}) select x.* from ${source}`, rows);
   }
 }

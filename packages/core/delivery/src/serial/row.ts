@@ -1,6 +1,17 @@
 // What the row in the target of `exactlyOnce` holds.
 
-import { Count, clock, MessageIdSchema, messageOf, parseJson, readStored, stackOf, Version } from "@kova-feed/runtime";
+import { FeedError } from "@kova-feed/protocol";
+import {
+  CHECKPOINTS_NAME,
+  Count,
+  clock,
+  MessageIdSchema,
+  messageOf,
+  parseJson,
+  readStored,
+  stackOf,
+  Version,
+} from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 import type { Failure, SourceChange } from "../evaluate.ts";
 
@@ -27,6 +38,13 @@ export type GivenUp = NonNullable<Row["givenUp"]>;
 
 export function parseRow(text: string): Row {
   return readStored(RowSchema, parseJson(text), "checkpoint in the target of exactlyOnce");
+}
+
+/** Only a person can tell whether the effects went with the row. If they did not, going on would repeat each of them. */
+export function lostCheckpoint(howToStartAnew: string): FeedError {
+  const reason = "The group has committed before, but the target of exactlyOnce has no checkpoint of it.";
+  const fix = `If the target's database or schema has changed, bring the rows of ${CHECKPOINTS_NAME} along. Otherwise empty what the group has built, ${howToStartAnew}.`;
+  return new FeedError("BAD_OPTION", reason, fix);
 }
 
 export function givenUpOn({ id }: SourceChange<unknown>, failure: Failure, redriven: boolean): GivenUp {

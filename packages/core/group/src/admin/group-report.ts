@@ -1,8 +1,8 @@
-import { readLease, type WorkProgress } from "@kova-feed/lease";
+import { type LeaseEntry, type Reading, readLease, type WorkProgress } from "@kova-feed/lease";
 import type { Log, PartitionInfo, Store, StoredLogCursor } from "@kova-feed/log";
 import type { Problem } from "@kova-feed/protocol";
 import { clock, problemOf } from "@kova-feed/runtime";
-import { partitionsChanged, pausedError, readCheckpoint } from "../checkpoint.ts";
+import { COPY_OWNER, type GroupCheckpoint, partitionsChanged, pausedError, readCheckpoint } from "../checkpoint.ts";
 import { type LoadStatus, loadStatus } from "../load-status.ts";
 import { countDeadLetters } from "../waiting-letters.ts";
 import { damageIn, type Health, healthOf, liveHolder, warningsOf } from "./health.ts";
@@ -15,7 +15,7 @@ export interface GroupReport extends Health {
   collections?: string[] | undefined;
   /** Messages past the checkpoint, counting repeats and parts. */
   lagRecords: number;
-  /** The age of the oldest of them. */
+  /** The age of the oldest of them. For a copy, at least the time for which a table has been frozen. */
   lagSeconds: number;
   /** Dead letters that have not been handled again. */
   deadLetters: number;
@@ -30,6 +30,12 @@ const NO_MEMBER = {
   code: "NO_MEMBER",
   reason: "No member of the group is running.",
   fix: "Start one, or remove the group with `kova-feed groups delete`.",
+};
+
+const TABLES_UNREAD = {
+  code: "LOADING",
+  reason: "The copy is changing hands, and the state of its tables is not known yet.",
+  fix: "Wait a few seconds.",
 };
 
 export async function groupReports(store: Store): Promise<GroupReport[]> {
@@ -52,13 +58,11 @@ export async function groupReport(store: Store, name: string): Promise<GroupRepo
       return {
         checkpoint,
         collections: reading.value?.filter?.collections,
-        health:
-          checkpoint?.paused === undefined
-            ? healthOf(reading, nowMs, NO_MEMBER)
-            : ({ state: "paused", healthy: false, problem: problemOf(pausedError(name, checkpoint.paused)) } as const),
+        health: partitionHealth(name, reading, checkpoint, nowMs),
         member: liveHolder(reading, nowMs),
         warnings: warningsOf(reading),
         progress: reading.value?.report?.progress,
+        frozenSeconds: reading.value?.report?.lagSeconds ?? 0,
         deadLetters: checkpoint && counts ? await countDeadLetters(deadLetters.log(partition), checkpoint, counts) : 0,
       };
     }),
@@ -85,12 +89,30 @@ export async function groupReport(store: Store, name: string): Promise<GroupRepo
     members: [...new Set(partitions.flatMap(({ member }) => member ?? []))],
     collections: all[0]?.collections,
     lagRecords: lags.reduce((sum, { records }) => sum + records, 0),
-    lagSeconds: Math.max(0, ...lags.map(({ seconds }) => seconds)),
+    lagSeconds: Math.max(
+      0,
+      ...lags.map(({ seconds }) => seconds),
+      ...partitions.map(({ frozenSeconds }) => frozenSeconds),
+    ),
     deadLetters: partitions.reduce((sum, { deadLetters }) => sum + deadLetters, 0),
     ...(loading && { load: load as LoadStatus }),
     progress: partitions.find(({ member, progress }) => member && progress)?.progress,
     warnings: [...new Map(partitions.flatMap(({ warnings }) => warnings).map((each) => [each.code, each])).values()],
   };
+}
+
+function partitionHealth(
+  group: string,
+  reading: Reading<LeaseEntry>,
+  checkpoint: GroupCheckpoint | undefined,
+  nowMs: number,
+): Health {
+  if (checkpoint?.paused !== undefined)
+    return { state: "paused", healthy: false, problem: problemOf(pausedError(group, checkpoint.paused)) };
+  const health = healthOf(reading, nowMs, NO_MEMBER);
+  // A copy's member gives a lag as soon as it has read the state of its tables.
+  const isUnread = checkpoint?.mode?.owner === COPY_OWNER && reading.value?.report?.lagSeconds === undefined;
+  return health.healthy && isUnread ? { state: "running", healthy: false, problem: TABLES_UNREAD } : health;
 }
 
 async function lagIn(

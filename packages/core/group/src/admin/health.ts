@@ -38,5 +38,7 @@ export function healthOf(reading: Reading<LeaseEntry>, nowMs: number, absent: Pr
   if (!liveHolder(reading, nowMs) && !handingOver) return { state: "down", healthy: false, problem: problem ?? absent };
   const rival = reading.value?.rival;
   const trouble = problem ?? (rival && conditionsDiffer(rival.member));
-  return trouble ? { state: "stuck", healthy: false, problem: trouble } : { state: "running", healthy: true };
+  if (!trouble) return { state: "running", healthy: true };
+  // A copy that is loading is not right yet, but nothing holds it up.
+  return { state: trouble.code === "LOADING" ? "running" : "stuck", healthy: false, problem: trouble };
 }

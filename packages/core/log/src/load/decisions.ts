@@ -10,8 +10,13 @@ import { includes, type Plan, type Publisher } from "./plan.ts";
 import type { Chunk } from "./source.ts";
 import type { Load } from "./stored.ts";
 
-export function readersOf(loads: readonly Load[], ns: string): Load[] {
-  return loads.filter((load) => load.phase === "reading" && load.ns === ns);
+/** Names the pass that serves it. A load with a form shares none. */
+export function passOf({ id, ns, form }: Load): string {
+  return form ? `${id}\0${ns}` : ns;
+}
+
+export function readersOf(loads: readonly Load[], pass: string): Load[] {
+  return loads.filter((load) => load.phase === "reading" && passOf(load) === pass);
 }
 
 /** Documents a second. A shared pass is as fast as the fastest of its loads. */
@@ -23,8 +28,9 @@ export function rateOf(loads: readonly Load[]): number {
 export function withPassesBegun(loads: readonly Load[]): Load[] {
   return loads.map((load) => {
     if (load.phase === "over") return load;
-    const waiting = loads.filter(({ phase, ns }) => phase === "waiting" && ns === load.ns);
-    const begins = rateOf(waiting) > rateOf(readersOf(loads, load.ns));
+    const pass = passOf(load);
+    const waiting = loads.filter((each) => each.phase === "waiting" && passOf(each) === pass);
+    const begins = rateOf(waiting) > rateOf(readersOf(loads, pass));
     return begins ? { ...load, phase: "reading", lastId: undefined, published: 0 } : load;
   });
 }

@@ -8,25 +8,28 @@
  */
 
 import { FeedError, isFeedError, type Notice, type Problem } from "@kova-feed/protocol";
-import { clock, OutageTracker, problemOf } from "@kova-feed/runtime";
+import { clock, OutageTracker, problemOf, randomText } from "@kova-feed/runtime";
 import { fingerprintOf, isWiped } from "../fingerprint.ts";
 import { type LoadRequest, loadFailure, readLoadRequests } from "../load-requests.ts";
 import type { LoadMark } from "../meta.ts";
 import type { Topic } from "../topic.ts";
-import { formatHeader, headerPrefix } from "../write/header.ts";
-import { type QueuedNotice, queuedNotice, standaloneNotice } from "../write/queued-message.ts";
+import type { QueuedNotice } from "../write/queued-message.ts";
+import { Announcer } from "./announcer.ts";
+import { attach } from "./attachments.ts";
 import {
   afterChunk,
   afterLookAt,
   failed,
   failureAt,
   noticesBetween,
+  passOf,
   rateOf,
   readersOf,
   shareOf,
   withPassesBegun,
 } from "./decisions.ts";
-import { Intake, type IntakeOptions } from "./intake.ts";
+import { packDigests } from "./forms.ts";
+import { type Candidate, Intake, type IntakeOptions } from "./intake.ts";
 import { Plan } from "./plan.ts";
 import type { Chunk, Scan, Write } from "./source.ts";
 import type { Load } from "./stored.ts";
@@ -39,6 +42,7 @@ const THROTTLED_CHUNKS_A_SECOND = 5;
 export interface LoaderOptions<W extends Write> extends IntakeOptions<W> {
   origin: string;
   records: Topic;
+  attachments: Topic;
   /** `broken` aborts when nothing more will be sent. */
   queue: { push(notice: QueuedNotice): void; flushed(): Promise<void>; broken: AbortSignal };
   /** It must save the publisher's own place with them, so that a successor marks each change alike. */
@@ -46,6 +50,7 @@ export interface LoaderOptions<W extends Write> extends IntakeOptions<W> {
 }
 
 interface Pass<W extends Write> {
+  name: string;
   ns: string;
   scan: Scan<W>;
   dueAtMs: number;
@@ -55,21 +60,22 @@ interface Pass<W extends Write> {
 export class Loader<W extends Write> {
   readonly #options: LoaderOptions<W>;
   readonly #intake: Intake<W>;
+  readonly #announcer: Announcer;
   readonly #outages: OutageTracker;
   /** By the load's id. */
   readonly #plans = new Map<string, Plan>();
-  /** By collection. */
+  /** By name. */
   readonly #passes = new Map<string, Pass<W>>();
   #loads: Load[] = [];
   /** The queue as it was last seen, until a step has dealt with it. */
   #look: LoadRequest[] | undefined;
   #intakeDueAtMs = 0;
   #attempt = 0;
-  #notices = 0;
 
   constructor(options: LoaderOptions<W>) {
     this.#options = options;
     this.#intake = new Intake(options);
+    this.#announcer = new Announcer(options);
     this.#outages = new OutageTracker(options.logger, "No load is held up any more.");
   }
 
@@ -89,7 +95,7 @@ export class Loader<W extends Write> {
     return Math.min(intakeDueAtMs, this.#nextPass?.dueAtMs ?? Infinity) - clock.now();
   }
 
-  /** Call every two seconds. */
+  /** Call every two seconds, or sooner for a new request. */
   asked(queue: LoadRequest[]): void {
     const isIdle = this.#loads.length === 0 && queue.every(({ done }) => done);
     this.#look = isIdle ? undefined : queue;
@@ -122,10 +128,9 @@ export class Loader<W extends Write> {
   async marksFor(changes: readonly (W | undefined)[], lsn: number): Promise<LoadMark[][]> {
     const writes = changes.filter((write) => write !== undefined);
     const writesTo = (ns: string) => writes.filter((write) => write.ns === ns);
-    for (const ns of new Set(writes.map(({ ns }) => ns))) {
-      this.#learn(ns);
-      await this.#passes.get(ns)?.scan.observe(writesTo(ns));
-    }
+    const written = new Set(writes.map(({ ns }) => ns));
+    for (const ns of written) this.#learn(ns);
+    for (const { ns, scan } of this.#passes.values()) if (written.has(ns)) await scan.observe(writesTo(ns));
     const marks = changes.map((): LoadMark[] => []);
     for (const load of this.#loads.filter(isMarked)) {
       try {
@@ -198,10 +203,39 @@ export class Loader<W extends Write> {
     if (!this.#intake.candidates[0]?.plan.isCurrent()) return;
     // All running loads have one attempt, which a header then needs only once.
     if (this.#loads.length === 0) this.#raiseAttempt(this.#attempt);
+    for (const candidate of this.#intake.candidates) if (candidate.listing) await this.#sendListing(candidate, lsn);
     const begun = await this.#intake.loadsOfCandidates(this.#attempt);
     for (const [{ id }, plan] of begun) this.#plans.set(id, plan);
     if (begun.size > 0) await this.#commit([...this.#loads, ...begun.keys()], lsn);
     this.#intake.candidates = [];
+  }
+
+  /** It is no load that a successor goes on with: that would list anew. */
+  async #sendListing({ kind, requests, listing }: Candidate, lsn: number): Promise<void> {
+    const { attachments, askIggy, queue } = this.#options;
+    try {
+      const attachment = await askIggy(() => attach(attachments, Buffer.from(JSON.stringify(listing))));
+      const load = { id: randomText(4), kind, requests, phase: "over", attempt: 0, chunks: 0 } as const;
+      this.#announcer.tell(load, { kind: "copy", step: "names", lsn, attachment });
+      await queue.flushed();
+      await this.#intake.amend(requests, { done: true });
+    } catch (error) {
+      this.#rethrowIfStopped(error);
+      await this.#intake.amend(requests, { done: true, refused: true, problem: problemOf(error) });
+    }
+  }
+
+  async #sendDigests(load: Load, chunk: Chunk, omitted: string[] | undefined, lsn: number): Promise<void> {
+    const { attachments, askIggy } = this.#options;
+    if (chunk.count === 0) return;
+    try {
+      const digests = packDigests(chunk.encode(), omitted);
+      const attachment = await askIggy(() => attach(attachments, digests));
+      this.#announcer.tell(load, { kind: "copy", step: "digests", ns: load.ns, lsn, attachment });
+    } catch (error) {
+      this.#rethrowIfStopped(error);
+      await this.#failEach(lsn, ({ id }) => (id === load.id ? problemOf(error) : undefined));
+    }
   }
 
   async #advance(pass: Pass<W>, lsn: number): Promise<void> {
@@ -212,15 +246,17 @@ export class Loader<W extends Write> {
     if (!chunk) return;
     if (chunk.lastId === undefined || startedAtMs - pass.topicCheckedAtMs >= CHECK_TOPIC_EVERY_MS) {
       pass.topicCheckedAtMs = startedAtMs;
-      await this.#requireSameTopic(pass.ns, lsn);
+      await this.#requireSameTopic(pass, lsn);
     }
-    if (this.#passes.get(pass.ns) !== pass) return;
+    if (this.#passes.get(pass.name) !== pass) return;
     // All that can fail has been done: once published, a chunk must count or the publisher's session end.
-    const readers = readersOf(this.#loads, pass.ns);
-    chunk.publish(readers.filter(isMarked).map((load) => markOf(load, false)));
+    const readers = readersOf(this.#loads, pass.name);
+    const [first] = readers;
+    if (first?.form?.of === "digests") await this.#sendDigests(first, chunk, first.form.omit[pass.ns], lsn);
+    else chunk.publish(readers.filter(isMarked).map((load) => markOf(load, false)));
     await queue.flushed();
     pass.dueAtMs = Math.max(clock.now(), startedAtMs + (chunk.count / rateOf(readers)) * 1000);
-    const needsWitness = chunk.count > 0 && readers.some(({ witness }) => !witness);
+    const needsWitness = chunk.count > 0 && readers.some(({ witness, form }) => !witness && !form);
     const fingerprint = needsWitness
       ? await this.#options.askIggy(() => fingerprintOf(this.#options.records))
       : undefined;
@@ -234,7 +270,7 @@ export class Loader<W extends Write> {
 
   /** Undefined if there is none yet. An error is not retried here, so that the stream and the other passes go on. */
   async #read(pass: Pass<W>, lsn: number): Promise<Chunk | undefined> {
-    const readers = readersOf(this.#loads, pass.ns);
+    const readers = readersOf(this.#loads, pass.name);
     let affected = readers;
     try {
       for (const load of readers) {
@@ -266,11 +302,11 @@ export class Loader<W extends Write> {
     return plan;
   }
 
-  /** The group of a first load finds the loss itself. */
-  async #requireSameTopic(ns: string, lsn: number): Promise<void> {
+  /** The group of a first load finds the loss itself, and so does a copy. */
+  async #requireSameTopic({ name, ns }: Pass<W>, lsn: number): Promise<void> {
     const { records, askIggy } = this.#options;
     const lost: Load[] = [];
-    for (const load of readersOf(this.#loads, ns).filter(({ kind }) => kind !== "first")) {
+    for (const load of readersOf(this.#loads, name).filter(({ kind, form }) => kind !== "first" && !form)) {
       const { witness, published } = load;
       if (witness ? await askIggy(() => isWiped(records, witness)) : published > 0) lost.push(load);
     }
@@ -306,9 +342,9 @@ export class Loader<W extends Write> {
     this.#loads = loads;
     for (const id of this.#plans.keys()) if (!loads.some((load) => load.id === id)) this.#plans.delete(id);
     for (const pass of this.#passes.values()) {
-      const isBegunAnew = loads.some((load, index) => load.ns === pass.ns && load !== changed[index]);
+      const isBegunAnew = loads.some((load, index) => passOf(load) === pass.name && load !== changed[index]);
       // Its readers decide whether a scan is exact.
-      if (isBegunAnew || readersOf(loads, pass.ns).length !== readersOf(earlier, pass.ns).length) this.#close(pass);
+      if (isBegunAnew || readersOf(loads, pass.name).length !== readersOf(earlier, pass.name).length) this.#close(pass);
     }
     this.#openPasses();
     // Ends come first, so that a pass of a collection is closed before the next one opens.
@@ -316,37 +352,27 @@ export class Loader<W extends Write> {
       const before = earlier.find(({ requests }) => requests.some(({ id }) => id === load.requests[0]?.id));
       return noticesBetween(before, load, lsn).map((notice) => ({ load, notice }));
     });
-    for (const { load, notice } of news) if (notice.kind === "backfill_end") this.#announce(load, notice);
-    for (const { load, notice } of news) if (notice.kind !== "backfill_end") this.#announce(load, notice);
+    for (const { load, notice } of news) if (notice.kind === "backfill_end") this.#announcer.announce(load, notice);
+    for (const { load, notice } of news) if (notice.kind !== "backfill_end") this.#announcer.announce(load, notice);
   }
 
   #close(pass: Pass<W>): void {
-    this.#passes.delete(pass.ns);
+    this.#passes.delete(pass.name);
     this.#outages.forget(pass);
   }
 
   #openPasses(): void {
-    for (const { phase, ns, lastId } of this.#loads) {
-      if (phase !== "reading" || this.#passes.has(ns)) continue;
-      const scan = this.#options.source.scan(ns, { after: lastId, exact: readersOf(this.#loads, ns).some(isExact) });
-      this.#passes.set(ns, { ns, scan, dueAtMs: clock.now(), topicCheckedAtMs: -Infinity });
-    }
-  }
-
-  #announce({ id, kind, requests, phase, attempt, chunks, total }: Load, notice: Notice): void {
-    const { origin, queue, logger } = this.#options;
-    logger.info({ notice }, `${notice.kind} ${notice.ns}`);
-    if (kind === "backfill") {
-      queue.push(standaloneNotice(notice, `${notice.kind} ${id}`));
-      return;
-    }
-    const mark = kind === "first" ? id : undefined;
-    const last = phase === "over" || undefined;
-    for (const request of requests) {
-      const load = { id: request.name ?? request.id, mark, origin, attempt, chunks, total, last };
-      // Each attempt is a generation, so readers drop a deposed relay's late notice, and miss none that it left unconfirmed.
-      const header = formatHeader(headerPrefix(`h${id}`, attempt), ++this.#notices, 0, clock.wallTime());
-      queue.push(queuedNotice({ ...notice, load }, header));
+    for (const load of this.#loads) {
+      const { phase, ns, lastId, form } = load;
+      const name = passOf(load);
+      if (phase !== "reading" || this.#passes.has(name)) continue;
+      const scan = this.#options.source.scan(ns, {
+        after: lastId,
+        exact: readersOf(this.#loads, name).some(isExact),
+        ids: form?.of === "ids" ? form.ids : undefined,
+        isForDigests: form?.of === "digests",
+      });
+      this.#passes.set(name, { name, ns, scan, dueAtMs: clock.now(), topicCheckedAtMs: -Infinity });
     }
   }
 

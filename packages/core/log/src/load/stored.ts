@@ -6,6 +6,7 @@ import { TopicFingerprintSchema } from "../fingerprint.ts";
 import { changeLoadRequests, LoadKindSchema, type LoadRequest, REPLACED } from "../load-requests.ts";
 import { relayCheckpointReader } from "../relay-state.ts";
 import type { Store } from "../store.ts";
+import { LoadFormSchema } from "./forms.ts";
 
 const { Literal, Optional } = Type;
 const Text = Type.String();
@@ -42,6 +43,7 @@ const LoadSchema = Type.Object({
   ...COLLECTION_PROGRESS,
   ...OUTCOME,
   kind: LoadKindSchema,
+  form: Optional(LoadFormSchema),
   requests: Type.Array(Type.Object({ id: Text, name: Optional(Text) })),
   /** It waits while another pass reads `ns`. One that is over is kept until its requests have their result. */
   phase: Type.Union([Literal("waiting"), Literal("reading"), Literal("over")]),

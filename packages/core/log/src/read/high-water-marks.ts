@@ -10,7 +10,7 @@ import type { StoredLogCursor } from "./stored-cursor.ts";
 const MAX_HOOK_ORIGINS = 32;
 const MAX_RELAY_ORIGINS = 256;
 
-export const isRelay = ({ origin }: Position) => origin.startsWith("r");
+export const isRelay = ({ origin }: Pick<Position, "origin">) => origin.startsWith("r");
 
 /** The highest position seen from each publisher. Immutable, and cheap to advance while one publisher is heard. */
 export class HighWaterMarks {

@@ -7,6 +7,7 @@
 import { type FeedRecord, type Header, isRecord, type Notice, parseHeader } from "@kova-feed/protocol";
 import { clock, type MessageId, type OutageTracker, parseJson, sleep } from "@kova-feed/runtime";
 import type { Message } from "../broker.ts";
+import { isCopyNotice } from "../load/forms.ts";
 import { parseMeta } from "../meta.ts";
 import { type LogCursor, liveCursor, type PartitionCursor, type PartitionLogs } from "./cursor.ts";
 import type { FeedItem } from "./feed-item.ts";
@@ -218,7 +219,7 @@ export class PartitionReader {
       const { notice, after } = waiting[0];
       waiting.shift();
       this.#noticeCursor = after;
-      if (notice) this.#report(notice, items);
+      if (notice && !isCopyNotice(notice)) this.#report(notice, items);
     }
   }
 

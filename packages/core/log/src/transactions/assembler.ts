@@ -13,6 +13,7 @@ import type { LogCursor, PartitionCursor } from "../read/cursor.ts";
 import type { LogItem, RecordItem, StrayItem } from "../read/feed-item.ts";
 import { type HighWaterMarks, isRelay } from "../read/high-water-marks.ts";
 import { Fifo } from "./fifo.ts";
+import { PackedRecord } from "./packed-record.ts";
 import { beginningOf, type Cuts, isSkipped, skipping } from "./topic-cursor.ts";
 
 export interface TopicCursor {
@@ -27,8 +28,11 @@ export interface Moment {
   atMs: number;
 }
 
+/** Records of one unit that follow one another in a partition. */
 interface Member {
-  item: RecordItem | StrayItem;
+  items: [RecordItem | StrayItem, ...RecordItem[]];
+  /** Of the last of them. */
+  position: Position | undefined;
   partition: number;
   before: PartitionCursor;
   unit: Unit;
@@ -154,13 +158,9 @@ export class TransactionAssembler {
     const sizeBytes = item.kind === "record" ? item.json.length : item.payload.length;
     const unit = this.#unitFor(item, stamp);
     const { origin } = unit;
-    const member: Member = { item, partition, before: lane.latest, unit, previous: lane.newest, next: undefined };
-    unit.members.push(member);
+    enlist(item, unit, lane, partition);
     unit.sizeBytes += sizeBytes;
     this.#waitingBytes += sizeBytes;
-    if (lane.newest) lane.newest.next = member;
-    lane.oldest ??= member;
-    lane.newest = member;
     lane.latest = after;
     if (origin) {
       origin.receivedBytes += sizeBytes;
@@ -270,13 +270,13 @@ export class TransactionAssembler {
       unit.state = "gone";
       this.#waitingBytes -= unit.sizeBytes;
       this.#leaveQueues(unit, candidates);
-      for (const { item, partition, previous, next } of unit.members) {
+      for (const { position, partition, previous, next } of unit.members) {
         const lane = this.#lane(partition);
         if (previous) previous.next = next;
         else lane.oldest = next;
         if (next) next.previous = previous;
         else lane.newest = previous;
-        if (item.kind === "record" && item.position) lane.marks = lane.marks.with(item.position);
+        if (position) lane.marks = lane.marks.with(position);
       }
       for (const { partition } of unit.members) this.#advance(this.#lane(partition), candidates);
       if (!isDropped) this.#out.push(this.#itemOf(unit));
@@ -314,10 +314,12 @@ export class TransactionAssembler {
   }
 
   #itemOf({ members }: Unit): LogItem<TopicCursor> {
-    if (members.length > 1) members.sort((a, b) => orderOf(a) - orderOf(b));
-    const { item, partition } = members[0] as Member;
+    if (members.length > 1) members.sort((a, b) => byOrder(a.items[0], b.items[0]));
+    const { items: own, partition } = members[0] as Member;
+    const [item] = own;
     const id = this.#idOf(item, partition);
-    const items = item.kind === "stray" ? [{ ...item, id }] : members.map((member) => member.item);
+    const records = members.length > 1 ? members.flatMap((member) => member.items).sort(byOrder) : own;
+    const items = item.kind === "stray" ? [{ ...item, id }] : records;
     return { kind: "change", change: { id, members: items }, after: this.cursor };
   }
 
@@ -337,12 +339,34 @@ function names({ reason, fromLsn = 0, lsn: toLsn }: PlacedNotice, unit: Unit): b
 }
 
 function firstOf({ members }: Unit): RecordItem {
-  return (members[0] as Member).item as RecordItem;
+  return (members[0] as Member).items[0] as RecordItem;
 }
 
-function orderOf({ item }: Member): number {
-  const position = (item as RecordItem).position as Position;
-  return isRelay(position) ? position.minor : position.major;
+function byOrder(one: RecordItem | StrayItem, other: RecordItem | StrayItem): number {
+  return PackedRecord.orderOf(one as RecordItem) - PackedRecord.orderOf(other as RecordItem);
+}
+
+function enlist(item: RecordItem | StrayItem, unit: Unit, lane: Lane, partition: number): void {
+  const { newest } = lane;
+  const position = item.kind === "record" ? item.position : undefined;
+  if (newest?.unit === unit) {
+    newest.items.push(PackedRecord.of(item as RecordItem, newest.items[0] as RecordItem));
+    newest.position = position;
+    return;
+  }
+  const member: Member = {
+    items: [item],
+    position,
+    partition,
+    before: lane.latest,
+    unit,
+    previous: newest,
+    next: undefined,
+  };
+  unit.members.push(member);
+  if (newest) newest.next = member;
+  lane.oldest ??= member;
+  lane.newest = member;
 }
 
 function newUnit(origin: Origin | undefined, stamp: number): Unit {

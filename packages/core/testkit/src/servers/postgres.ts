@@ -18,6 +18,8 @@ export interface Postgres extends AsyncDisposable {
 }
 
 const ACCESS_RULES = "host all postgres all trust\nhost all all all scram-sha-256\n";
+const MAKE_CERTIFICATE = `umask 077; openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=postgres \
+  -keyout data/server.key -out data/server.crt`;
 
 export async function hasPostgres(): Promise<boolean> {
   return requiredInCi("PostgreSQL", (await hasDockerEngine()) || (await postgresDirectory()) !== undefined);
@@ -30,13 +32,14 @@ async function machineFor(port: number): Promise<Machine> {
   return localMachine({ postgres: join(bin, "postgres"), initdb: join(bin, "initdb") });
 }
 
-export async function startPostgres(): Promise<Postgres> {
+/** With `tls` it has a certificate of its own making, and demands TLS of every user but the superuser. */
+export async function startPostgres({ tls = false } = {}): Promise<Postgres> {
   const port = await freePort();
   const machine = await machineFor(port);
   const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
   const pool = new pg.Pool({ connectionString: url }).on("error", () => {});
   const settings = { port, listen_addresses: machine.bindHost, unix_socket_directories: "", shared_buffers: "32MB" };
-  const args = ["-D", "data", ...Object.entries(settings).map(([key, value]) => `--${key}=${value}`)];
+  const args = ["-D", "data", `--ssl=${tls}`, ...Object.entries(settings).map(([key, value]) => `--${key}=${value}`)];
   const command = { name: "postgres", unprivileged: true };
   // SIGQUIT ends every backend at once too, with no checkpoint, as a crash does.
   const signals = { SIGTERM: "SIGINT", SIGKILL: "SIGQUIT" } as const;
@@ -53,7 +56,9 @@ export async function startPostgres(): Promise<Postgres> {
       "--no-locale",
       "--no-sync",
     );
-    await run("sh", "-c", 'printf %s "$0" > data/pg_hba.conf', ACCESS_RULES);
+    const rules = tls ? ACCESS_RULES.replace("host all all", "hostssl all all") : ACCESS_RULES;
+    await run("sh", "-c", 'printf %s "$0" > data/pg_hba.conf', rules);
+    if (tls) await run("sh", "-c", MAKE_CERTIFICATE);
     await server.start();
   });
   const close = async () => {

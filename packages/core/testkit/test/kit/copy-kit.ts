@@ -21,9 +21,9 @@ export function copyKit() {
     };
     kit.rows = async (text, values) =>
       (await kit.postgres.pool.query({ text: text.replaceAll("$.", `${kit.name}.`), values, rowMode: "array" })).rows;
-    kit.start = async (config) => owned(await startCopy({ config, logger }));
-    kit.loaded = async (config) => {
-      const copy = await kit.start(config);
+    kit.start = async (config, more) => owned(await startCopy({ config, logger, ...more }));
+    kit.loaded = async (config, more) => {
+      const copy = await kit.start(config, more);
       await Promise.race([copy.done, until("it follows", () => copy.status().warnings && !copy.status().progress)]);
       return copy;
     };
