@@ -40,7 +40,10 @@ const TARGETS = {
       ends: { commit: (tx) => tx.query("commit"), rollback: (tx) => tx.query("rollback") },
       effects: async () => (await pool.query("select id from effects order by id")).rows.map(({ id }) => id),
       version: async () => String((await pool.query("select version from kova_feed_checkpoints")).rows[0]?.version),
-      empty: () => pool.query("drop table kova_feed_checkpoints; truncate effects"),
+      rows: async () => (await pool.query("select * from kova_feed_checkpoints")).rows,
+      restore: (rows) =>
+        pool.query(`delete from kova_feed_checkpoints; truncate effects; insert into kova_feed_checkpoints
+          select * from json_populate_recordset(null::kova_feed_checkpoints, $json$${JSON.stringify(rows)}$json$)`),
     };
   },
   async MongoDB() {
@@ -63,8 +66,12 @@ const TARGETS = {
       ends: { commit: async (tx) => tx.commitTransaction(), rollback: async (tx) => tx.abortTransaction() },
       effects: async () => (await effects.find().sort({ id: 1 }).toArray()).map(({ id }) => id),
       version: async () => String((await rows.findOne())?.version),
-      empty: () =>
-        kit.transaction((options) => effects.deleteMany({}, options).then(() => rows.deleteMany({}, options))),
+      rows: () => rows.find().toArray(),
+      restore: (saved) =>
+        kit.transaction(async (options) => {
+          for (const each of [effects, rows]) await each.deleteMany({}, options);
+          if (saved.length > 0) await rows.insertMany(saved, options);
+        }),
     };
   },
 };
@@ -88,7 +95,24 @@ describe.for(Object.keys(TARGETS))("G11: in %s", (name) => {
   const posting = (more, onChange = ({ id }, { tx }) => books.add(tx, id)) =>
     listening({ exactlyOnce: books.target, onChange, ...more });
 
+  /** The group's first rows, from before it has any effect. */
+  const firstRows = (count) =>
+    until("it has its rows", () => books.rows().then((rows) => rows.length === count && rows));
+
+  test("a group whose row is gone stops, and does not repeat what it has done", async () => {
+    await publish("a");
+    const first = await posting();
+    await expect.poll(books.effects).toEqual(["a"]);
+    await first.stop();
+    await books.restore([]);
+    await expect((await posting()).done).rejects.toThrow(/has committed before.*empty what the group has built/);
+    expect(await books.effects()).toEqual([]);
+  });
+
   test("a failure rolls back the changes that shared its transaction, and only it uses up attempts", async () => {
+    const earlier = await posting();
+    const backup = await firstRows(1);
+    await earlier.stop();
     await publish("a", "bad", "c");
     const calls = [];
     let refuses = true;
@@ -106,8 +130,8 @@ describe.for(Object.keys(TARGETS))("G11: in %s", (name) => {
     await admin.redrive();
     await expect.poll(books.effects).toEqual(["a", "bad", "c"]);
 
-    // As after a restore from before the group began: the letter is redriven again, and not also read from the log.
-    await books.empty();
+    // As after a restore to the group's beginning: the letter is redriven again, and not also read from the log.
+    await books.restore(backup);
     await publish("d");
     await expect.poll(books.effects).toEqual(["a", "bad", "c", "d"]);
     await admin.seek("start");
@@ -240,9 +264,10 @@ describe.for(Object.keys(TARGETS))("G11: in %s", (name) => {
         logger,
       }),
     );
+    const backup = await firstRows(2);
     await kit.orders.insertMany([..."abcd"].map((_id) => ({ _id })));
     await expect.poll(books.effects).toEqual([..."abcd"]);
-    await books.empty();
+    await books.restore(backup);
     await expect.poll(books.effects).toEqual([..."abcd"]);
   });
 });

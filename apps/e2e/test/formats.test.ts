@@ -20,11 +20,13 @@ import { readStored } from "@kova-feed/runtime";
 import { memoryLogger, rawFeed, scratchDirectory, startIggy } from "@kova-feed/testkit";
 import { owned } from "@kova-feed/testkit/kit";
 import { beforeAll, beforeEach, expect, test } from "vitest";
-import { readState } from "../../../packages/core/copy/src/state.ts";
+import { readFacts } from "../../../packages/core/copy/src/facts.ts";
+import { readState } from "../../../packages/core/copy/src/stored-state.ts";
 import { VerifyRegister } from "../../../packages/core/copy/src/verify-register.ts";
 import { readWaitingLetters } from "../../../packages/core/group/src/index.ts";
 import { readRelayCheckpoint } from "../../../packages/mongo/src/relay/checkpoint.ts";
 import { gapOfFreshStart } from "../../../packages/mongo/src/relay/known-relays.ts";
+import { readLayout } from "../../../packages/postgres/src/copy/layout.ts";
 import { readWatchCheckpoint } from "../../../packages/watcher/src/checkpoint.ts";
 
 const EVERYTHING = { include: [], exclude: [], outbox: [], numbers: "plain" };
@@ -174,8 +176,9 @@ test("a dead letter that was kept, a note of discarding, and a copy's state open
     waiting.push(each);
   expect(waiting).toMatchObject([{ letter: { message: [1, 5], stack: "    at onChange" }, next: 3 }]);
   const state = JSON.parse(sample("copy-state.json"));
-  expect(readState(state).work.load.done).toBe(16);
-  expect(() => readState({ ...state, v: 3 })).toThrow("version 3");
+  expect(readState({ head: state, tables: [] }).tables.get("shop.orders")).toMatchObject({
+    work: { phase: "reloading" },
+  });
 });
 
 const third = (name) => JSON.parse(readFileSync(new URL(`fixtures/v3/${name}`, import.meta.url)));
@@ -210,9 +213,20 @@ test("the loads in a relay's checkpoint open in each of their formats, with thei
   expect(parseMeta(meta).loads).toEqual([{ id: "bWFyaw", attempt: 1767225600000, chunks: 2, covered: true }]);
 });
 
-test("a copy's state with its phase, and a request of verify, open", async () => {
+test("a copy's state of a head and its tables opens, and so does the feed's id", async () => {
+  const { identity, ...stored } = third("copy-tables.json");
+  const { tables, ...head } = readState(stored);
+  expect({ head, tables: [...tables.values()] }).toEqual(stored);
+  expect(readLayout(stored.tables[0].layout).views).toHaveLength(1);
+  expect(() => readState({ ...stored, head: { v: 4 } })).toThrow("version 4");
+  const register = feed.store.identity();
+  await register.write((await register.read()).version, identity);
+  expect((await readFacts({ store: feed.store, group: "copy-c" })).feedId).toBe(identity.id);
+});
+
+test("a copy's state with one phase, and a request of verify, open", async () => {
   const state = third("copy-state.json");
-  expect(readState(state)).toEqual(state);
+  expect(readState({ head: state, tables: [] }).tables.get("db.orders")).toMatchObject({ hasHistory: true });
   const register = feed.store.register(feed.store.verifyRequests("copy-c"), 0);
   await register.write((await register.read()).version, third("verify-request.json"));
   expect(await new VerifyRegister(feed.store, "copy-c").serve(undefined)).toEqual(state.work.request);

@@ -16,6 +16,7 @@ import {
 } from "@kova-feed/testkit";
 import { ROOT } from "@kova-feed/testkit/docs";
 import { owned, relayKit } from "@kova-feed/testkit/kit";
+import { Decimal128, Long, UUID } from "mongodb";
 import { beforeAll, describe, expect, test } from "vitest";
 import { install, packed, typeCheck } from "./installing.ts";
 
@@ -329,6 +330,34 @@ describe.each(since("0.2.0"))("after %s, of what 0.2.0 added", (old) => {
       await takeOverCopy(config);
       expect((await kit.feed.records()).filter(({ snapshot }) => snapshot)).toHaveLength(ORDERS);
       expect(await countOf("orders_history")).toBe(ORDERS + 6);
+      await expectRightCopy(config);
+    });
+
+    test("a copy's ids get today's spelling in place, and the user's index, view and column stay", async () => {
+      const uuid = new UUID();
+      const ids = [uuid, Long.fromString("9007199254740993"), Decimal128.fromString("7.0"), '{"$numberLong":"1"}'];
+      await kit.orders.insertMany(ids.map((_id) => ({ _id, total: 1 })));
+      const config = copyWith({ total: "integer" });
+      const relay = await relayOf(old);
+      const copy = start(old, "copy", "", config);
+      await backfillEnds();
+      await expect.poll(() => countOf("orders")).toBe(ids.length);
+      await stop(copy, relay);
+      await postgres.pool.query(`set search_path = ${kit.name}; alter table orders add mine int default 5;
+        create unique index mine on orders (id, total); create view mine_view as select id, mine, total from orders; reset search_path`);
+
+      await kit.orders.updateMany({}, { $set: { total: 2 } });
+      start("today", "copy", "", config);
+      await relayOf("today");
+      const spelt = [String(uuid), "9007199254740993", "7", ids[3]].sort();
+      const inView = () => rows(`select * from ${kit.name}.mine_view order by id collate "C"`);
+      await expect.poll(inView).toEqual(spelt.map((id) => [id, 5, 2]));
+      expect(
+        await rows(`select id, count(*)::int from ${kit.name}.orders_history group by 1 order by id collate "C"`),
+      ).toEqual(spelt.map((id) => [id, 2]));
+      expect(
+        await rows(`select indexname::text from pg_indexes where schemaname = '${kit.name}' and indexname = 'mine'`),
+      ).toEqual([["mine"]]);
       await expectRightCopy(config);
     });
 

@@ -4,33 +4,41 @@ import * as engine from "../../../packages/core/copy/src/engine.ts";
 import { COPIED_BANK } from "../src/plan.ts";
 import { expectCaught } from "./search.ts";
 
-/** `steps` gets each step, and gives those to perform instead. */
+/** `change` gets each step, and gives the steps to perform instead. */
+function inSteps(change) {
+  const { decide } = engine;
+  return () =>
+    vi.spyOn(engine, "decide").mockImplementation((...args) => {
+      const decision = decide(...args);
+      return { ...decision, steps: decision.steps.flatMap(change) };
+    });
+}
+
+const REPLACING = ["drop a collection", "rename another collection over one", "delay a reply", "kill a listener"];
+
 const MISTAKES = [
   {
-    name: "changes go straight to the tables during a reload",
-    steps: (step) => (step.do === "stage" ? [{ ...step, do: "write" }, step] : [step]),
+    name: "changes go straight to the table during its reload",
+    make: inSteps((step) => (step.do === "stage" ? [{ ...step, do: "write" }, step] : [step])),
     rule: /readers never see part of a transaction/,
   },
   {
     name: "a merge keeps the rows whose documents are gone",
-    steps: (step) => [step.do === "merge" ? { ...step, compared: [] } : step],
+    make: inSteps((step) => (step.do === "seal" ? [] : [step])),
     rule: /once settled, the tables equal the collections/,
   },
   {
     name: "what a load has staged outlasts it",
-    steps: (step) => (step.do === "forget all" ? [] : [step]),
+    make: inSteps((step) => (step.do === "forget" ? [] : [step])),
     rule: /verify's verdict is true/,
-    seed: 11,
+  },
+  {
+    name: "a new field gets no column",
+    make: inSteps((step) => [step.do === "shape" ? { ...step, documents: [{ _id: 0, n: 0, balance: 0 }] } : step]),
+    rule: /G13/,
   },
 ];
 
-test.for(MISTAKES)("a rule is broken when $name", ({ steps, rule, seed }) => {
-  const { decide } = engine;
-  const make = () =>
-    vi.spyOn(engine, "decide").mockImplementation((...args) => {
-      const decision = decide(...args);
-      return { ...decision, steps: decision.steps.flatMap(steps) };
-    });
-  const only = ["drop a collection", "rename another collection over one", "delay a reply", "kill a listener"];
-  return expectCaught({ make, seed, rule, only, bank: COPIED_BANK, plan: { writesPerSecond: 6 } });
-});
+test.for(MISTAKES)("a rule is broken when $name", ({ make, rule, seed }) =>
+  expectCaught({ make, seed, rule, only: REPLACING, bank: COPIED_BANK, plan: { writesPerSecond: 6 } }),
+);

@@ -13,8 +13,6 @@ interface Account {
 }
 
 export const ACCOUNTS_NS = "check.accounts";
-/** One document, which every transfer gives its number. */
-export const JOURNAL_NS = "check.journal";
 export const IMAGES = { changeStreamPreAndPostImages: { enabled: true } };
 const ACCOUNTS = 4_000;
 const OPENING_BALANCE = 100;
@@ -42,6 +40,7 @@ export class Accounts {
 
   static async open(db: Db, seed: string): Promise<Accounts> {
     const accounts = await db.createCollection<Account>("accounts", IMAGES);
+    // One document, which every transfer gives its number.
     await db.createCollection("journal", IMAGES);
     await accounts.insertMany(Array.from({ length: ACCOUNTS }, (_, n) => ({ _id: idOf(n), balance: OPENING_BALANCE })));
     return new Accounts(db.client, accounts, seededRandom(`${seed} bank`));
@@ -102,8 +101,14 @@ export class Accounts {
     );
     const paid = amounts.reduce((sum, amount) => sum + amount);
     const transfer = ++this.#tries;
+    // A copy gets a new column for each, and a second one for its other type.
+    const changing = { [`memo${(transfer >> 6) % 50}`]: transfer % 2 ? transfer : "even" };
     const credit = (n: number, balance: number) => ({
-      updateOne: { filter: { _id: idOf(n) }, update: { $inc: { balance }, $set: { transfer } }, upsert: true },
+      updateOne: {
+        filter: { _id: idOf(n) },
+        update: { $inc: { balance }, $set: { transfer, ...changing } },
+        upsert: true,
+      },
     });
     const debit = closes ? { deleteOne: { filter: { _id: idOf(payer) } } } : credit(payer, -paid);
     await accounts.bulkWrite([debit, ...payees.map((n, index) => credit(n, amounts[index] as number))], { session });

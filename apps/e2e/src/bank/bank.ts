@@ -14,7 +14,7 @@ export interface BankReport {
   loads: number;
   /** Comparisons of every balance. */
   audits: number;
-  copy: { looks: number; verifications: number } | undefined;
+  copy: { looks: number; healthyLooks: number; verifications: number } | undefined;
   violations: Violation[];
 }
 
@@ -116,9 +116,14 @@ export class Bank implements AsyncDisposable {
       looks: this.branches.reduce((sum, { looks }) => sum + looks, 0),
       loads: this.#loads,
       audits: this.#audits,
-      copy: warehouse && { looks: warehouse.looks, verifications: warehouse.verifications },
+      copy: warehouse && {
+        looks: warehouse.looks,
+        healthyLooks: warehouse.freshness.looks,
+        verifications: warehouse.verifications,
+      },
       violations: [
         ...violationOf("every look at the copy shows whole transactions", warehouse?.wrongLooks ?? []),
+        ...violationOf("G13: a healthy copy is no older than its lag", warehouse?.freshness.staleLooks ?? []),
         ...violationOf("verify finds nothing", warehouse?.wrongVerdicts ?? []),
         ...violationOf(
           "after the first load, every look shows the right total",

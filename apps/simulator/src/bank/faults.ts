@@ -36,12 +36,13 @@ export const TARGET_FAULTS: Record<string, Fault> = {
       const { target, dice } = world;
       // A restore reads again what a loss has taken since, or whose gap has been settled.
       const mayRestore = () => target.up && world.losses.length === 0;
-      if (!mayRestore()) return;
+      // A backup from before a group's first row stops that group.
+      if (!mayRestore() || target.rowCount < (world.plan.bank?.wholeTransactions ? 1 : world.plan.partitions)) return;
       target.backUp();
       await world.sleep(dice.between(100, 6_000));
       if (!mayRestore()) return;
       struck();
-      await restart(world, target, () => target.restore());
+      await restart(world, target, () => target.restore(world.scheduler.nowMs));
     },
   },
 };

@@ -16,6 +16,7 @@ const TIMEOUT_MS = 10_000;
 export class SimulatedTarget extends Endpoint {
   /** Every transaction that has been committed, in order. */
   commits: Tx[] = [];
+  restoredAtMs = -Infinity;
   #rows = new Map<string, StoredCheckpoint>();
   #backup = { commits: 0, rows: this.#rows };
   /** The transaction that has each row locked. A later one ends it. */
@@ -32,11 +33,16 @@ export class SimulatedTarget extends Endpoint {
     this.#locks.clear();
   }
 
+  get rowCount(): number {
+    return this.#rows.size;
+  }
+
   backUp(): void {
     this.#backup = { commits: this.commits.length, rows: new Map(this.#rows) };
   }
 
-  restore(): void {
+  restore(atMs: number): void {
+    this.restoredAtMs = atMs;
     this.commits = this.commits.slice(0, this.#backup.commits);
     this.#rows = new Map(this.#backup.rows);
   }

@@ -7,10 +7,11 @@ import { isFeedError } from "@kova-feed/protocol";
 import { handleOf, sleep } from "@kova-feed/runtime";
 import { Fleet, type Instance } from "../programs/fleet.ts";
 import { Group } from "../programs/group.ts";
-import { NS, SAVINGS_NS } from "../servers/oplog.ts";
+import { AUDIT_NS, DB, NS } from "../servers/oplog.ts";
 import type { World } from "../world.ts";
 import { contentsOf, destinationIn } from "./destination.ts";
 import { editByHand, editsIn } from "./hand-edits.ts";
+import { judgeStatus } from "./status-rule.ts";
 
 const KINDS = ["missing", "extra", "different"] as const;
 
@@ -29,11 +30,12 @@ export class Copies extends Group {
     if (this.world.dice.chance(0.3)) this.fleet.start(0);
     else super.start();
     this.verifiers.start(0);
+    this.world.operator.onStatus = (askedAtMs) => judgeStatus(this.world, askedAtMs);
   }
 
   override hasHandled(token: string): boolean {
     const { rows, deletedByHand } = contentsOf(this.world.target).tables.get(NS) ?? {};
-    const ids = [...(rows?.values() ?? [])].map(({ _id }) => _id).concat(...(deletedByHand?.values() ?? []));
+    const ids = [...(rows?.values() ?? [])].map(({ _id }) => String(_id)).concat(...(deletedByHand?.values() ?? []));
     return ids.some((id) => token.startsWith(`${id}#`));
   }
 
@@ -46,13 +48,10 @@ export class Copies extends Group {
   async #optionsFor({ process, stopping }: Instance): Promise<MemberOptions> {
     const { world } = this;
     const logger = world.loggerOf(process);
-    const plan = {
-      name: "c",
-      feed: "kova/changes",
-      tables: [NS, SAVINGS_NS].map((ns) => ({ ns, name: ns, columns: [] })),
-    };
+    const sections = new Map([[`${DB}.*`, { columns: [], isAuto: true, except: [AUDIT_NS] }]]);
+    const plan = { name: "c", feed: "kova/changes", sections };
     const store = await world.iggy.openStoreFor(process)(settingsOf(world.config), logger);
-    const destination = destinationIn(world.target, process, plan, world.plan.mergeLimit ?? Infinity);
+    const destination = destinationIn(world.target, process, world.plan.mergeLimit ?? Infinity);
     return { plan, store, destination, leaseMs: world.plan.leaseMs, signal: stopping.signal, logger };
   }
 
@@ -70,7 +69,7 @@ export class Copies extends Group {
       world.log(`verify says ${JSON.stringify(found)}`);
       // A restore replaces the list, and may have taken edits back or brought others again.
       if (target.commits === commits) this.#judge(found, before);
-      this.verifiedFromMs.push(fromMs);
+      if (found.tables.every(({ unverified }) => !unverified)) this.verifiedFromMs.push(fromMs);
     } catch (error) {
       if (!isFeedError(error)) throw error;
       world.log(`verify gives up: ${error.reason}`);
@@ -82,7 +81,8 @@ export class Copies extends Group {
     const found = tables.flatMap((table) =>
       KINDS.flatMap((kind) => table[kind].ids.map((id) => `${kind} ${table.ns} ${id}`)),
     );
-    const remaining = editsIn(contentsOf(this.world.target));
+    const isVerified = (edit: string) => tables.some(({ ns, unverified }) => !unverified && edit.includes(` ${ns} `));
+    const remaining = editsIn(contentsOf(this.world.target)).filter(isVerified);
     const complain = (example: string) => this.world.complain("verify's verdict is true", example);
     for (const each of found) if (!before.includes(each)) complain(`it makes up: ${each}`);
     for (const each of remaining) if (repaired || !found.includes(each)) complain(`it leaves: ${each}`);

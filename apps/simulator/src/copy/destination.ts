@@ -1,139 +1,189 @@
 // A copy's destination in memory. Each commit in the simulated target holds all of it, as readers then see it.
 
-import type { Destination, Differences, Outcome, Plan, Row, State, Step } from "@kova-feed/copy";
+import { contentDigestOf } from "@kova-feed/codec";
+import type { Destination, Differences, Outcome, State, Step, StoredState, Table, Tables } from "@kova-feed/copy";
+import type { JsonObject } from "@kova-feed/protocol";
 import type { SimulatedTarget } from "../bank/target.ts";
 import type { SimulatedProcess } from "../machine/scheduler.ts";
 import type { Stored } from "../servers/oplog.ts";
 
-type Entry = { action: "keep" | "delete" } | { action: "load" | "write"; row: Stored };
-/** All by key. `deletedByHand` has the ids of rows that nothing has made good since. */
-type Table = { rows: Map<string, Stored>; entries: Map<string, Entry>; deletedByHand: Map<string, string> };
+/** A document as it was published. */
+export type Row = JsonObject & Omit<Stored, "_id"> & { _id: string | number };
+type Entry = { action: "keep" | "delete" } | { action: "load" | "write"; row: Row };
 
-export interface Contents {
-  kind: "contents";
-  tables: Map<string, Table>;
-  state?: string;
+export interface StoredTable {
+  /** These three are by key. */
+  rows: Map<string, Row>;
+  entries: Map<string, Entry>;
+  /** The ids of rows that nothing has made good since. */
+  deletedByHand: Map<string, string>;
+  /** The fields that have a column. */
+  columns: Set<string>;
+  /** How often it has been emptied by hand. Its layout is how often the copy knows of. */
+  emptyings: number;
+  emptiedAtMs?: number;
   /** A merge has begun, and has more to do. */
   isHalfMerged: boolean;
 }
 
+export interface Contents {
+  kind: "contents";
+  tables: Map<string, StoredTable>;
+  head?: string;
+  /** By collection. */
+  states: Map<string, string>;
+}
+
 export function contentsOf({ commits }: SimulatedTarget): Contents {
   const last = commits.at(-1)?.[0];
-  return last?.kind === "contents" ? last : { kind: "contents", tables: new Map(), isHalfMerged: false };
+  return last?.kind === "contents" ? last : { kind: "contents", tables: new Map(), states: new Map() };
 }
 
 /** Rows are replaced and never changed, so they are shared. */
 export function draftOf(contents: Contents): Contents {
-  const tables = new Map<string, Table>();
-  for (const [ns, { rows, entries, deletedByHand }] of contents.tables) {
-    tables.set(ns, { rows: new Map(rows), entries: new Map(entries), deletedByHand: new Map(deletedByHand) });
+  const tables = new Map<string, StoredTable>();
+  for (const [ns, table] of contents.tables) {
+    const { rows, entries, deletedByHand, columns } = table;
+    tables.set(ns, {
+      ...table,
+      rows: new Map(rows),
+      entries: new Map(entries),
+      deletedByHand: new Map(deletedByHand),
+      columns: new Set(columns),
+    });
   }
-  return { ...contents, tables };
+  return { ...contents, tables, states: new Map(contents.states) };
 }
 
-export const stateIn = ({ state }: Contents): State | undefined => (state ? JSON.parse(state) : undefined);
-export const textOf = ({ _id, n, balance }: Stored) => `${_id}#${n}:${balance}`;
+function storedIn({ head, states }: Contents): StoredState {
+  return { head: head && JSON.parse(head), tables: [...states.values()].map((text) => JSON.parse(text)) };
+}
+
+export function stateIn(contents: Contents): Partial<Omit<State, "tables">> & { tables: Table[] } {
+  const { head, tables } = storedIn(contents);
+  return { ...(head as object), tables: tables as Table[] };
+}
+
+export const textOf = ({ _id, n, balance, ...others }: Row | Stored) =>
+  `${_id}#${n}:${balance}${Object.keys(others).filter((name) => name.startsWith("field"))}`;
 
 /** One transaction merges at most `mergeLimit` rows. */
-export function destinationIn(
-  target: SimulatedTarget,
-  client: SimulatedProcess,
-  plan: Plan,
-  mergeLimit: number,
-): Destination {
+export function destinationIn(target: SimulatedTarget, client: SimulatedProcess, mergeLimit: number): Destination {
   const checkpoints = target.targetFor(client);
   return {
+    howToForgetFeed: "nothing",
     read: checkpoints.read,
-    readState: async () => stateIn(contentsOf(target)),
+    readState: async () => storedIn(contentsOf(target)),
+    findDamage: async (tables) => tables.flatMap((table) => damageIn(contentsOf(target), table)),
     commit: (write, work) =>
       checkpoints.commit(write, async (tx) => {
         const draft = draftOf(contentsOf(target));
         tx.push(draft);
         await work({
-          async prepare() {
-            const lacking = plan.tables.filter(({ ns }) => !draft.tables.has(ns));
-            for (const { ns } of lacking)
-              draft.tables.set(ns, { rows: new Map(), entries: new Map(), deletedByHand: new Map() });
-            return { stored: stateIn(draft), made: new Map(lacking.map(({ ns }) => [ns, "table"])) };
-          },
-          perform: async (step) => perform(draft, step, mergeLimit),
-          async save(state) {
-            draft.state = JSON.stringify(state);
+          prepare: async () => storedIn(draft),
+          perform: async (step, tables) => perform(draft, step, tables, mergeLimit),
+          knownMoves: async () => [],
+          async save({ head, tables }) {
+            if (head) draft.head = JSON.stringify(head);
+            for (const table of tables) draft.states.set(table.ns, JSON.stringify(table));
           },
         });
       }),
   };
 }
 
-function perform(contents: Contents, step: Step, mergeLimit: number): Outcome | undefined {
-  const tableOf = (ns: string) => contents.tables.get(ns) as Table;
+function damageIn({ tables }: Contents, { ns, layout }: Table): Outcome[] {
+  const emptyings = tables.get(ns)?.emptyings ?? layout;
+  if (emptyings === layout) return [];
+  return [
+    { kind: "laid out", ns, layout: emptyings },
+    { kind: "emptied", ns, what: "table" },
+  ];
+}
+
+function perform(contents: Contents, step: Step, states: Tables, mergeLimit: number): Outcome[] {
+  if (step.do === "make") return step.collections.map((ns) => make(contents, states.get(ns) as Table));
+  if (step.do === "merge") return merge(contents, step.collections, mergeLimit);
+  if (step.do === "note moves") return [];
+  const { ns } = step;
+  const table = contents.tables.get(ns) as StoredTable;
+  const { rows, entries, columns, deletedByHand } = table;
+  if (step.do === "check") return [check(table, step)];
   if (step.do === "count differences") {
-    return { kind: "counted", tables: [...contents.tables].map(([ns, table]) => differencesIn(ns, table)) };
+    const damage = damageIn(contents, states.get(ns) as Table);
+    return damage.length > 0 ? damage : [{ kind: "counted", ns, differences: differencesIn(table) }];
   }
-  if (step.do === "merge") {
-    const changes = step.collections.flatMap((ns) => mergeOf(tableOf(ns), step.compared.includes(ns)));
-    for (const change of changes.slice(0, mergeLimit)) change();
-    contents.isHalfMerged = changes.length > mergeLimit;
-    if (contents.isHalfMerged) return undefined;
-    for (const ns of step.compared) tableOf(ns).deletedByHand.clear();
-    return { kind: "merged" };
+  if (step.do === "forget") entries.clear();
+  else if (step.do === "shape") for (const name of step.documents.flatMap(Object.keys)) columns.add(name);
+  else if (step.do === "keep") for (const key of step.keys) entries.set(key, { action: "keep" });
+  else if ("rows" in step) store(table, step);
+  else if (step.do === "seal") {
+    for (const key of rows.keys()) if (!entries.has(key)) entries.set(key, { action: "delete" });
+    for (const key of deletedByHand.keys()) if (!entries.has(key)) deletedByHand.delete(key);
   }
-  if (step.do === "forget all") for (const { entries } of contents.tables.values()) entries.clear();
-  else if (step.do === "forget") for (const ns of step.collections) tableOf(ns).entries.clear();
-  else if (step.do === "keep") for (const key of step.keys) tableOf(step.ns).entries.set(key, { action: "keep" });
-  else if (step.do !== "add to history") store(tableOf(step.ns), step);
-  return undefined;
+  return [];
 }
 
-function rowOf({ change: { key, after } }: Row): Stored {
-  const { n, balance } = after as Stored;
-  return { _id: key, n, balance };
+function make({ tables }: Contents, { ns, layout = 0 }: Table): Outcome {
+  const made = { kind: "made", ns, storedAs: ns, layout, hasRows: Boolean(tables.get(ns)?.rows.size) } as const;
+  if (tables.has(ns)) return { ...made, lacked: [] };
+  const empty = { rows: new Map(), entries: new Map(), deletedByHand: new Map(), columns: new Set<string>() };
+  tables.set(ns, { ...empty, emptyings: 0, isHalfMerged: false });
+  return { ...made, lacked: ["table"] };
 }
 
-function store({ rows, entries }: Table, step: Extract<Step, { rows: unknown }>): void {
+function store({ rows, entries, columns }: StoredTable, step: Extract<Step, { rows: unknown }>): void {
   if (step.do === "write") for (const key of step.deleted) rows.delete(key);
   if (step.do === "stage") for (const key of step.deleted) entries.set(key, { action: "delete" });
-  for (const given of step.rows) {
-    const { key } = given;
-    const row = rowOf(given);
+  for (const { key, change } of step.rows) {
+    // A field without a column is lost, which the rules then find.
+    const row = Object.fromEntries(Object.entries(change.after ?? {}).filter(([name]) => columns.has(name))) as Row;
     const kept = rows.get(key);
     if (step.do === "write" || (step.do === "fill" && !kept)) rows.set(key, row);
     if (step.do === "stage") entries.set(key, { action: "write", row });
     if (step.do !== "compare" || entries.has(key)) continue;
-    entries.set(key, kept && textOf(kept) === textOf(row) ? { action: "keep" } : { action: "load", row });
+    const isSame = kept && contentDigestOf(kept) === contentDigestOf(row);
+    entries.set(key, isSame ? { action: "keep" } : { action: "load", row });
   }
 }
 
-/** What is left to do, one row at a time. */
-function mergeOf({ rows, entries }: Table, isCompared: boolean): (() => void)[] {
-  const gone = isCompared ? [...rows.keys()].filter((key) => !entries.has(key)) : [];
-  const open = [...entries].filter(([, { action }]) => action !== "keep");
-  const apply = (key: string, entry: Entry) => {
-    if ("row" in entry) rows.set(key, entry.row);
-    else rows.delete(key);
-    entries.set(key, { action: "keep" });
-  };
-  return [
-    ...gone.map((key) => () => rows.delete(key)),
-    ...open.map(
-      ([key, entry]) =>
-        () =>
-          apply(key, entry),
-    ),
-  ];
+function check({ rows, entries }: StoredTable, { ns, digests }: Step & { do: "check" }): Outcome {
+  const keys = [...rows.keys()];
+  for (const digest of digests) {
+    const key = keys.find((each) => each.startsWith(digest.key));
+    if (!key || !contentDigestOf(rows.get(key) as Row).startsWith(digest.content)) return { kind: "disagrees", ns };
+    if (!entries.has(key)) entries.set(key, { action: "keep" });
+  }
+  return { kind: "agrees", ns, documents: [] };
 }
 
-function differencesIn(ns: string, { rows, entries }: Table): Differences {
-  const listOf = (found: Stored[]) => ({ count: found.length, ids: found.map(({ _id }) => _id) });
+function merge({ tables }: Contents, collections: readonly string[], mergeLimit: number): Outcome[] {
+  const own = collections.map((ns) => tables.get(ns) as StoredTable);
+  const open = own.flatMap((table) =>
+    [...table.entries].flatMap(([key, entry]) => (entry.action === "keep" ? [] : { table, key, entry })),
+  );
+  for (const { table, key, entry } of open.slice(0, mergeLimit)) {
+    if ("row" in entry) table.rows.set(key, entry.row);
+    else table.rows.delete(key);
+    table.entries.delete(key);
+    table.deletedByHand.delete(key);
+  }
+  for (const table of own) table.isHalfMerged = open.length > mergeLimit;
+  if (open.length > mergeLimit) return [];
+  for (const { entries } of own) entries.clear();
+  return collections.map((ns) => ({ kind: "merged", ns }));
+}
+
+function differencesIn({ rows, entries }: StoredTable): Differences {
+  const listOf = (found: Row[]) => ({ count: found.length, ids: found.map(({ _id }) => String(_id)) });
   const loaded = (hasRow: boolean) =>
-    [...entries].flatMap(([key, entry]) => (entry.action === "load" && rows.has(key) === hasRow ? entry.row : []));
-  const extra = [...rows].flatMap(([key, row]) => (entries.has(key) ? [] : row));
+    [...entries].flatMap(([key, entry]) => (entry.action === "load" && rows.has(key) === hasRow ? [entry.row] : []));
+  const extra = [...rows].flatMap(([key, row]) => (entries.has(key) ? [] : [row]));
   return {
-    ns,
-    table: ns,
     rows: rows.size,
     missing: listOf(loaded(false)),
     extra: listOf(extra),
-    different: listOf(loaded(true)),
+    different: { ...listOf(loaded(true)), fields: [] },
+    history: listOf([]),
   };
 }

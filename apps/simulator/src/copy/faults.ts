@@ -1,5 +1,7 @@
 import type { Fault } from "../faults/fault.ts";
 import type { Copies } from "./copies.ts";
+import { contentsOf } from "./destination.ts";
+import { emptyByHand } from "./hand-edits.ts";
 import type { CopyWorkload } from "./workload.ts";
 
 const hasCopy: Fault["needs"] = ({ bank }) => bank?.copy === true;
@@ -17,6 +19,14 @@ const replacing = (how: "drop" | "rename"): Fault => ({
 export const COPY_FAULTS: Record<string, Fault> = {
   "drop a collection": replacing("drop"),
   "rename another collection over one": replacing("rename"),
+  "empty a table by hand": {
+    needs: hasCopy,
+    strike(world, { struck }) {
+      if (!world.target.up || contentsOf(world.target).tables.size === 0) return;
+      struck();
+      emptyByHand(world);
+    },
+  },
   "end verify": {
     needs: hasCopy,
     strike({ listeners, dice }, { struck }) {

@@ -9,7 +9,8 @@ const ALTERED = -2;
 export function editByHand({ target, dice }: World): void {
   const draft = draftOf(contentsOf(target));
   // A load may have compared the row already.
-  if (!target.up || stateIn(draft)?.work.phase !== "following") return;
+  const { tables, request } = stateIn(draft);
+  if (!target.up || request || tables.some(({ work }) => work.phase !== "following")) return;
   for (const { rows, deletedByHand } of draft.tables.values()) {
     const quiet = [...rows].filter(([, { n, balance }]) => balance === undefined && n >= 0);
     if (dice.chance(0.3)) rows.set("stray", { _id: "stray", n: ADDED });
@@ -18,9 +19,18 @@ export function editByHand({ target, dice }: World): void {
     if (dice.chance(0.5)) rows.set(key, { ...row, n: ALTERED });
     else {
       rows.delete(key);
-      deletedByHand.set(key, row._id);
+      deletedByHand.set(key, String(row._id));
     }
   }
+  target.commits.push([draft]);
+}
+
+export function emptyByHand({ target, dice, scheduler }: World): void {
+  const draft = draftOf(contentsOf(target));
+  const table = dice.pick([...draft.tables.values()]);
+  table.rows.clear();
+  table.emptyings++;
+  table.emptiedAtMs = scheduler.nowMs;
   target.commits.push([draft]);
 }
 

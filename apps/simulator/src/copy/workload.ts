@@ -1,17 +1,30 @@
 import { BankWorkload } from "../bank/workload.ts";
-import { COLLECTION, SAVINGS, type Step, type Stored } from "../servers/oplog.ts";
+import { COLLECTION, DB, LATER, SAVINGS, type Step, type Stored } from "../servers/oplog.ts";
 import type { Command } from "../workload.ts";
-import { textOf } from "./destination.ts";
+import { type Row, textOf } from "./destination.ts";
 
-export function accountsText(documents: Iterable<Stored>): string {
+export const COPIED = [COLLECTION, SAVINGS, LATER].map((name) => `${DB}.${name}`);
+
+export function accountsText(documents: Iterable<Stored | Row>): string {
   const accounts = [...documents].filter(({ balance }) => balance !== undefined);
   return accounts.map(textOf).sort().join();
 }
 
-/** The bank in two collections, which are also dropped and replaced. */
+/** The bank in two collections, which are also dropped and replaced, and later in a third. Its fields keep changing. */
 export class CopyWorkload extends BankWorkload {
-  /** The accounts as they have been between any two transactions. */
-  readonly states = new Set([""]);
+  /** The accounts of each collection as they have been between any two transactions, and since when. */
+  readonly #states = [{ texts: COPIED.map(() => ""), fromMs: -Infinity }];
+  /** For a collection and its accounts, the indexes of the states that have them. */
+  readonly #indexes = new Map(COPIED.map((ns) => [`${ns} `, [0]]));
+
+  override nextCommand(): Command {
+    const { dice } = this.scheduler;
+    const { steps, inTransaction } = super.nextCommand();
+    const n = this.number;
+    const opened = n > 30 && dice.chance(0.03) ? [{ id: `z${n}`, after: { _id: `z${n}`, n, balance: 0 } }] : [];
+    const withField = ({ id, after }: Step) => ({ id, after: after && { ...after, [`field${n >> 4}`]: n } });
+    return { steps: [...steps, ...opened].map(withField), inTransaction };
+  }
 
   override commit(command: Command, wallMs: number): ReturnType<BankWorkload["commit"]> {
     const committed = super.commit(command, wallMs);
@@ -25,11 +38,10 @@ export class CopyWorkload extends BankWorkload {
     const { dice } = this.scheduler;
     const collection = dice.pick([COLLECTION, SAVINGS]);
     const n = ++this.number;
-    const documents = [...oplog.documents.values()].filter(({ _id }) => oplog.collectionOf(_id) === collection);
     const stays = ({ balance }: Stored) => how === "rename" && balance !== undefined && dice.chance(0.8);
-    const steps = documents.map(
-      (document): Step => ({ id: document._id, after: stays(document) ? { ...document, n } : undefined }),
-    );
+    const steps = oplog
+      .documentsIn(`${DB}.${collection}`)
+      .map((document): Step => ({ id: document._id, after: stays(document) ? { ...document, n } : undefined }));
     oplog.replace({ how, collection }, steps, wallMs);
     this.#remember();
     const ids = [`a${n}r`, `b${n}r`, `c${n}r`];
@@ -42,7 +54,29 @@ export class CopyWorkload extends BankWorkload {
     return { steps: [...super.opening(accounts).steps, ...quiet], inTransaction: true };
   }
 
+  /** Whether these collections have had these accounts at one time. */
+  hasBeen(seen: readonly { ns: string; text: string }[]): boolean {
+    const [first] = seen;
+    const isIn = (index: number) =>
+      seen.every(({ ns, text }) => this.#states[index]?.texts[COPIED.indexOf(ns)] === text);
+    return !first || (this.#indexes.get(`${first.ns} ${first.text}`) ?? []).some(isIn);
+  }
+
+  /** Until when the collection last had these accounts. */
+  lastMsWith(ns: string, text: string): number {
+    this.#remember();
+    const index = this.#indexes.get(`${ns} ${text}`)?.at(-1);
+    return index === undefined ? -Infinity : (this.#states[index + 1]?.fromMs ?? Infinity);
+  }
+
   #remember(): void {
-    this.states.add(accountsText(this.oplog.documents.values()));
+    const texts = COPIED.map((ns) => accountsText(this.oplog.documentsIn(ns)));
+    for (const [index, text] of texts.entries()) {
+      const key = `${COPIED[index]} ${text}`;
+      const indexes = this.#indexes.get(key) ?? [];
+      indexes.push(this.#states.length);
+      this.#indexes.set(key, indexes);
+    }
+    this.#states.push({ texts, fromMs: this.scheduler.nowMs });
   }
 }

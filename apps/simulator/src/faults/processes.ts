@@ -1,6 +1,7 @@
 import { type ClusterModel, DENIAL } from "@kova-feed/testkit";
 import type { Endpoint } from "../machine/network.ts";
 import type { Fleet, Instance } from "../programs/fleet.ts";
+import { GROUP } from "../programs/group.ts";
 import type { HookServer } from "../programs/hook-server.ts";
 import type { Relays } from "../programs/relays.ts";
 import { RECORDS } from "../servers/iggy.ts";
@@ -255,6 +256,8 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
       // Iggy's counts cannot tell a partition whose one message was trimmed from a new one.
       if (offset === undefined || offset < 2 || !isUndisturbed()) return;
       struck();
+      // Retention trims long after a checkpoint is on disk. One that a crash took back would rightly meet a gap.
+      for (const leases of world.iggy.partitionsOf(`${RECORDS}.group.${GROUP}`)) leases.flush();
       // 0.9 skips offsets after a crash. Once the message before them is trimmed, nothing shows that they were empty.
       // 0.8 loses what it has not flushed, and an empty partition then looks wiped.
       const needsLastRead = world.plan.dialect !== "edge";

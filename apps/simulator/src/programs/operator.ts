@@ -27,6 +27,7 @@ export class Operator {
   readonly backfills: BackfillRun[] = [];
   /** The latest answer of `status`. */
   status: FeedStatus | undefined;
+  onStatus: ((askedAtMs: number) => void) | undefined;
   /** Whether a command is under way. */
   readonly busy = new Set<"redrive" | "backfill">();
   readonly #world: World;
@@ -40,7 +41,9 @@ export class Operator {
     world.network.spared.add(this.#process);
     void this.#run(async (store) => {
       for (; ; await sleep(ASK_EVERY_MS)) {
+        const askedAtMs = world.scheduler.nowMs;
         this.status = await feedStatus(store);
+        this.onStatus?.(askedAtMs);
         // After a wipe, `status` lists a relay or a group only once it has written its lease again.
         const { relays, groups } = this.status;
         const healthy = this.status.healthy && groups.length > 0 && (world.hook?.healthy ?? relays.length > 0);

@@ -1,7 +1,7 @@
 import { startRelay } from "@kova-feed/mongo";
 import { withDependencies } from "@kova-feed/runtime";
 import { MONGO_MEMBERS } from "../servers/mongo.ts";
-import { AUDIT_NS, NS, SAVINGS_NS } from "../servers/oplog.ts";
+import { AUDIT_NS, LATER_NS, NS, SAVINGS_NS } from "../servers/oplog.ts";
 import type { World } from "../world.ts";
 import { Fleet } from "./fleet.ts";
 /** One relay beside each member of the replica set, and one that follows the primary. */
@@ -12,7 +12,7 @@ export class Relays {
 
   constructor(world: World) {
     const { mongo, iggy, workload, plan } = world;
-    const collections = mongo.oplog.hasSavings ? [NS, SAVINGS_NS] : [NS];
+    const collections = mongo.oplog.hasSavings ? [NS, SAVINGS_NS, LATER_NS] : [NS];
     this.fleet = new Fleet(world, "relay", async (instance) => {
       const { process, slot, stopping } = instance;
       const relay = {

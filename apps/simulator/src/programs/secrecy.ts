@@ -1,6 +1,6 @@
 import { RULES_APPLY_WITHIN_MS } from "@kova-feed/log";
 import type { FeedRecord, FeedSection } from "@kova-feed/protocol";
-import { NS, SAVINGS_NS, SECRET } from "../servers/oplog.ts";
+import { LATER_NS, NS, SAVINGS_NS, SECRET } from "../servers/oplog.ts";
 import type { World } from "../world.ts";
 
 /** A redaction rule that only some publishers have in their config, and what the feed then promises. */
@@ -15,7 +15,7 @@ export class Secrecy {
   }
 
   toggle(): void {
-    const savings = this.#world.mongo.oplog.hasSavings && { [SAVINGS_NS]: [SECRET] };
+    const savings = this.#world.mongo.oplog.hasSavings && { [SAVINGS_NS]: [SECRET], [LATER_NS]: [SECRET] };
     this.redact = this.redact ? undefined : { [NS]: [SECRET], ...savings };
   }
 

@@ -5,7 +5,7 @@ import { unlessAborted, WaitList } from "@kova-feed/runtime";
 import { BSON, type Document, Long, type MongoClient } from "mongodb";
 import { Endpoint, type Network } from "../machine/network.ts";
 import type { SimulatedProcess } from "../machine/scheduler.ts";
-import { AUDIT, COLLECTION, comesAfter, NS, Oplog, SAVINGS, typed, typedId } from "./oplog.ts";
+import { AUDIT, COLLECTION, comesAfter, DB, LATER, LATER_NS, NS, Oplog, SAVINGS, typed, typedId } from "./oplog.ts";
 import { StreamCursor, serverError } from "./stream-cursor.ts";
 
 export const MONGO_MEMBERS = 2;
@@ -89,6 +89,8 @@ export class SimulatedMongo extends Endpoint {
       const isWritablePrimary = member === this.#primary;
       return { setName: "rs0", hosts: HOSTS, isWritablePrimary, lastWrite: { opTime, majorityOpTime } };
     }
+    // Which types its ids have matters to no simulated destination.
+    if (command.pipeline?.at(-1).$project?._id) return finished([]);
     const comparison = command.pipeline?.at(-1).$project?.after.$map;
     if (comparison) {
       const lastId = comparison.in.$gt[1].$literal.valueOf();
@@ -100,16 +102,13 @@ export class SimulatedMongo extends Endpoint {
     }
     if (name === "getMore") return this.#nextBatch(command.getMore.toNumber(), command.batchSize, command.maxTimeMS);
     if (name === "find") return finished(command.find === "oplog.rs" ? this.#findEntry(command) : this.#find(command));
+    if (name === "listDatabases") return { databases: [{ name: DB }] };
     if (name === "count") return { n: oplog.documents.size };
     if (name === "listCollections") {
       const options = { changeStreamPreAndPostImages: { enabled: oplog.images } };
-      return finished(
-        [COLLECTION, AUDIT, ...(oplog.hasSavings ? [SAVINGS] : [])].map((name) => ({
-          name,
-          type: "collection",
-          options,
-        })),
-      );
+      const later = oplog.documentsIn(LATER_NS).length > 0 ? [LATER] : [];
+      const names = [COLLECTION, AUDIT, ...(oplog.hasSavings ? [SAVINGS, ...later] : [])];
+      return finished(names.map((name) => ({ name, type: "collection", options })));
     }
     if (name === "collMod") oplog.images = true;
     else if (name === "killCursors") this.#cursors.delete(command.cursors[0].toNumber());

@@ -1,6 +1,6 @@
 import type { ClusterTime } from "@kova-feed/change-stream";
 import type { Op } from "@kova-feed/protocol";
-// The data of a replica set with one collection, or two: its oplog, and how much of that has reached a majority.
+// The data of a replica set with one collection, or a few: its oplog, and how much of that has reached a majority.
 
 export const DB = "shop";
 export const COLLECTION = "numbers";
@@ -9,6 +9,9 @@ export const NS = `${DB}.${COLLECTION}`;
 /** In a run of the copy, the documents whose id begins with "a" are here. */
 export const SAVINGS = "savings";
 export const SAVINGS_NS = `${DB}.${SAVINGS}`;
+/** And those whose id begins with "z" are here. It does not exist before its first write. */
+export const LATER = "later";
+export const LATER_NS = `${DB}.${LATER}`;
 
 /** A collection that no group reads. Some writes come with an insert there, which shifts their positions if it is published. */
 export const AUDIT = "audit";
@@ -67,7 +70,12 @@ export class Oplog {
   }
 
   collectionOf(id: string): string {
-    return this.hasSavings && id.startsWith("a") ? SAVINGS : COLLECTION;
+    if (!this.hasSavings) return COLLECTION;
+    return id.startsWith("a") ? SAVINGS : id.startsWith("z") ? LATER : COLLECTION;
+  }
+
+  documentsIn(ns: string): Stored[] {
+    return [...this.documents.values()].filter(({ _id }) => `${DB}.${this.collectionOf(_id)}` === ns);
   }
 
   /** The steps are what it does to the collection's documents. */
