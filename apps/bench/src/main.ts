@@ -6,7 +6,7 @@ import type { Plan } from "./arena.ts";
 import { chartOf } from "./chart.ts";
 import { watchStolenTime } from "./host.ts";
 import { type Row, tableOf } from "./rows.ts";
-import { copy, copyGrowth } from "./sections/copy.ts";
+import { copy, copyGrowth, copyTransaction } from "./sections/copy.ts";
 import { effects } from "./sections/effects.ts";
 import { backfill, hugeRecord, idle, tenfold } from "./sections/footprint.ts";
 import { members, shards } from "./sections/growth.ts";
@@ -32,6 +32,7 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   ],
   copy,
   "copy-growth": copyGrowth,
+  "copy-transaction": copyTransaction,
   hook,
   latency,
   idle,

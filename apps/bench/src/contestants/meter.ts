@@ -20,7 +20,7 @@ export interface Job {
   /** For bare upserts: how many different orders there are, and of what size. */
   documents?: number;
   sizeBytes?: number;
-  asText?: boolean;
+  sendsAs?: "objects" | "text" | "COPY";
 }
 
 export interface Measurement {

@@ -4,7 +4,7 @@ import { stderrLogger } from "@kova-feed/runtime";
 import { hasPostgres, type Postgres, type RawFeed, startPostgres, until } from "@kova-feed/testkit";
 import { type Arena, enter, interleave, measure, openArena, type Plan, resultOf, scaled } from "../arena.ts";
 import { createOrders, insertOrders } from "../backlog.ts";
-import type { Measurement } from "../contestants/meter.ts";
+import type { Job, Measurement } from "../contestants/meter.ts";
 import { type Row, rateRows } from "../rows.ts";
 
 const NS = "bench.orders";
@@ -16,9 +16,10 @@ async function withRelay<T>(
   arena: Arena,
   { url: to, pool }: Postgres,
   work: (config: FeedSection, feed: RawFeed) => Promise<T>,
+  columns: typeof COLUMNS | "auto" = COLUMNS,
 ): Promise<T> {
   await pool.query("drop schema public cascade; create schema public; checkpoint");
-  const feed = await arena.feed({ copy: [{ name: "bench", to, tables: { [NS]: { columns: COLUMNS } } }] });
+  const feed = await arena.feed({ copy: [{ name: "bench", to, tables: { [NS]: { columns } } }] });
   await using relay = enter("relay", { config: feed.config, events: 0 });
   await relay.prints("ready");
   return await work(feed.config, feed);
@@ -47,8 +48,8 @@ export async function copy(plan: Plan): Promise<Row[]> {
   await using postgres = await startPostgres();
   const documents = scaled(plan, 100_000);
   const orders = await createOrders(arena.mongo.client);
-  const bare = (events: number, asText = false) =>
-    measure("upserts", { config: {}, postgresUrl: postgres.url, events, documents, sizeBytes: SIZE_BYTES, asText });
+  const bare = (events: number, sendsAs: Job["sendsAs"] = "objects") =>
+    measure("upserts", { config: {}, postgresUrl: postgres.url, events, documents, sizeBytes: SIZE_BYTES, sendsAs });
   // It also makes the table that the bare loop imitates.
   const start = (config: FeedSection) => resultOf(enter("copy", { config, events: 0 }));
   await withRelay(arena, postgres, start);
@@ -71,13 +72,20 @@ export async function copy(plan: Plan): Promise<Row[]> {
       });
     },
   });
+  const verified: Measurement[] = [];
+  const load = (config: FeedSection) => measure("copy", { config, events: documents });
+  const verify = async (config: FeedSection) => verified.push(await measure("verify", { config, events: documents }));
   const loaded = await interleave(plan, {
     "bare upserts": () => bare(documents),
-    "the same, from ready text": () => bare(documents, true),
+    "the same, from ready text": () => bare(documents, "text"),
+    "COPY FROM": () => bare(documents, "COPY"),
     "relay alone": () => withRelay(arena, postgres, (_, feed) => backfillAlone(feed)),
-    copy: () => withRelay(arena, postgres, (config) => measure("copy", { config, events: documents })),
+    copy: () => withRelay(arena, postgres, (config) => load(config).finally(() => verify(config))),
+    "copy, automatic columns": () => withRelay(arena, postgres, load, "auto"),
   });
-  return [...rateRows("Copy, first load", loaded), ...rateRows("Copy, following", followed)];
+  const { copy: declared = [], "copy, automatic columns": auto = [] } = loaded;
+  const againstCopy = rateRows("Against that copy", { copy: declared, "automatic columns": auto, verify: verified });
+  return [...rateRows("Copy, first load", loaded), ...againstCopy, ...rateRows("Copy, following", followed)];
 }
 
 /** Once only: it is for the memory, and for how the time grows. */
@@ -95,4 +103,23 @@ export async function copyGrowth(plan: Plan): Promise<Row[]> {
     });
   }
   return rows;
+}
+
+/** Once only: it is for the memory, and shows that the copy keeps its lease. */
+export async function copyTransaction(plan: Plan): Promise<Row[]> {
+  if (!(await hasPostgres())) return [];
+  await using arena = await openArena();
+  await using postgres = await startPostgres();
+  const { client } = arena.mongo;
+  const events = scaled(plan, 900_000);
+  const orders = await createOrders(client);
+  await client.db("admin").command({ setParameter: 1, transactionLifetimeLimitSeconds: 1_800 });
+  return await withRelay(arena, postgres, async (config, { store }) => {
+    await resultOf(enter("copy", { config, events: 0 }));
+    const documents = Array.from({ length: events }, (_, total) => ({ total }));
+    await client.withSession((session) => session.withTransaction(() => orders.insertMany(documents, { session })));
+    await until("it is published", async () => (await store.records.log(0).describe()).messages === events, 600_000);
+    const measured = await measure("copy", { config, events });
+    return rateRows(`One transaction of ${events.toLocaleString("en-US")} writes`, { copy: [measured] });
+  });
 }
