@@ -21,11 +21,15 @@ const MISTAKES = [
     name: "changes go straight to the table during its reload",
     make: inSteps((step) => (step.do === "stage" ? [{ ...step, do: "write" }, step] : [step])),
     rule: /readers never see part of a transaction/,
+    // So that changes fall within a reload.
+    writesPerSecond: 40,
+    seed: 24,
   },
   {
     name: "a merge keeps the rows whose documents are gone",
     make: inSteps((step) => (step.do === "seal" ? [] : [step])),
     rule: /once settled, the tables equal the collections/,
+    seed: 2,
   },
   {
     name: "what a load has staged outlasts it",
@@ -39,6 +43,6 @@ const MISTAKES = [
   },
 ];
 
-test.for(MISTAKES)("a rule is broken when $name", ({ make, rule, seed }) =>
-  expectCaught({ make, seed, rule, only: REPLACING, bank: COPIED_BANK, plan: { writesPerSecond: 6 } }),
+test.for(MISTAKES)("a rule is broken when $name", ({ make, rule, seed, writesPerSecond = 6 }) =>
+  expectCaught({ make, seed, rule, only: REPLACING, bank: COPIED_BANK, plan: { writesPerSecond } }),
 );

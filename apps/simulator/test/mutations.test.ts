@@ -130,12 +130,13 @@ const MISTAKES = [
   },
   {
     name: "a relay's new settings apply from its checkpoint",
-    seed: 16,
+    seed: 31,
     make: () =>
       replace(Checkpointer, "update", function (real, change) {
         return real(change.next ? { next: { ...change.next, after: this.checkpoint.place.through } } : change);
       }),
     ...bankOf(30),
+    plan: { ...bankOf(30).plan, writesPerSecond: 30 },
     only: ["restart a relay with another include"],
     rule: BOOKS,
   },

@@ -42,7 +42,7 @@ function* differencesIn({ target, mongo: { oplog } }: World): Generator<string> 
   }
 }
 
-/** The tables that follow are together as they once were in MongoDB. A frozen table is, taken alone. */
+/** The tables that follow together show only whole transactions. A frozen table does, taken alone. */
 function* partialLooksIn({ target, workload }: World): Generator<string> {
   for (const [index, [contents]] of (target.commits as [Contents][]).entries()) {
     const whole = stateIn(contents).tables.filter(
@@ -52,7 +52,7 @@ function* partialLooksIn({ target, workload }: World): Generator<string> {
     const frozen = whole.filter((table) => !following.includes(table));
     for (const tables of [following, ...frozen.map((table) => [table])]) {
       const seen = tables.map(({ ns }) => ({ ns, text: accountsText(contents.tables.get(ns)?.rows.values() ?? []) }));
-      if (!(workload as CopyWorkload).hasBeen(seen))
+      if (!(workload as CopyWorkload).isOfWholeTransactions(seen))
         yield `commit ${index}, ${tables.map(({ ns, work }) => `${ns} ${work.phase}`)}`;
     }
   }

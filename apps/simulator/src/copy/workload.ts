@@ -7,7 +7,22 @@ export const COPIED = [COLLECTION, SAVINGS, LATER].map((name) => `${DB}.${name}`
 
 export function accountsText(documents: Iterable<Stored | Row>): string {
   const accounts = [...documents].filter(({ balance }) => balance !== undefined);
-  return accounts.map(textOf).sort().join();
+  return accounts.map(textOf).sort().join(" ");
+}
+
+const MOST_OVERTAKEN = 6;
+
+/** Whether some of the steps from each of these states to the next, in order, lead from `rows` to `wanted`. */
+function isReachable(wanted: Set<string>, rows: Set<string>, [before, after, ...later]: Set<string>[]): boolean {
+  if (!before || !after) return rows.size === wanted.size && [...rows].every((row) => wanted.has(row));
+  if (isReachable(wanted, rows, [after, ...later])) return true;
+  const removed = [...before].filter((row) => !after.has(row));
+  const added = [...after].filter((row) => !before.has(row));
+  if (removed.length + added.length === 0 || !removed.every((row) => rows.has(row))) return false;
+  return isReachable(wanted, new Set([...[...rows].filter((row) => !removed.includes(row)), ...added]), [
+    after,
+    ...later,
+  ]);
 }
 
 /** The bank in two collections, which are also dropped and replaced, and later in a third. Its fields keep changing. */
@@ -55,11 +70,22 @@ export class CopyWorkload extends BankWorkload {
   }
 
   /** Whether these collections have had these accounts at one time. */
-  hasBeen(seen: readonly { ns: string; text: string }[]): boolean {
+  #hasBeen(seen: readonly { ns: string; text: string }[]): boolean {
     const [first] = seen;
     const isIn = (index: number) =>
       seen.every(({ ns, text }) => this.#states[index]?.texts[COPIED.indexOf(ns)] === text);
     return !first || (this.#indexes.get(`${first.ns} ${first.text}`) ?? []).some(isIn);
+  }
+
+  /** Whether whole transactions lead to these accounts. With several partitions, one can overtake another that it has no document in common with. */
+  isOfWholeTransactions(seen: readonly { ns: string; text: string }[]): boolean {
+    if (this.#hasBeen(seen)) return true;
+    const rowsIn = (texts: string[]) => new Set(texts.flatMap((text) => (text ? text.split(" ") : [])));
+    const states = this.#states.map(({ texts }) => rowsIn(seen.map(({ ns }) => texts[COPIED.indexOf(ns)] ?? "")));
+    const wanted = rowsIn(seen.map(({ text }) => text));
+    const newest = Math.max(...[...wanted].map((row) => states.findIndex((state) => state.has(row))));
+    const from = Math.max(0, newest - MOST_OVERTAKEN);
+    return isReachable(wanted, states[from] as Set<string>, states.slice(from, newest + MOST_OVERTAKEN));
   }
 
   /** Until when the collection last had these accounts. */

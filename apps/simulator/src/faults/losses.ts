@@ -63,10 +63,11 @@ export const LOSS_FAULTS: Record<string, LossFault> = {
       world.lose(hook ? "restore of Iggy under a hook" : "restore of Iggy");
       await restart(world, iggy, () => iggy.model.backUp());
       await world.sleep(dice.between(500, 6_000));
+      const snapshots = () => iggy.records.filter(({ snapshot }) => snapshot).length;
+      // Before the restart, at which Iggy 0.8 loses what it has served and not flushed.
+      const before = snapshots();
       await restart(world, iggy, () => {
         world.log("Iggy is restored");
-        const snapshots = () => iggy.records.filter(({ snapshot }) => snapshot).length;
-        const before = snapshots();
         iggy.model.restore();
         if (snapshots() < before) world.lose("restore of Iggy with snapshots");
       });
