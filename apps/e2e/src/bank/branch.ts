@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { feedStatus } from "@kova-feed/group";
 import { readLease } from "@kova-feed/lease";
 import type { Store } from "@kova-feed/log";
 import type { FeedSection } from "@kova-feed/protocol";
@@ -109,8 +110,9 @@ export class Branch implements AsyncDisposable {
     const found = await until(`${this.group}: ${what}`, async () => {
       const totals = await this.books.totals(this.group);
       return dead() ? {} : totals && holds(totals) && { totals };
-    }).catch((error) => {
-      throw new Error(`${error.message}\n${this.#tellers.map(({ stderr }) => stderr.slice(-1_500)).join("\n")}`);
+    }).catch(async (error) => {
+      const state = JSON.stringify([await this.books.totals(this.group), await feedStatus(this.#store)]);
+      throw new Error([error.message, state, ...this.#tellers.map(({ stderr }) => stderr.slice(-1_500))].join("\n"));
     });
     if (dead()) throw new Error(`A teller ended by itself:\n${dead()?.stderr.slice(-2_000)}`);
     return (found as { totals?: Totals }).totals;
