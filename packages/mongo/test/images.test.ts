@@ -65,3 +65,14 @@ test("snapshots that MongoDB will not give at present make the relay unhealthy, 
   await failPoint("off");
   await expect.poll(snapshots).toMatchObject([{ id: 1 }]);
 });
+
+test('G4: under "enable" an $out that follows another to the same new collection does not fail', async () => {
+  await kit.orders.insertMany([{ _id: 1 }, { _id: 2 }]);
+  await publishing(kit.config({ images: "enable" }));
+  const slowly = {
+    $match: { $expr: { $function: { body: "function () { sleep(700); return true }", args: [], lang: "js" } } },
+  };
+  for (const stages of [[], [slowly]]) await kit.orders.aggregate([...stages, { $out: "report" }]).toArray();
+  const imagesOfReport = async () => (await kit.db.listCollections({ name: "report" }).next()).options;
+  await expect.poll(imagesOfReport).toMatchObject(IMAGES);
+});

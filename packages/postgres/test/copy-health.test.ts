@@ -201,5 +201,15 @@ describe.skipIf(!(await hasPostgres()))(
       await expect.poll(kit.report).toMatchObject({ healthy: false });
       expect(standby.status()).toMatchObject({ state: "standby", warning: expect.anything() });
     });
+
+    test("a second copy of one name into another schema is not healthy, and verify vouches only for its own tables", async () => {
+      await publishing(kit.config());
+      const first = await kit.loaded(kit.copyConfig());
+      await kit.start(kit.copyConfig(undefined, { schema: `${kit.name}_staging` }));
+      await expect.poll(kit.report).toMatchObject({ problem: { reason: expect.stringMatching(/another database/) } });
+      await first.stop();
+      await expect.poll(kit.report).toMatchObject({ healthy: true });
+      await expect(kit.verify(kit.copyConfig())).rejects.toThrow(/writes to another database or schema/);
+    });
   },
 );

@@ -70,8 +70,8 @@ export async function joinCopy(options: MemberOptions): Promise<Member> {
     feed: plan.feed,
     group: groupOf(plan),
     owner: COPY_OWNER,
-    // A member with another config stands by, so that last week's standby does not undo today's omit.
-    policy: { ...policy, whenText: digestOfPlan(plan), reword: reworded },
+    // A member with another config stands by. It would undo today's omit, or take the changes away to another database.
+    policy: { ...policy, whenText: `${digestOfPlan(plan)} ${plan.place}`, reword: reworded },
     from: "now",
     snapshots: true,
     isCopy: true,

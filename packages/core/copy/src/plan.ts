@@ -20,6 +20,8 @@ export interface Plan {
   name: string;
   /** The stream and topic that it is fed from. */
   feed: string;
+  /** Tells its destination from others. It holds no secret. */
+  place?: string | undefined;
   /** By collection, or by "db.*". */
   sections: ReadonlyMap<string, Section>;
 }

@@ -62,7 +62,10 @@ function isIncomplete({ work, owesHistory }: Table): boolean {
 
 export function warningsIn(state: State, slips: readonly SlipProblem[]): Problem[] {
   const tables = activeTables(state);
-  const frozen = tables.filter(({ work }) => work.phase === "reloading" || work.phase === "reloaded");
+  const frozen = tables.filter(
+    ({ work, obstacle, hasDocuments }) =>
+      hasDocuments && !obstacle && (work.phase === "reloading" || work.phase === "reloaded"),
+  );
   const full = tables.filter(({ isAuto, isFull }) => isAuto && isFull);
   const unmatched = slips.filter(({ nearest }) => !nearest);
   const warnings: (Problem | undefined | false)[] = [
@@ -86,7 +89,10 @@ export function warningsIn(state: State, slips: readonly SlipProblem[]): Problem
     unmatched[0] && {
       code: unmatched[0].code,
       reason:
-        unmatched[0].reason + (unmatched.length > 1 ? ` ${unmatched.length - 1} more name(s) match nothing.` : ""),
+        unmatched[0].reason +
+        (unmatched.length > 1
+          ? ` \`kova-feed verify\` lists ${unmatched.length - 1} more name(s) that match nothing.`
+          : ""),
       fix: unmatched[0].fix,
     },
   ];

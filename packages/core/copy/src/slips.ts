@@ -48,7 +48,9 @@ export function stillUnseen(slips: readonly Slip[], documents: readonly JsonObje
   return slips.flatMap((slip) => {
     const steps = slip.name.split(".");
     if (documents.some((document) => valueAt(document, steps) !== undefined)) return [];
-    const meant = documents.slice(0, SEARCHED_DOCUMENTS).map((document) => nearestPath(document, steps)?.join("."));
+    const meant = documents
+      .slice(0, SEARCHED_DOCUMENTS)
+      .map((document) => nearestPath(document, steps)?.join(".") ?? pathOfColumn(document, slip.name));
     const isNamed = (path: string) => named.some(({ key, name }) => key === slip.key && name === path);
     return { ...slip, nearest: slip.nearest ?? meant.find((path) => path !== undefined && !isNamed(path)) };
   });
@@ -61,6 +63,18 @@ function nearestPath(value: Json | undefined, [step, ...rest]: readonly string[]
   const name = Object.hasOwn(holder, step) ? step : nearestName(step, Object.keys(holder));
   const further = name === undefined ? undefined : nearestPath(holder[name] as Json, rest);
   return further && [name as string, ...further];
+}
+
+/** A column's name, such as `card_number`, is easily given for its field's path. */
+function pathOfColumn(document: JsonObject, name: string): string | undefined {
+  const paths = Object.entries(document).flatMap(([outer, value]) =>
+    isObject(value) ? Object.keys(value).map((inner) => `${outer}.${inner}`) : [],
+  );
+  const spaced = nearestName(
+    name,
+    paths.map((path) => path.replace(".", " ")),
+  );
+  return paths.find((path) => path.replace(".", " ") === spaced);
 }
 
 type Searched = Pick<Table, "ns" | "slips">;

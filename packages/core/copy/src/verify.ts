@@ -105,7 +105,7 @@ class Verifier implements AsyncDisposable {
         let problem: Problem | undefined;
         try {
           const verdict = await this.#requests.ask(request);
-          if (verdict) return verdict;
+          if (verdict) return await this.#ofOwnTables(verdict);
           problem = await this.#lookAtCopy();
         } catch (error) {
           if (!isFeedError(error) || !error.retriable) throw error;
@@ -122,6 +122,17 @@ class Verifier implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     this.#scope[Symbol.dispose]();
     await this.#joining;
+  }
+
+  /** The copy stores each request with the tables that it compares. */
+  async #ofOwnTables(verdict: Verdict): Promise<Verdict> {
+    const { plan, destination } = this.#options;
+    if (readState(await destination.readState()).request?.id === verdict.id) return verdict;
+    throw new FeedError(
+      "BAD_CONFIG",
+      `The running copy ${JSON.stringify(plan.name)} writes to another database or schema than this config has, so these tables get no changes.`,
+      "Give one of the two copies another name, or stop the other.",
+    );
   }
 
   #endure(problem: Problem, forMs: number): void {

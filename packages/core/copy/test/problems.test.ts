@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { requireSameFeed } from "../src/facts.ts";
 import { reworded } from "../src/problems.ts";
+import { stillUnseen } from "../src/slips.ts";
 import { Copy, change, FACTS } from "./harness.ts";
 
 const PRODUCTION = { members: ["mongo:27017"], primary: "p" };
@@ -52,4 +53,9 @@ test("a field that the config has a column for is not what another column meant"
   const copy = Copy.following({ "a.x": { columns } });
   copy.batch(change("insert", 1, { after: { _id: 1, lines: 1 } }));
   expect(copy.report()).toMatchObject({ problem: undefined, warnings: [{ code: "NO_MATCH" }] });
+});
+
+test("a column's name in omit is taken for a slip for its field's path", () => {
+  const slips = [{ key: "omit", name: "card_number" }];
+  expect(stillUnseen(slips, [{ card: { number: 1 } }], slips)).toMatchObject([{ nearest: "card.number" }]);
 });

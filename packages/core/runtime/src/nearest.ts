@@ -8,7 +8,7 @@ const MAX_LENGTH = 200;
  */
 export function nearestName(given: string, names: Iterable<string>): string | undefined {
   const plain = plainOf(given);
-  let mostEdits = Math.min(2, Math.floor(plain.length / 4));
+  let mostEdits = Math.min(2, Math.floor((plain.length + 1) / 4));
   let nearest: string | undefined;
   for (const name of names) {
     if (withoutDigits(name) === withoutDigits(given)) continue;

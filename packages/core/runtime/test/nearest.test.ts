@@ -8,7 +8,8 @@ test.each([
   ["order_items", "orderItems"],
   ["logs_2027", undefined],
   ["refunds", undefined],
+  ["snn", "ssn"],
   ["ip", undefined],
 ])("%s may be a slip for %s", (given, nearest) => {
-  expect(nearestName(given, ["orders", "orderItems", "logs_2026", "id"])).toBe(nearest);
+  expect(nearestName(given, ["orders", "orderItems", "logs_2026", "id", "ssn"])).toBe(nearest);
 });

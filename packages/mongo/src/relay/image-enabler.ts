@@ -41,6 +41,8 @@ export async function enableMissingImages(
 }
 
 const RETRY_AFTER_MS = 5_000;
+const LOOK_FOR_OUT_EVERY_MS = 500;
+const OUT_PREFIX = "^tmp\\.agg_out\\.";
 const MAX_WAITING = 10_000;
 
 /** Turns images on for collections that appear while the relay runs, without holding up the stream. */
@@ -49,6 +51,8 @@ export class ImageEnabler {
   readonly #logger: Logger;
   readonly #signal: AbortSignal;
   readonly #waiting = new Set<string>();
+  /** Those that wait for an `$out` to end. */
+  readonly #targets = new Set<string>();
 
   constructor(client: MongoClient, logger: Logger, signal: AbortSignal) {
     this.#client = client;
@@ -56,9 +60,19 @@ export class ImageEnabler {
     this.#signal = signal;
   }
 
+  /** MongoDB fails an `$out` whose target's options change while it runs. This collection may be the target of the next. */
+  enableAfterOut(ns: string): void {
+    if (this.#targets.size >= MAX_WAITING || this.#targets.has(ns)) return;
+    this.#targets.add(ns);
+    void this.#untilNoOutIn(splitNamespace(ns).db).then(() => {
+      this.#targets.delete(ns);
+      this.enable(ns);
+    });
+  }
+
   enable(ns: string): void {
     const idle = this.#waiting.size === 0;
-    if (isTemporary(ns) || this.#waiting.size >= MAX_WAITING) return;
+    if (isTemporary(ns) || this.#targets.has(ns) || this.#waiting.size >= MAX_WAITING) return;
     this.#waiting.add(ns);
     if (idle) void this.#work();
   }
@@ -73,6 +87,14 @@ export class ImageEnabler {
       this.#waiting.delete(ns);
       if (again) this.#waiting.add(ns);
     }
+  }
+
+  async #untilNoOutIn(db: string): Promise<void> {
+    const filling = () =>
+      listCollections(this.#client, db, { name: { $regex: OUT_PREFIX } }, this.#signal).catch(() => []);
+    // The next `$out` of a loop needs a moment to show.
+    do await sleep(LOOK_FOR_OUT_EVERY_MS, this.#signal);
+    while (!this.#signal.aborted && (await filling()).length > 0);
   }
 
   async #enableIfOrdinary(ns: string): Promise<void> {

@@ -276,9 +276,10 @@ export class RelaySession {
       viaRouter,
       exactNumbers: settings.numbers === "exact",
       needsKeys: () => this.#snapshots?.loader.watchesWrites === true,
-      mayLackImages: (ns) => {
+      mayLackImages: (ns, isFromOut) => {
         if (!selection.has(ns)) return;
-        enabler?.enable(ns);
+        if (isFromOut) enabler?.enableAfterOut(ns);
+        else enabler?.enable(ns);
         this.#checks.surveySoon();
       },
       onImageless: (ns, id) => {

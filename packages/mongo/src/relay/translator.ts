@@ -10,7 +10,7 @@ import {
   type Selection,
   shardKeyOf,
 } from "@kova-feed/change-stream";
-import { type Encoded, fold, int32At, type Redaction, withContext } from "@kova-feed/codec";
+import { type Encoded, fold, int32At, isTemporary, type Redaction, withContext } from "@kova-feed/codec";
 import { formatHeader, formatMeta, type LoadMark, type QueuedMessage, queuedNotice } from "@kova-feed/log";
 import type { Notice, Op } from "@kova-feed/protocol";
 import { CHECKPOINTS_NAME, isCollection } from "@kova-feed/runtime";
@@ -50,8 +50,8 @@ export interface TranslatorOptions {
   exactNumbers: boolean;
   viaRouter: boolean;
   needsKeys(): boolean;
-  /** Called for a collection that is new, or that turns out to keep no images. */
-  mayLackImages(ns: string): void;
+  /** Called for a collection that is new, or that turns out to keep no images. `isFromOut` if an `$out` has made it. */
+  mayLackImages(ns: string, isFromOut?: boolean): void;
   /** Called as a record without an image is published, unless the document is gone. */
   onImageless(ns: string, id: Buffer): void;
   onNotice(notice: Notice): void;
@@ -93,7 +93,7 @@ export class Translator {
     if (!notice) return undefined;
     if (notice.to && !selection.has(ns) && !selection.has(notice.to)) return { payload: UNPUBLISHED, notice };
     this.#withoutImages.delete(ns);
-    if (notice.to) mayLackImages(notice.to);
+    if (notice.to) mayLackImages(notice.to, isTemporary(ns));
     onNotice(notice);
     return { payload: Buffer.from(JSON.stringify(notice)), notice };
   }

@@ -95,6 +95,13 @@ export function blueprintOf(
     relation,
     table.hasHistory && history !== undefined ? relations.get(history) : undefined,
   );
+  if (foreign?.primaryKey?.startsWith(OWN_PREFIX)) {
+    const reason = `${qualified(plan.schema, foreign.name)} belongs to a copy of another name.`;
+    return badTarget(
+      reason,
+      `Give the copy ${quoted(plan.name)} another schema. Drop that table only if the other copy is gone for good.`,
+    );
+  }
   if (foreign) {
     const reason = `${qualified(plan.schema, foreign.name)} exists, and the copy ${quoted(plan.name)} did not create it.`;
     return badTarget(reason, `Rename or drop it, or give ${table.ns} another table or the copy another schema.`);

@@ -55,6 +55,7 @@ function planFor({ name, to, schema, tables }: CopyConfig, config: FeedSection):
     isSchemaNamed: schema !== undefined,
     sections,
     feed: `${stream}/${topic}`,
+    place: `${to.replace(/^.*@|^\w+:\/\/|\?.*$/g, "")} ${schema ?? "public"}`,
     stagingTable: `${OWN_PREFIX}staged_${digestOf(name).slice(0, 12)}`,
   };
 }

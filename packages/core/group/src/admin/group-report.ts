@@ -110,9 +110,20 @@ function partitionHealth(
   if (checkpoint?.paused !== undefined)
     return { state: "paused", healthy: false, problem: problemOf(pausedError(group, checkpoint.paused)) };
   const health = healthOf(reading, nowMs, NO_MEMBER);
+  if (checkpoint?.mode?.owner !== COPY_OWNER) return health;
+  if (health.problem?.code === "CONDITIONS_DIFFER")
+    return { ...health, problem: configsDiffer(reading.value?.rival?.member) };
   // A copy's member gives a lag as soon as it has read the state of its tables.
-  const isUnread = checkpoint?.mode?.owner === COPY_OWNER && reading.value?.report?.lagSeconds === undefined;
+  const isUnread = reading.value?.report?.lagSeconds === undefined;
   return health.healthy && isUnread ? { state: "running", healthy: false, problem: TABLES_UNREAD } : health;
+}
+
+function configsDiffer(rival = "Another process"): Problem {
+  return {
+    code: "CONDITIONS_DIFFER",
+    reason: `${rival} runs this copy with other tables, or into another database or schema. It stands by, and would take over with those.`,
+    fix: "In a deploy, stop the old processes. Otherwise give all of them the same config, or each copy a name of its own.",
+  };
 }
 
 async function lagIn(
