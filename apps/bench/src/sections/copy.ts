@@ -119,7 +119,7 @@ export async function copyTransaction(plan: Plan): Promise<Row[]> {
     const documents = Array.from({ length: events }, (_, total) => ({ total }));
     await client.withSession((session) => session.withTransaction(() => orders.insertMany(documents, { session })));
     await until("it is published", async () => (await store.records.log(0).describe()).messages === events, 600_000);
-    const measured = await measure("copy", { config, events });
+    const measured = await measure("copy", { config, events, wholeTransactions: true });
     return rateRows(`One transaction of ${events.toLocaleString("en-US")} writes`, { copy: [measured] });
   });
 }

@@ -9,9 +9,21 @@ import { isRelay } from "../read/high-water-marks.ts";
 /** From this many records on, a transaction's are packed. */
 export const LARGE_TRANSACTION = 5_000;
 
+const PAGE_BYTES = 2 ** 20;
+/** V8 lets its heap grow to four times what is alive in it, so the texts lie outside it. */
+let page = { bytes: Buffer.alloc(0), used: 0 };
+
+function pageWithRoomFor(sizeBytes: number): typeof page {
+  if (sizeBytes > PAGE_BYTES / 4) return { bytes: Buffer.allocUnsafeSlow(sizeBytes), used: 0 };
+  if (page.used + sizeBytes > page.bytes.length) page = { bytes: Buffer.allocUnsafeSlow(PAGE_BYTES), used: 0 };
+  return page;
+}
+
 /** It keeps only what sets it apart from `like`, another record of its transaction. */
 export class PackedRecord implements RecordItem {
-  readonly json: string;
+  readonly #bytes: Buffer;
+  readonly #start: number;
+  readonly #end: number;
   readonly #like: RecordItem;
   readonly #offset: number;
   readonly #stampAfterLike: number;
@@ -27,7 +39,11 @@ export class PackedRecord implements RecordItem {
   }
 
   private constructor({ json, id: [offset, stamp], position, meta }: RecordItem, like: RecordItem) {
-    this.json = json;
+    const own = pageWithRoomFor(Buffer.byteLength(json));
+    this.#bytes = own.bytes;
+    this.#start = own.used;
+    own.used += own.bytes.write(json, own.used);
+    this.#end = own.used;
     this.#like = like;
     this.#offset = offset;
     // A small whole number takes no memory of its own.
@@ -44,6 +60,10 @@ export class PackedRecord implements RecordItem {
 
   get kind(): "record" {
     return "record";
+  }
+
+  get json(): string {
+    return this.#bytes.toString("utf8", this.#start, this.#end);
   }
 
   get id(): MessageId {
