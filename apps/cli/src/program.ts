@@ -20,12 +20,16 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
 
   const relay = program
     .command("relay")
-    .description("publish a MongoDB replica set's writes")
+    .description("publish the writes of a MongoDB replica set or cluster")
     .action(async () => (await import("./commands/relay.ts")).relay(await call()));
   relay
     .command("retire <name>")
     .description("delete a stopped relay's checkpoint; what it had yet to publish is never published")
     .action(async (name) => (await import("./commands/retire.ts")).retire(await call(), name));
+  relay
+    .command("handover")
+    .description("end the running relays of each shard, so that this config's relay goes on through the routers")
+    .action(async () => (await import("./commands/handover.ts")).handover(await call()));
   relay
     .command("continue <old-topic>")
     .description("move a stopped feed's relays, groups and rules to this config's topic")

@@ -82,14 +82,16 @@ const showLetters = listOf(
 let knownAt;
 
 async function read() {
-  /** @type {{ problem?: Problem, relays: Report[], hooks: Report[], groups: Report[], nodes?: { address: string, role: string }[] }} */
-  const { problem, relays, hooks, groups, nodes = [] } = await call("v1/status");
+  /** @type {{ problem?: Problem, relays: Report[], hooks: Report[], groups: Report[], nodes?: { address: string, role: string }[], shards?: { name: string, relay: string | null }[] }} */
+  const { problem, relays, hooks, groups, nodes = [], shards = [] } = await call("v1/status");
   const publishers = [...relays, ...hooks];
   showLocked(false);
   if (problem && problem.code !== "NO_RELAY" && publishers.length + groups.length === 0)
     throw new Error(problemText(problem));
   knownAt = new Date();
   showPublishers(publishers);
+  const named = shards.map(({ name, relay }) => (relay === null ? `${name} (no relay)` : `${name} (relay ${relay})`));
+  byId("shards").textContent = named.length > 0 ? `Shards: ${named.join(", ")}` : "";
   showGroups(groups);
   showLetters(groups.filter(({ deadLetters }) => deadLetters));
   const unhealthy = [...publishers, ...groups].flatMap(({ name, state, healthy }) =>

@@ -144,6 +144,11 @@ export const Status = open({
       }),
     ),
   ),
+  shards: Optional(
+    Type.Array(open({ name: Type.String(), relay: Type.Unsafe<string | null>({ type: ["string", "null"] }) }), {
+      description: "For a sharded cluster: each shard, and the relay that publishes its writes.",
+    }),
+  ),
   relays: Type.Array(open(report)),
   hooks: Type.Array(open(report)),
   groups: Type.Array(open({ ...report, deadLetters })),

@@ -4,9 +4,6 @@ import { copyKit } from "@kova-feed/testkit/copy-kit";
 import { finished, IMAGES, owned, publishing } from "@kova-feed/testkit/kit";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Database } from "../src/copy/database.ts";
-import { destinationIn } from "../src/copy/destination.ts";
-import { planOf } from "../src/copy/plan.ts";
 
 describe.skipIf(!(await hasPostgres()))("a copy's target (skipped where there is no PostgreSQL)", () => {
   const kit = copyKit();
@@ -152,20 +149,5 @@ describe.skipIf(!(await hasPostgres()))("a copy's target (skipped where there is
     expect(await kit.verify(config, { pool })).toMatchObject({ right: true });
     await copy.stop();
     await pool.end();
-  });
-
-  test("any number of moves between shards are remembered", async () => {
-    const plan = planOf(kit.copyConfig(), "c");
-    await using database = new Database(plan, undefined);
-    const destination = destinationIn(database, plan);
-    const moves = Array.from({ length: 1_500 }, (_, n) => n.toString(16).padStart(16, "0"));
-    await destination.read("key");
-    await destination.commit({ key: "key", version: "1", checkpoint: "" }, async (transaction) => {
-      await transaction.prepare();
-      await transaction.perform({ do: "note moves", moves }, new Map());
-    });
-    await destination.commit({ key: "key", version: "2", expected: "1", checkpoint: "" }, async (transaction) => {
-      expect(await transaction.knownMoves([...moves, "f".repeat(16)])).toHaveLength(1_500);
-    });
   });
 });

@@ -15,7 +15,7 @@ export const NoticeSchema = Type.Object(
     replaced: Type.Optional(Type.Boolean({ description: "rename: a collection of the new name was dropped for it." })),
     timeMs: Type.Optional(Type.Integer({ description: "drop, rename: when it was committed, if the publisher says." })),
     reason: text(
-      "gap: history_lost, overflow, unclean_stop, spool_damaged, unencodable, unknown_role, trimmed, wiped, damaged, broken_parts, broken_transaction, load_failed, unpublished, undecidable.",
+      "gap: history_lost, overflow, unclean_stop, spool_damaged, unencodable, unknown_role, trimmed, wiped, damaged, broken_parts, broken_transaction, late_part, load_failed, unpublished, undecidable.",
     ),
     message: text("What happened, for people."),
     fromLsn: Type.Optional(WholeNumber),

@@ -104,7 +104,7 @@ export class StreamSource implements Source<WatchCursor, RawEvents> {
       client,
       outages: context.outages,
       target: partitionTarget(target, partition, partitions),
-      viaRouter,
+      reads: viaRouter ? "shards apart" : "replica set",
       keepsAll: true,
       valueOf: (event) => {
         checkKept(event);

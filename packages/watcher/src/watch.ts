@@ -92,6 +92,14 @@ export async function watch(given: object): Promise<Watcher> {
       await tryStream(client, answer, target);
       return answer;
     }, signal);
+    if (server.router && policy.wholeTransactions) {
+      const reason = "watch cannot keep a transaction whole across the shards of a cluster.";
+      throw new FeedError(
+        "BAD_OPTION",
+        reason,
+        "Run `kova-feed relay` through the routers, and use listen with wholeTransactions.",
+      );
+    }
     const filter = digestOf(BSON.serialize(target, { ignoreUndefined: true })).slice(0, 16);
     const prepare = lookup && !target.fullDocument ? lookingUp(subject, outages) : undefined;
     const deadLetter = deadLetteringWith(onDeadLetter, prepare, logger);

@@ -1,4 +1,4 @@
-import { feedStatus, type HookReport, type RelayReport } from "@kova-feed/group";
+import { feedStatus, type HookReport, type RelayReport, type ShardReport } from "@kova-feed/group";
 import type { NodeInfo } from "@kova-feed/log";
 import { type Call, withStore } from "../call.ts";
 import { duration, print, printJson, problemLines, table } from "../output.ts";
@@ -13,6 +13,7 @@ export async function status(call: Call): Promise<void> {
     ...problemLines(feed.problem),
     ...(feed.nodes ? ["", ...nodeTable(feed.nodes)] : []),
     ...(feed.relays.length > 0 ? ["", ...relayTable(feed.relays)] : []),
+    ...(feed.shards ? ["", ...shardTable(feed.shards)] : []),
     ...(feed.hooks.length > 0 ? ["", ...hookTable(feed.hooks)] : []),
     ...(feed.groups.length > 0 ? ["", ...groupTable(feed.groups)] : []),
   );
@@ -22,6 +23,13 @@ function nodeTable(nodes: readonly NodeInfo[]): string[] {
   return table(
     ["IGGY NODE", "ROLE"],
     nodes.map(({ address, role }) => ({ cells: [address, role], warnings: [] })),
+  );
+}
+
+function shardTable(shards: readonly ShardReport[]): string[] {
+  return table(
+    ["SHARD", "RELAY"],
+    shards.map(({ name, relay }) => ({ cells: [name, relay ?? "none"], warnings: [] })),
   );
 }
 

@@ -1,8 +1,11 @@
 import type { ResumePoint, Selection } from "@kova-feed/change-stream";
 import {
+  Cluster,
+  checkClusterHistory,
   checkHistory,
   type Hello,
   hello,
+  Membership,
   oldestInOplog,
   RawCursor,
   ResumePointSchema,
@@ -39,6 +42,8 @@ export function checkCheckpoint(client: MongoClient, { name, config, selection, 
       const stored = { members: deployment?.members ?? [], place };
       await refuseOtherSet(client, { name, members: server.members, stored });
       await checkHistory(client, server, place);
+      if (server.router)
+        await checkClusterHistory(new Cluster(client, selection.target), new Membership(place.shards), place);
       await checkReach(client, server, place, selection);
       return "the stream can resume from the checkpoint";
     } catch (error) {

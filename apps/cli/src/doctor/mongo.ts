@@ -18,6 +18,7 @@ import type { MongoClient } from "mongodb";
 import { checkCollMod } from "./mongo-collmod.ts";
 import { checkCheckpoint } from "./mongo-history.ts";
 import { checkPreImages } from "./mongo-pre-images.ts";
+import { checkShards } from "./mongo-shards.ts";
 
 const SHORT_WINDOW_HOURS = 24;
 
@@ -43,10 +44,12 @@ export async function checkMongo(config: RelayConfig, store: Store | undefined):
       selected,
       topology,
       await checkStream(client, server, selection),
+      ...(await checkShards(client, server, selection)),
       await checkImages(client, selection, config),
       ...(config.images === "enable" ? [await checkCollMod(client, selection)] : []),
       await checkPreImages(client, server),
-      await checkOplog(client, server),
+      // Each shard has an oplog of its own, which a router does not show.
+      ...(server.router ? [] : [await checkOplog(client, server)]),
       await checkCheckpoint(client, { config, selection, store, name: leaseNameFor(server, config) }),
     ];
   } finally {
@@ -84,7 +87,7 @@ function checkImages(client: MongoClient, selection: Selection, config: RelayCon
 
 function checkOplog(client: MongoClient, server: Hello): Promise<Finding> {
   return finding("MongoDB oplog", async () => {
-    const oldest = server.router ? undefined : await oldestInOplog(client);
+    const oldest = await oldestInOplog(client);
     if (oldest === undefined) {
       return { warning: "The oplog cannot be read, so its window is unknown.", fix: "Grant find on local.oplog.rs." };
     }

@@ -1,7 +1,18 @@
 // A copy's destination in memory. Each commit in the simulated target holds all of it, as readers then see it.
 
-import { contentDigestOf } from "@kova-feed/codec";
-import type { Destination, Differences, Outcome, State, Step, StoredState, Table, Tables } from "@kova-feed/copy";
+import { contentDigestOf, SHARED_BY_TWINS } from "@kova-feed/codec";
+import type {
+  Destination,
+  Differences,
+  FoundRow,
+  Lookup,
+  Outcome,
+  State,
+  Step,
+  StoredState,
+  Table,
+  Tables,
+} from "@kova-feed/copy";
 import type { JsonObject } from "@kova-feed/protocol";
 import type { SimulatedTarget } from "../bank/target.ts";
 import type { SimulatedProcess } from "../machine/scheduler.ts";
@@ -82,7 +93,7 @@ export function destinationIn(target: SimulatedTarget, client: SimulatedProcess,
         await work({
           prepare: async () => storedIn(draft),
           perform: async (step, tables) => perform(draft, step, tables, mergeLimit),
-          knownMoves: async () => [],
+          find: async (lookup) => find(draft.tables.get(lookup.ns) as StoredTable, lookup),
           async save({ head, tables }) {
             if (head) draft.head = JSON.stringify(head);
             for (const table of tables) draft.states.set(table.ns, JSON.stringify(table));
@@ -90,6 +101,20 @@ export function destinationIn(target: SimulatedTarget, client: SimulatedProcess,
         });
       }),
   };
+}
+
+function find({ rows, entries }: StoredTable, { among, keys }: Lookup): FoundRow[] {
+  const counted = new Map(among === "entries" ? [] : rows);
+  for (const [key, entry] of among === "table" ? [] : entries) {
+    const row = "row" in entry ? entry.row : entry.action === "keep" && rows.get(key);
+    if (row) counted.set(key, row);
+    else counted.delete(key);
+  }
+  return [...keys].flatMap(([of, wantsOwn]) =>
+    [...counted]
+      .filter(([key]) => key.startsWith(of.slice(0, SHARED_BY_TWINS)) && (wantsOwn || key !== of))
+      .map(([key, document]) => ({ of, key, document })),
+  );
 }
 
 function damageIn({ tables }: Contents, { ns, layout }: Table): Outcome[] {
@@ -104,7 +129,6 @@ function damageIn({ tables }: Contents, { ns, layout }: Table): Outcome[] {
 function perform(contents: Contents, step: Step, states: Tables, mergeLimit: number): Outcome[] {
   if (step.do === "make") return step.collections.map((ns) => make(contents, states.get(ns) as Table));
   if (step.do === "merge") return merge(contents, step.collections, mergeLimit);
-  if (step.do === "note moves") return [];
   const { ns } = step;
   const table = contents.tables.get(ns) as StoredTable;
   const { rows, entries, columns, deletedByHand } = table;
@@ -141,7 +165,7 @@ function store({ rows, entries, columns }: StoredTable, step: Extract<Step, { ro
     const kept = rows.get(key);
     if (step.do === "write" || (step.do === "fill" && !kept)) rows.set(key, row);
     if (step.do === "stage") entries.set(key, { action: "write", row });
-    if (step.do !== "compare" || entries.has(key)) continue;
+    if (step.do !== "compare" || "row" in (entries.get(key) ?? {})) continue;
     const isSame = kept && contentDigestOf(kept) === contentDigestOf(row);
     entries.set(key, isSame ? { action: "keep" } : { action: "load", row });
   }

@@ -7,20 +7,21 @@
 import { findField, int32At, valueAt, valueEnd } from "@kova-feed/codec";
 import { CONTEXT_COLLECTION, isCollection } from "@kova-feed/runtime";
 import { type ClusterTime, nextLsn, timeOfToken } from "./cluster-time.ts";
-import { type ChangeEvent, isLastFragment, joinFragments, readEvent, resumeTokenOf, transactionIdOf } from "./event.ts";
+import { type ChangeEvent, resumeTokenOf, transactionIdOf } from "./event.ts";
+import type { EventBatch } from "./event-batch.ts";
 import type { ResumePoint } from "./resume-point.ts";
-import type { RawBatch } from "./server/raw-cursor.ts";
-import { type Bytes, type EventGroup, Transaction } from "./transaction.ts";
+import { shardKeyText, shardKeyTextIn } from "./shard-key.ts";
+import { type Bytes, type EventGroup, type Membership, Transaction } from "./transaction.ts";
 
-export interface StreamBatch extends RawBatch {
-  /** The oplog entry that its token names, if the server shows it. */
-  entry?: ResumePoint["entry"];
-  /** The entry was not looked up. The point then stays behind the token, which another history might accept. */
-  unchecked?: boolean;
-}
+/**
+ * - `replica set`: one mongod's stream.
+ * - `shards apart`: a router's stream as it comes, with each shard's part of a transaction at its own time.
+ * - `whole cluster`: a router's stream in the order of `cluster/transaction-order.ts`.
+ */
+export type Reading = "replica set" | "shards apart" | "whole cluster";
 
 export interface AssemblerOptions<Value> {
-  viaRouter: boolean;
+  reads: Reading;
   /** Whether a group has every event of its document, not just the first and the last. */
   keepsAll: boolean;
   /** Undefined for an event that is of no interest. */
@@ -36,6 +37,8 @@ export interface AssemblerOptions<Value> {
 
 export class Assembler<Value extends Bytes> {
   readonly #options: AssemblerOptions<Value>;
+  readonly #viaRouter: boolean;
+  readonly #wholeAfter: ClusterTime;
   #point: ResumePoint | { last: ChangeEvent; seen: number; lsn: number };
   /** The latest cluster time seen, its lsn, and how many events it has had. */
   #time: ClusterTime;
@@ -45,10 +48,11 @@ export class Assembler<Value extends Bytes> {
   #open: ChangeEvent | undefined;
   #transaction: Transaction<Value> | undefined;
   #transactionId: string | undefined;
-  #fragments: Buffer[] = [];
 
   constructor(point: ResumePoint, options: AssemblerOptions<Value>) {
     this.#options = options;
+    this.#viaRouter = options.reads !== "replica set";
+    this.#wholeAfter = BigInt(point.wholeAfter ?? 0);
     this.#point = point;
     this.#time = BigInt(point.through);
     this.#lsn = point.lsn;
@@ -60,7 +64,8 @@ export class Assembler<Value extends Bytes> {
     // Made on demand: most resume points are passed before anyone asks.
     if ("last" in this.#point) {
       const { last, seen, lsn } = this.#point;
-      this.#point = { through: String(last.time), token: resumeTokenOf(last), seen, lsn };
+      const token = last.placement === "moved" ? undefined : resumeTokenOf(last);
+      this.#point = { through: String(last.time), token, seen, lsn };
     }
     return this.#point;
   }
@@ -70,16 +75,15 @@ export class Assembler<Value extends Bytes> {
     return this.#open !== undefined;
   }
 
-  *accept({ documents, token, last, entry, unchecked }: StreamBatch): Generator<EventGroup<Value>> {
-    for (const bytes of documents) {
-      const event = this.#whole(readEvent(bytes));
-      if (!event) continue;
+  *accept({ events, token, last, through, entry, unchecked }: EventBatch): Generator<EventGroup<Value>> {
+    for (const event of events) {
       if (event.time !== this.#time) {
         if (this.#transaction) yield* this.#transaction.groups();
         this.#settle();
         this.#time = event.time;
         this.#seen = 0;
       }
+      if (event.placement === "late") this.#openTransaction().markLate(transactionIdOf(event));
       if (isCollection(event.ns, CONTEXT_COLLECTION)) {
         this.#noteContext(event);
         if (event.op && this.#options.readsOnlyContextOf?.(event.ns)) continue;
@@ -89,26 +93,21 @@ export class Assembler<Value extends Bytes> {
       const group = this.#groupOf(event, this.#seen++);
       if (group) yield group;
     }
-    if (this.#fragments.length > 0) return;
+    if (token === undefined && through === undefined && !last) return;
     const scanned = token === undefined ? 0n : timeOfToken(token);
     // A mongod scans on to the next match, so an empty batch means that there is none. A router promises less.
-    const drained = last || (documents.length === 0 && !this.#options.viaRouter);
+    const drained = last || through !== undefined || (events.length === 0 && !this.#viaRouter);
     if (!drained && scanned <= this.#time) return;
     if (this.#transaction) yield* this.#transaction.groups();
     this.#settle();
     // The token of a stream that was just opened names its start, one past our time, with nothing scanned.
     if (last) this.#moveTo(scanned > this.#time ? scanned : this.#time, undefined);
+    else if (through !== undefined && through > this.#time) this.#moveTo(through, undefined);
     else if (scanned > this.#time + 1n && !unchecked) this.#moveTo(drained ? scanned : scanned - 1n, token, entry);
   }
 
   close(): void {
     this.#transaction?.close();
-  }
-
-  #whole(event: ChangeEvent): ChangeEvent | undefined {
-    if (!event.splitAt) return event;
-    this.#fragments.push(event.bytes);
-    return isLastFragment(event) ? joinFragments(this.#fragments.splice(0)) : undefined;
   }
 
   /** Undefined if there is nothing to hand on yet. */
@@ -126,32 +125,44 @@ export class Assembler<Value extends Bytes> {
     };
     if (!event.txnNumberAt && !this.#transaction) return group;
     // Other events of the same time wait too, so that positions stay in order.
-    this.#transaction ??= new Transaction(this.#options.keepsAll);
-    const { op } = event;
-    this.#transaction.add({ op, document: op && this.#documentOf(event), transactionId: this.#idOf(event) }, group);
+    this.#openTransaction().add(this.#membershipOf(event), group);
     return undefined;
   }
 
   #noteContext(event: ChangeEvent): void {
     const id = event.op === "insert" && this.#idOf(event);
     const context = id && this.#options.contextOf(event);
-    if (!context) return;
-    this.#transaction ??= new Transaction(this.#options.keepsAll);
-    this.#transaction.annotate(id, context);
+    if (context) this.#openTransaction().annotate(id, context);
   }
 
   #idOf(event: ChangeEvent): string | undefined {
     if (!event.txnNumberAt) return undefined;
     // A mongod has one transaction at each cluster time.
-    if (this.#options.viaRouter || !this.#transactionId) this.#transactionId = transactionIdOf(event);
+    if (this.#viaRouter || !this.#transactionId) this.#transactionId = transactionIdOf(event);
     return this.#transactionId;
   }
 
-  /** Through a router the shard key counts too: a document that moves is a delete and an insert, in either order. */
-  #documentOf({ bytes, ns, keyAt }: ChangeEvent): string {
-    const id = this.#options.viaRouter ? 0 : findField(bytes, keyAt, "_id");
+  #membershipOf(event: ChangeEvent): Membership {
+    const { op, bytes, ns, keyAt, afterAt } = event;
+    const transactionId = this.#idOf(event);
+    if (!op) return { op, transactionId, document: undefined, shardKey: "" };
+    const id = findField(bytes, keyAt, "_id");
     const end = id ? valueEnd(bytes, bytes[id] as number, valueAt(bytes, id)) : keyAt + int32At(bytes, keyAt);
-    return `${ns}\0${bytes.toString("latin1", id || keyAt, end)}`;
+    const document = `${ns}\0${bytes.toString("latin1", id || keyAt, end)}`;
+    const key = { bytes, at: keyAt };
+    const shardKey = this.#viaRouter ? shardKeyText(key) : "";
+    const mayRekey = shardKey !== "" && op === "update" && afterAt > 0 && this.#joinsMoves;
+    const keyAfter = mayRekey ? shardKeyTextIn({ bytes, at: afterAt }, key) : shardKey;
+    return { op, transactionId, document, shardKey, newShardKey: keyAfter === shardKey ? undefined : keyAfter };
+  }
+
+  #openTransaction(): Transaction<Value> {
+    this.#transaction ??= new Transaction(this.#options.keepsAll, this.#joinsMoves);
+    return this.#transaction;
+  }
+
+  get #joinsMoves(): boolean {
+    return this.#options.reads === "whole cluster" && this.#time > this.#wholeAfter;
   }
 
   #settle(): void {

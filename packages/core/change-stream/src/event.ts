@@ -21,6 +21,11 @@ export interface ChangeEvent {
   beforeAt: number;
   afterAt: number;
   splitAt: number;
+  /**
+   * For a part of a transaction across shards. One that is `moved` has the `time` of the first part, and not its token's.
+   * One that is `late` has come after the others were handed on.
+   */
+  placement: "moved" | "late" | undefined;
 }
 
 export function readEvent(bytes: Buffer): ChangeEvent {
@@ -38,6 +43,7 @@ export function readEvent(bytes: Buffer): ChangeEvent {
     beforeAt: 0,
     afterAt: 0,
     splitAt: 0,
+    placement: undefined,
   };
   for (let element = 4; bytes[element]; ) {
     const type = bytes[element] as number;

@@ -1,14 +1,11 @@
 import { FeedError } from "@kova-feed/protocol";
+import { haveNoCommonMember } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
 import { oplogShows } from "./history.ts";
 import type { ResumePoint } from "./resume-point.ts";
 
 export const KEEP_APART =
   "Give another environment, such as staging, a feed.topic of its own. If both sets' writes belong in this feed, give this relay a name of its own in [feed.relay].";
-
-export function haveNoCommonMember(one: readonly string[], other: readonly string[]): boolean {
-  return one.length > 0 && other.length > 0 && !one.some((member) => other.includes(member));
-}
 
 interface Claim {
   /** The relay's. */

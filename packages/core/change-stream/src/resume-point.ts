@@ -16,6 +16,12 @@ export const ResumePointSchema = Type.Object({
   lsn: Count,
   /** An oplog entry at or before the point. Another history can have an entry of the same time, but not this one. */
   entry: Type.Optional(Type.Object({ time: StoredTime, wallMs: Count })),
+  /** In a cluster: the transactions before the point that have parts after it, each with the time of its last. */
+  ahead: Type.Optional(Type.Array(Type.Object({ id: Type.String(), last: StoredTime }))),
+  /** In a cluster: the shards that may have writes after the point, and when that list last changed. */
+  shards: Type.Optional(Type.Object({ names: Type.Array(Type.String()), changedAt: StoredTime })),
+  /** In a cluster: up to this time each shard's part of a transaction stays at its own time, where it may have been published. */
+  wholeAfter: Type.Optional(StoredTime),
 });
 export type ResumePoint = Static<typeof ResumePointSchema>;
 
@@ -25,8 +31,8 @@ export function resumePointNow({ committed }: Hello, lastLsn = 0): ResumePoint {
 }
 
 /** The same moment, for a stream that the token cannot resume, such as one with other stages. */
-export function resumePointWithoutToken({ through, lsn, entry }: ResumePoint): ResumePoint {
-  return { through, seen: 0, lsn, entry };
+export function resumePointWithoutToken({ token: _, ...point }: ResumePoint): ResumePoint {
+  return { ...point, seen: 0 };
 }
 
 export function lsnOf({ through, lsn }: ResumePoint): number {

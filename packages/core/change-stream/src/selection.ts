@@ -9,7 +9,7 @@ import {
   splitNamespace,
 } from "@kova-feed/runtime";
 import type { Document } from "mongodb";
-import type { StreamTarget } from "./stream.ts";
+import type { StreamTarget } from "./stream-command.ts";
 
 const INTERNAL = /^(admin|config|local)\.|^[^.]+\.system\./;
 const ENCRYPTION_STATE = /^[^.]+\.enxcol_\..+\.(esc|ecc|ecoc)(\.\w+)?$/;

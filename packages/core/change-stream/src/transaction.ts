@@ -24,12 +24,18 @@ export interface EventGroup<Value> {
   transaction?: TransactionInfo | undefined;
   /** What `annotate` said of that transaction, as JSON. */
   context?: Buffer | undefined;
+  /** It is the first group of a part that came after the rest of its transaction was handed on. */
+  isLate?: boolean | undefined;
 }
 
 /** What an event is, as far as folding and counting go. */
 export interface Membership {
   /** Undefined for an event that is no write. */
   document: string | undefined;
+  /** Through a router, two shards can hold one `_id`. Empty otherwise. */
+  shardKey: string;
+  /** Set if the write gives the document another shard key, and leaves it on its shard. */
+  newShardKey?: string | undefined;
   op: Op | undefined;
   /** Through a router, one cluster time can hold several transactions, and writes that are in none. */
   transactionId: string | undefined;
@@ -37,7 +43,10 @@ export interface Membership {
 
 interface Gathered<Value> {
   group: EventGroup<Value>;
+  document: string | undefined;
   firstOp: Op | undefined;
+  /** What its record would be. */
+  op: Op | undefined;
   /** Unset while the document would give no record. */
   countsFor: string | undefined;
 }
@@ -49,20 +58,26 @@ const NO_BYTES = Buffer.alloc(0);
 export class Transaction<Value extends Bytes> {
   readonly #groups = new Map<string | number, Gathered<Value>>();
   #contexts: Map<string, Buffer> | undefined;
+  /** From the key that a document has been given to the one under which it is gathered. */
+  #rekeyed: Map<string, string> | undefined;
+  #late: Set<string> | undefined;
   readonly #keepsAll: boolean;
+  readonly #joinsMoves: boolean;
   /** Where the payloads of these values lie in the file. */
   #spilled: Map<Value, { at: number; length: number }> | undefined;
   #memoryBytes = 0;
   #file: number | undefined;
   #fileBytes = 0;
 
-  constructor(keepsAll: boolean) {
+  /** With `joinsMoves`, a delete and an insert of one `_id` in one transaction are one update, whatever their shard keys. */
+  constructor(keepsAll: boolean, joinsMoves: boolean) {
+    this.#joinsMoves = joinsMoves;
     this.#keepsAll = keepsAll;
   }
 
   /** It takes the group over. */
-  add({ document, op, transactionId }: Membership, group: EventGroup<Value>): void {
-    const key = document ?? group.ordinal;
+  add({ document, shardKey, newShardKey, op, transactionId }: Membership, group: EventGroup<Value>): void {
+    const key = document === undefined ? group.ordinal : this.#keyOf(document, shardKey, newShardKey);
     const known = this.#groups.get(key);
     const [value, firstOp] = [this.#keep(group.values[0] as Value), known?.firstOp ?? op];
     if (known) {
@@ -71,7 +86,13 @@ export class Transaction<Value extends Bytes> {
       // Set anew, so that the map stays in the order of each document's last event.
       this.#groups.delete(key);
     } else group.values[0] = value;
-    this.#groups.set(key, { group, firstOp, countsFor: firstOp && op && foldedOp(firstOp, op) && transactionId });
+    const folded = firstOp && op && foldedOp(firstOp, op);
+    this.#groups.set(key, { group, document, firstOp, op: folded, countsFor: folded && transactionId });
+  }
+
+  markLate(transactionId: string): void {
+    this.#late ??= new Set();
+    this.#late.add(transactionId);
   }
 
   annotate(transactionId: string, context: Buffer): void {
@@ -80,6 +101,7 @@ export class Transaction<Value extends Bytes> {
   }
 
   *groups(): Generator<EventGroup<Value>> {
+    if (this.#joinsMoves) this.#joinMoves();
     const tallies = new Map<string, { next: number; count: number }>();
     for (const { countsFor: id } of this.#groups.values()) {
       const tally = id && tallies.get(id);
@@ -90,6 +112,7 @@ export class Transaction<Value extends Bytes> {
       const tally = tallies.get(id);
       group.transaction = tally && { id, index: tally.next++, count: tally.count };
       group.context = this.#contexts?.get(id);
+      if (this.#late?.delete(id)) group.isLate = true;
       yield this.#spilled ? { ...group, values: group.values.map((value) => this.#fetch(value)) } : group;
     }
   }
@@ -97,6 +120,35 @@ export class Transaction<Value extends Bytes> {
   close(): void {
     if (this.#file !== undefined) closeSync(this.#file);
     this.#file = undefined;
+  }
+
+  #keyOf(document: string, shardKey: string, newShardKey: string | undefined): string {
+    const own = shardKey ? document + shardKey : document;
+    const key = this.#rekeyed?.get(own) ?? own;
+    if (newShardKey === undefined) return key;
+    this.#rekeyed ??= new Map();
+    this.#rekeyed.set(document + newShardKey, key);
+    return key;
+  }
+
+  /** The two halves come in either order. The update takes the place of the later one. */
+  #joinMoves(): void {
+    const halves = new Map<string, string | number>();
+    for (const [key, half] of this.#groups) {
+      const { op, document, countsFor } = half;
+      if (!countsFor || (op !== "insert" && op !== "delete")) continue;
+      const otherName = `${op === "insert" ? "delete" : "insert"} ${countsFor} ${document}`;
+      const otherKey = halves.get(otherName);
+      const other = otherKey !== undefined && this.#groups.get(otherKey);
+      if (!other) {
+        halves.set(`${op} ${countsFor} ${document}`, key);
+        continue;
+      }
+      const [deleted, inserted] = op === "delete" ? [half, other] : [other, half];
+      half.group.values = [deleted.group.values[0], inserted.group.values.at(-1)] as Value[];
+      halves.delete(otherName);
+      this.#groups.delete(otherKey);
+    }
   }
 
   #keep(value: Value): Value {

@@ -5,6 +5,7 @@
 
 import type { FeedRecord, Json } from "@kova-feed/protocol";
 import { digestOf, isObject, parseJson } from "@kova-feed/runtime";
+import { contentDigestOf } from "./content-digest.ts";
 
 const OBJECT_ID = /^[\da-f]{24}$/;
 const WRAPPED_NUMBER = /\{"\$number(?:Long|Double|Decimal)":"([^"\\]{1,80})"\}/g;
@@ -22,6 +23,14 @@ export function documentKeyOf(record: Identified, json: string): string {
   const text = JSON.stringify(id);
   if (typeof id !== "object") return digestOf(text);
   return keyOfIdText(/"\d+":/.test(text) ? publishedIdText(text, json) : text);
+}
+
+/** How many hex digits of its id's key a twin's begins with. */
+export const SHARED_BY_TWINS = 16;
+
+/** For one of several documents that shards hold under one `_id`. `key` is that of the id. */
+export function twinKeyOf(key: string, document: Json): string {
+  return key.slice(0, SHARED_BY_TWINS) + digestOf(key + contentDigestOf(document)).slice(SHARED_BY_TWINS);
 }
 
 /** For the JSON text of any id but an ObjectId. */

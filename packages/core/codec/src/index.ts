@@ -2,7 +2,14 @@ export { BSON_TYPE, findField, int32At, nameEnd, nameIs, stringAt, valueAt, valu
 export { bsonDecoder } from "./bson-decoder.ts";
 export { writeBsonDocument, writeBsonId } from "./bson-to-json.ts";
 export { contentDigestOf } from "./content-digest.ts";
-export { documentKeyOf, exactDoubleOf, hasUnknownIdType, keyOfIdText } from "./document-key.ts";
+export {
+  documentKeyOf,
+  exactDoubleOf,
+  hasUnknownIdType,
+  keyOfIdText,
+  SHARED_BY_TWINS,
+  twinKeyOf,
+} from "./document-key.ts";
 export type { Encoded, RecordParts } from "./encoded.ts";
 export { encodeRecord, endingOf, fold, foldedOp, MAX_CONTEXT_BYTES, partitionOf, withContext } from "./encoded.ts";
 export { JsonWriter } from "./json-writer.ts";

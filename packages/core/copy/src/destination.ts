@@ -6,7 +6,7 @@ import type { JsonObject, Problem } from "@kova-feed/protocol";
 import type { Differences, Losses, Table } from "./state.ts";
 import type { StateChange, StoredState } from "./stored-state.ts";
 
-/** `key` is a digest of the `_id` with its type, in hex. `json` is the record's text, unless fields were taken out of it. */
+/** `key` is a digest of the `_id` with its type, in hex, or a twin's. `json` is the record's text, unless fields were taken out of it. */
 export type Row = { key: string; change: Change; json: string | undefined };
 
 /**
@@ -22,7 +22,7 @@ export type Step =
   | { do: "write" | "stage"; ns: string; rows: Row[]; deleted: string[]; later(): string[] }
   /** Entries which say that the table is right, and replace any others. */
   | { do: "keep"; ns: string; keys: string[] }
-  /** Loaded rows. `fill` adds those that the table lacks. `compare` gives an entry to those that have none. */
+  /** Loaded rows. `fill` adds those that the table lacks. `compare` gives an entry to those that have none, or one that says there is no row. */
   | { do: "fill" | "compare"; ns: string; rows: Row[] }
   /** Compares the real rows with these, and gives each an entry. */
   | { do: "check"; ns: string; digests: Digest[] }
@@ -30,7 +30,6 @@ export type Step =
   | { do: "add to history"; ns: string; changes: Change[]; skipsKnown: boolean }
   /** Adds the net difference between the history and the table: for these ids, each as JSON, or for all. */
   | { do: "reconcile history"; ns: string; lsn: number; ids?: string[] | undefined }
-  | { do: "note moves"; moves: string[] }
   | { do: "forget"; ns: string }
   | { do: "count differences"; ns: string }
   /** Gives each row whose document is gone an entry that deletes it. */
@@ -60,12 +59,22 @@ export type Lack = "table" | "content" | "history";
 /** By collection, as they stand at that step. */
 export type Tables = ReadonlyMap<string, Table>;
 
+/** Asks for the rows whose keys begin as an id's does, for `SHARED_BY_TWINS` digits. */
+export interface Lookup {
+  ns: string;
+  among: "table" | "entries" | "entries over table";
+  /** Each with whether the row of that very key is wanted too. */
+  keys: Map<string, boolean>;
+}
+
+/** `of` is the key that was asked for. */
+export type FoundRow = { of: string; key: string; document: JsonObject };
+
 export interface Transaction {
   /** Creates what the destination needs for itself, and gives the state. */
   prepare(): Promise<StoredState>;
   perform(step: Step, tables: Tables): Promise<Outcome[]>;
-  /** Those of them that have been noted lately. */
-  knownMoves(moves: readonly string[]): Promise<string[]>;
+  find(lookup: Lookup, tables: Tables): Promise<FoundRow[]>;
   save(change: StateChange): Promise<void>;
 }
 

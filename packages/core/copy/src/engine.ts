@@ -17,7 +17,7 @@
 import { concerns } from "@kova-feed/condition";
 import type { CopyNotice, Digest, Listing } from "@kova-feed/log";
 import type { Notice } from "@kova-feed/protocol";
-import { type Arrival, decideSlice, prepareFor, type Slice } from "./batch.ts";
+import { decideSlice, prepareFor, type Slice } from "./batch.ts";
 import type { Outcome, Step } from "./destination.ts";
 import { type Context, Draft } from "./draft.ts";
 import {
@@ -33,6 +33,7 @@ import {
   takeMerged,
 } from "./loads.ts";
 import { isWildcard } from "./plan.ts";
+import type { Arrival } from "./slices.ts";
 import { activeTables, isListing, type Losses, loadReading, type Request, type State } from "./state.ts";
 import { adopt, MOST_NEW_TABLES, takeDocuments, takeListing, takeMade, takeRename, takeUnmade } from "./tables.ts";
 import { beginChecks, takeCount, takeDisagreement, takeRequest } from "./verdicts.ts";
@@ -79,15 +80,13 @@ function take(draft: Draft, event: Event): void {
 }
 
 function takeStart(draft: Draft, hasJumped: boolean): void {
-  const { feed, movedIn } = draft.state;
+  const { feed } = draft.state;
   if (hasJumped || feed !== draft.context.plan.feed) {
     draft.setHead({ isReplaying: draft.state.tables.size > 0 });
     takeGap(draft, undefined);
   }
   adopt(draft);
   if (!draft.state.isListed && !isListing(draft.state)) draft.list();
-  if (movedIn?.length) draft.steps.push({ do: "note moves", moves: movedIn });
-  draft.setHead({ movedIn: undefined });
   const collections = activeTables(draft.state).map(({ ns }) => ns);
   draft.steps.push({ do: "make", collections, mostNew: MOST_NEW_TABLES });
 }

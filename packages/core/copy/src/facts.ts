@@ -16,7 +16,7 @@ import {
   updateRegister,
 } from "@kova-feed/log";
 import { FeedError, type FeedSection, type Problem } from "@kova-feed/protocol";
-import { isSelected, matchesNamespace, randomText, readStored, Version } from "@kova-feed/runtime";
+import { haveNoCommonMember, isSelected, matchesNamespace, randomText, readStored, Version } from "@kova-feed/runtime";
 import { Type } from "@sinclair/typebox";
 import type { Plan } from "./plan.ts";
 import type { Head } from "./state.ts";
@@ -63,6 +63,8 @@ async function feedIdIn(store: Store, offered: string): Promise<string> {
   return id;
 }
 
+export const isSharded = ({ relays }: Facts) => relays.some(({ deployment }) => deployment?.shards !== undefined);
+
 /** What was known of the servers is kept while no relay says anything else. */
 export function sourceOf({ feedId, relays }: Facts, known: Head["source"]): Head["source"] {
   const deployments = relays.flatMap(({ deployment }) => deployment ?? []);
@@ -91,9 +93,7 @@ export function requireSameFeed({ feed, source }: Head, plan: Plan, facts: Facts
   );
 }
 
-function shareMember({ members }: Deployment, other: Deployment): boolean {
-  return members.length === 0 || other.members.length === 0 || members.some((each) => other.members.includes(each));
-}
+const shareMember = (one: Deployment, other: Deployment) => !haveNoCommonMember(one.members, other.members);
 
 function isSameServer(one: Deployment, other: Deployment): boolean {
   return one.primary && other.primary ? one.primary === other.primary : shareMember(one, other);

@@ -1,4 +1,4 @@
-export type { Destination, Lack, Outcome, Row, Step, Tables, Transaction } from "./destination.ts";
+export type { Destination, FoundRow, Lack, Lookup, Outcome, Row, Step, Tables, Transaction } from "./destination.ts";
 export type { MemberOptions } from "./holder.ts";
 export type { CopyStatus } from "./member.ts";
 export { joinCopy } from "./member.ts";

@@ -9,15 +9,16 @@ import { readCheckpoint } from "@kova-feed/group";
 import { isRelay } from "@kova-feed/log";
 import { clock, randomText, unlessAborted } from "@kova-feed/runtime";
 import pLimit from "p-limit";
-import { movesOut } from "./batch.ts";
-import type { Destination, Transaction } from "./destination.ts";
+import type { Slice } from "./batch.ts";
+import type { Destination, FoundRow, Transaction } from "./destination.ts";
 import type { Context } from "./draft.ts";
 import { decide, type Event } from "./engine.ts";
 import { type Facts, requireSameFeed } from "./facts.ts";
 import type { Plan } from "./plan.ts";
-import { arrivalsIn, type Slices } from "./slices.ts";
+import { type Arrival, arrivalsIn, type Slices } from "./slices.ts";
 import type { State, Table } from "./state.ts";
 import { changeBetween, isEarlierFormat, readState } from "./stored-state.ts";
+import { lookupsFor } from "./twins.ts";
 
 /** What a handler is given as `tx`. */
 export interface Tx {
@@ -147,13 +148,19 @@ export class Runner implements Target<Tx> {
         if (outcomes.length > 0) await apply({ kind: "outcomes", outcomes });
       }
     };
+    const find = async (arrivals: readonly Arrival[]) => {
+      const found = new Map<string, FoundRow[]>();
+      for (const lookup of lookupsFor(state, this.#facts as Facts, arrivals))
+        found.set(lookup.ns, await transaction.find(lookup, state.tables));
+      return found;
+    };
     if (stored) {
       this.#requireSameFeed(state);
       await apply({ kind: "prepared", hasJumped: !earlier || seeksIn(earlier) !== seeksIn(write) });
     }
     await work({
       apply,
-      applyBatch: (slices) => applyInSlices(slices, transaction, apply),
+      applyBatch: (slices) => applyInSlices(slices, find, apply),
       lastStamp: () => (earlier ? lastStampIn(earlier) : 0),
     });
     if (state !== saved) await transaction.save(changeBetween(saved, state));
@@ -167,16 +174,17 @@ export class Runner implements Target<Tx> {
   }
 }
 
-async function applyInSlices(slices: Slices, transaction: Transaction, apply: Tx["apply"]): Promise<void> {
+type Find = (arrivals: readonly Arrival[]) => Promise<Slice["found"]>;
+
+async function applyInSlices(slices: Slices, find: Find, apply: Tx["apply"]): Promise<void> {
   for (const [index, slice] of slices.entries()) {
     await apply({ kind: "sighted", arrivals: slice() });
     if (index > 0) await clock.nextTurn();
   }
   for (const [index, slice] of slices.entries()) {
     const arrivals = slice();
-    const moves = movesOut(arrivals);
-    const knownMoves = moves.length > 0 ? await transaction.knownMoves(moves) : [];
-    await apply({ kind: "slice", arrivals, knownMoves, later: () => arrivalsIn(slices.slice(index + 1)) });
+    const found = await find(arrivals);
+    await apply({ kind: "slice", arrivals, found, later: () => arrivalsIn(slices.slice(index + 1)) });
     if (index > 0) await clock.nextTurn();
   }
 }

@@ -3,7 +3,9 @@
 import { type Change, changeOf } from "@kova-feed/delivery";
 import type { BulkText, RecordText } from "@kova-feed/group";
 import type { FeedRecord } from "@kova-feed/protocol";
-import type { Arrival } from "./batch.ts";
+
+/** A change, with the text of its record. */
+export type Arrival = { change: Change; json: string };
 
 /** Each makes its arrivals when it is called. */
 export type Slices = (() => Arrival[])[];

@@ -102,6 +102,8 @@ export const TableSchema = Type.Object({
   /** Since its last load began. */
   losses: LossesSchema,
   hasDocuments: Flag,
+  /** Two shards have at some time held one of its ids. */
+  hasHadTwins: Optional(Flag),
   /** A load of it begins with numeric ids, but it has others too. */
   hasMixedIds: Optional(Flag),
   /** The paths in the config that no document has had. Absent until a load has begun to look for them. */
@@ -149,8 +151,8 @@ export const HeadSchema = Type.Object({
   /** The time series that a wildcard matches. */
   leftOut: Names,
   request: Optional(RequestSchema),
-  /** Only from an earlier format: moves between shards that the destination has yet to note. */
-  movedIn: Optional(Names),
+  /** Only from an earlier format, in which two shards' documents of one id shared a row. */
+  mayLackTwins: Optional(Flag),
 });
 export type Head = Static<typeof HeadSchema>;
 

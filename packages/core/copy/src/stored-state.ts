@@ -79,14 +79,13 @@ const EarlierState = Type.Object({
   tables: Type.Array(Type.Object({ ns: Text, name: Text, history: Optional(Text), columns: ColumnsSchema })),
   stale: Names,
   losses: Type.Record(Text, Type.Object({ misfits: Count, replaced: Count })),
-  movedIn: Names,
   load: Optional(EarlierLoad),
   work: Optional(Type.Object({ phase: Text, load: Optional(EarlierLoad) })),
 });
 type Earlier = Static<typeof EarlierState>;
 
 function stateOfEarlier(earlier: Earlier): State {
-  const { feed, movedIn } = earlier;
+  const { feed } = earlier;
   const tables = earlier.tables.map(({ ns, name, history, columns }): Table => {
     const hasHistory = history !== undefined;
     return {
@@ -111,7 +110,7 @@ function stateOfEarlier(earlier: Earlier): State {
     tables.map(({ ns, name, hasHistory, columns }) => [ns, { name, history: hasHistory, columns }]),
   );
   const plan = digestOfPlan({ feed, sections });
-  return { ...NEW_HEAD, feed, plan, movedIn, tables: new Map(tables.map((table) => [table.ns, table])) };
+  return { ...NEW_HEAD, feed, plan, mayLackTwins: true, tables: new Map(tables.map((table) => [table.ns, table])) };
 }
 
 /** A load that was under way begins anew for its tables. */

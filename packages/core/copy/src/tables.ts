@@ -1,6 +1,6 @@
 // Decides which tables there are: from the config, the relay's listing, and what the destination has found. No I/O.
 
-import type { Listing } from "@kova-feed/log";
+import { isThroughRouter, type Listing } from "@kova-feed/log";
 import type { JsonObject, Problem } from "@kova-feed/protocol";
 import type { Outcome } from "./destination.ts";
 import type { Draft } from "./draft.ts";
@@ -27,6 +27,9 @@ export function adopt(draft: Draft): void {
     respecify(draft, table, specOf(plan, table.ns, facts.redaction, table.inherited));
     setObstacle(draft, table.ns, "relay", withheldByRelays(facts, table.ns));
   }
+  if (!draft.state.mayLackTwins || !facts.relays.some(({ deployment }) => isThroughRouter(deployment))) return;
+  for (const { ns } of activeTables(draft.state)) draft.refresh(ns);
+  draft.setHead({ mayLackTwins: undefined });
 }
 
 /** Its layout is kept, in case it comes back. */

@@ -195,18 +195,6 @@ describe("where a change goes", () => {
     expect(steps).toMatchObject([{ rows: [{ change: { id: 2 } }], deleted: [expect.any(String)] }]);
   });
 
-  test("1,500 moves between shards keep their rows, also if the deletes come in a later batch", () => {
-    const copy = following();
-    const sharded = (op, id) =>
-      Array.from({ length: 1_500 }, (_, n) =>
-        change(op, n, { idempotencyKey: "with a shard key", transaction: { id } }),
-      );
-    expect(copy.batch(...sharded("insert", "one"), ...sharded("delete", "one"))[0].deleted).toEqual([]);
-    copy.batch(...sharded("insert", "t"));
-    expect(copy.batch(...sharded("delete", "t"))).toEqual([]);
-    expect(copy.batch(...sharded("delete", "later"))[0].deleted).toHaveLength(1_500);
-  });
-
   test("ids that differ only in the order of their fields are two rows", () => {
     const insertOf = (id) => change("insert", JSON.parse(id), { json: `{"op":"insert","id":${id},"before":{}}` });
     expect(following().batch(insertOf('{"b":1,"1":2}'), insertOf('{"1":2,"b":1}'))[0].rows).toHaveLength(2);

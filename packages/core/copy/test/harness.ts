@@ -1,9 +1,9 @@
-import { Redaction } from "@kova-feed/codec";
-import { movesOut } from "../src/batch.ts";
+import { Redaction, SHARED_BY_TWINS } from "@kova-feed/codec";
 import { decide } from "../src/engine.ts";
 import { orderOf } from "../src/loads.ts";
 import { Pace, reportOf } from "../src/report.ts";
 import { readState } from "../src/stored-state.ts";
+import { lookupsFor } from "../src/twins.ts";
 
 export const NONE = { count: 0, ids: [] };
 export const RIGHT = { rows: 0, missing: NONE, extra: NONE, different: { ...NONE, fields: [] }, history: NONE };
@@ -22,14 +22,15 @@ export function planOf(sections) {
   return { name: "c", feed: "f", sections: new Map(named) };
 }
 
-/** The engine, with a destination that stores nothing and has each step succeed. Each event gives its steps. */
+/** The engine, with a destination that stages nothing and has each step succeed. Each event gives its steps. */
 export class Copy {
   state = readState({ head: undefined, tables: [] });
   facts = FACTS;
   /** Gives a step's outcomes in place of the usual ones. */
   answers = {};
   #made = new Set();
-  #moves = new Set();
+  /** The documents that have been written straight to a table, by key. */
+  rows = new Map();
   #ids = 0;
 
   constructor(sections) {
@@ -59,7 +60,9 @@ export class Copy {
   #answer(step) {
     if (step.do === "merge") return step.collections.map((ns) => ({ kind: "merged", ns }));
     if (step.do === "count differences") return [{ kind: "counted", ns: step.ns, differences: RIGHT }];
-    if (step.do === "note moves") for (const move of step.moves) this.#moves.add(move);
+    if (step.do === "write") for (const key of step.deleted) this.rows.delete(key);
+    if (step.do === "write" || step.do === "fill")
+      for (const { key, change } of step.rows) this.rows.set(key, change.after);
     if (step.do !== "make") return [];
     return step.collections.map((ns, index) => {
       const lacked = this.#made.has(ns) ? [] : ["table", "history"];
@@ -85,8 +88,15 @@ export class Copy {
 
   batch(...arrivals) {
     const shaping = this.apply({ kind: "sighted", arrivals });
-    const knownMoves = movesOut(arrivals).filter((move) => this.#moves.has(move));
-    return [...shaping, ...this.apply({ kind: "slice", arrivals, knownMoves, later: () => [] })];
+    const found = new Map(lookupsFor(this.state, this.facts, arrivals).map(({ ns, keys }) => [ns, this.#find(keys)]));
+    return [...shaping, ...this.apply({ kind: "slice", arrivals, found, later: () => [] })];
+  }
+
+  #find(keys) {
+    const begunAs = (key) => key.slice(0, SHARED_BY_TWINS);
+    const asked = new Map([...keys.keys()].map((key) => [begunAs(key), key]));
+    const rows = [...this.rows].map(([key, document]) => ({ of: asked.get(begunAs(key)), key, document }));
+    return rows.filter(({ of, key }) => of && (of !== key || keys.get(of)));
   }
 
   notice(fields, asOfMs = 1_000) {

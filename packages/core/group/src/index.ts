@@ -1,3 +1,4 @@
+export type { ShardReport } from "./admin/coverage.ts";
 export type { GroupReport } from "./admin/group-report.ts";
 export { groupReport, groupReports } from "./admin/group-report.ts";
 export { GroupAdmin } from "./admin/groups.ts";

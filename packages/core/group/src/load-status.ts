@@ -147,6 +147,6 @@ function noRelay(running: number): FeedError {
   if (running === 0) return waits("no relay is running", "Start `kova-feed relay`. A commit hook cannot serve one.");
   return waits(
     "several relays publish to this topic",
-    "Run one relay with via_router and stop the others, or retire those that are gone with `kova-feed relay retire`.",
+    "For shards, run `kova-feed relay handover` with a router's address. Otherwise keep one relay, and retire those that are gone with `kova-feed relay retire`.",
   );
 }

@@ -52,12 +52,14 @@ export { RegisterEntrySchema } from "./register.ts";
 export type { Deployment, RelaySettings, RelayState } from "./relay-state.ts";
 export {
   DeploymentSchema,
+  isThroughRouter,
   latestSettings,
   publishesAny,
   publishSameCollection,
   publishSameWrites,
   RELAY_STATE,
   RelaySettingsSchema,
+  readsShard,
   relayCheckpointReader,
   relaySettingsOf,
   relayStateIn,

@@ -17,12 +17,19 @@ export const RelaySettingsSchema = Type.Object({
 });
 export type RelaySettings = Static<typeof RelaySettingsSchema>;
 
+const ShardSchema = Type.Object({ name: Type.String(), members: Type.Array(Type.String()) });
+const ClusterTime = Type.String({ pattern: "^\\d+$" });
+
 /** The replica set or cluster that a relay reads. */
 export const DeploymentSchema = Type.Object({
-  /** The members' addresses. For a cluster it is its id, or nothing if the relay may not read that. */
+  /** The members' addresses. For a cluster, those of all shards, and its id if the relay may read that. */
   members: Type.Array(Type.String()),
   /** The id of the primary's process, which no other server has, whatever its address. */
   primary: Type.Optional(Type.String()),
+  /** All shards of its cluster. */
+  shards: Type.Optional(Type.Array(ShardSchema)),
+  /** Which of them the relay reads. Absent through a router. */
+  shard: Type.Optional(Type.String()),
 });
 export type Deployment = Static<typeof DeploymentSchema>;
 
@@ -30,8 +37,12 @@ export type Deployment = Static<typeof DeploymentSchema>;
 export const RELAY_STATE = {
   settings: Type.Optional(RelaySettingsSchema),
   /** Settings that replace those for the writes after a cluster time. */
-  next: Type.Optional(Type.Object({ settings: RelaySettingsSchema, after: Type.String({ pattern: "^\\d+$" }) })),
+  next: Type.Optional(Type.Object({ settings: RelaySettingsSchema, after: ClusterTime })),
   deployment: Type.Optional(DeploymentSchema),
+  /** For a shard's relay: since when its cluster's writes are published. */
+  began: Type.Optional(ClusterTime),
+  /** Set by `relay handover`. The relay publishes through that time and then ends. Until it has a time, it publishes nothing. */
+  handover: Type.Optional(Type.Object({ through: Type.Optional(ClusterTime) })),
 };
 
 /** Gives a function that reads these fields of a relay's checkpoint. */
@@ -66,13 +77,28 @@ export function publishesAny(settings: Pick<RelaySettings, "include" | "exclude"
   return [pattern, ...named].some((ns) => isSelected(settings, ns));
 }
 
-/** Whether two relays read the very same primary, and would both publish some collection of it. */
+export function isThroughRouter(deployment: Deployment | undefined): boolean {
+  return deployment?.shards !== undefined && deployment.shard === undefined;
+}
+
+/** Directly or through a router. */
+export function readsShard(deployment: Deployment | undefined, { members }: Static<typeof ShardSchema>): boolean {
+  return deployment?.members.some((member) => members.includes(member)) === true;
+}
+
+/** Whether two relays read the very same primary or shard, and would both publish some collection of it. */
 export function publishSameWrites(one: RelayState, other: RelayState): boolean {
   const first = latestSettings(one);
   const second = latestSettings(other);
   const primary = one.deployment?.primary;
-  if (!first || !second || primary === undefined || primary !== other.deployment?.primary) return false;
-  return publishSameCollection(first, second);
+  const isSamePrimary = primary !== undefined && primary === other.deployment?.primary;
+  const isSameServer =
+    isSamePrimary || covers(one.deployment, other.deployment) || covers(other.deployment, one.deployment);
+  return first !== undefined && second !== undefined && isSameServer && publishSameCollection(first, second);
+}
+
+function covers(router: Deployment | undefined, other: Deployment | undefined): boolean {
+  return isThroughRouter(router) && router?.shards?.some((shard) => readsShard(other, shard)) === true;
 }
 
 export function publishSameCollection(first: RelaySettings, second: RelaySettings): boolean {

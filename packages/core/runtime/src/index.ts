@@ -13,6 +13,7 @@ export type { Item } from "./item.ts";
 export { digitsOf, isObject, parseJson } from "./json.ts";
 export type { MessageLogger } from "./logger.ts";
 export { loggerOf, printable, stderrLogger } from "./logger.ts";
+export { clusterAsMember, haveNoCommonMember } from "./members.ts";
 export {
   CHECKPOINTS_NAME,
   CONTEXT_COLLECTION,

@@ -22,7 +22,7 @@ export type { IggyCluster } from "./servers/iggy-cluster.ts";
 export { startIggyCluster } from "./servers/iggy-cluster.ts";
 export { iggySession, iggyUser, purgeTopic } from "./servers/iggy-user.ts";
 export { scratchDirectory } from "./servers/machine.ts";
-export type { Mongo, ReplicaSet } from "./servers/mongo.ts";
+export type { Cluster, Mongo, ReplicaSet } from "./servers/mongo.ts";
 export { adminCommand, hasMongos, startCluster, startMongo } from "./servers/mongo.ts";
 export { freePort } from "./servers/ports.ts";
 export type { Postgres } from "./servers/postgres.ts";

@@ -46,7 +46,7 @@ const IGNORED_SHARD_VERSION = {
 const NOT_A_SHARD = [193, 203];
 
 /** `hello` does not say, and `shardingState` needs a privilege. But only a shard accepts a shard version. */
-export async function isShard(client: MongoClient, ns: string, signal: AbortSignal): Promise<boolean> {
+export async function isShard(client: MongoClient, ns: string, signal?: AbortSignal): Promise<boolean> {
   const { db, coll } = splitNamespace(ns);
   const find = { find: coll, filter: { _id: { $in: [] } }, shardVersion: IGNORED_SHARD_VERSION };
   try {

@@ -128,7 +128,7 @@ export class ImageRepair implements SnapshotTask {
     const { context, server, writer, queue, save } = this.#options;
     if (!context.selection.has(ns) || context.redaction.withholds(ns)) return undefined;
     if (!server.router && (await isShard(context.client, ns, queue.broken))) {
-      throw new Error("A shard may hold documents that it no longer owns, so it takes a relay with via_router.");
+      throw new Error("A shard may hold documents that it no longer owns, so it takes a relay through a router.");
     }
     if (!this.#begun) {
       await save({ snapshots: writer.next });

@@ -9,8 +9,8 @@ import type { KeyedWrite } from "../relay/translator.ts";
 import { type Chunk, countFitting, FIRST_CHUNK } from "./chunk.ts";
 import { SettlingChunk } from "./settling-chunk.ts";
 
-/** An idle shard holds the stream up for ten seconds, so a chunk that waits for it is larger. */
-const ROUTED_CHUNK = { documents: 50_000, sizeBytes: 16 * 2 ** 20 };
+/** The stream takes a few tenths of a second to pass a read, so a chunk that waits for that is larger. */
+const ROUTED_CHUNK = { documents: 20_000, sizeBytes: 8 * 2 ** 20 };
 /** A chunk's cost in requests is the same for a few digests as for many. */
 const DIGESTED_CHUNK = { documents: 10_000, sizeBytes: 6 * 2 ** 20 };
 /** A collection without images may never let a chunk settle. The next one is then published right where it is read. */

@@ -1,6 +1,7 @@
 // What a load asks of its publisher, answered from MongoDB at the stream's resume point.
 
 import {
+  Cluster,
   type Hello,
   hello,
   isInternal,
@@ -72,7 +73,10 @@ export class MongoSource implements LoadSource<KeyedWrite> {
       // A shard holds only part of a collection, and may hold documents that it no longer owns.
       const probed = pattern.endsWith(".*") ? names[0] : pattern;
       if (probed && !server.router && (await isShard(context.client, probed, signal)))
-        throw refusal("A shard's own relay cannot backfill.", "Use a relay with via_router; see docs/operations.md.");
+        throw refusal(
+          "A shard's own relay cannot backfill.",
+          "Hand the feed over to a router's relay with `kova-feed relay handover`; see docs/sharding.md.",
+        );
       for (const ns of names) estimates.set(ns, await countDocuments(context.client, ns, signal));
     }
     return estimates;
@@ -88,7 +92,11 @@ export class MongoSource implements LoadSource<KeyedWrite> {
   }
 
   async barrier(): Promise<() => boolean> {
-    const { now } = await hello(this.#options.context.client, this.#options.signal);
+    const { context, server, signal } = this.#options;
+    const { client, selection } = context;
+    const now = server.router
+      ? await new Cluster(client, selection.target, signal).nudge()
+      : (await hello(client, signal)).now;
     return () => BigInt(this.point.through) >= now;
   }
 

@@ -5,6 +5,7 @@
  * and each document that changed meanwhile has been replaced by its latest image.
  */
 
+import { shardKeyText, shardKeyTextIn } from "@kova-feed/change-stream";
 import type { KeyedWrite } from "../relay/translator.ts";
 import { type Chunk, idOf } from "./chunk.ts";
 
@@ -13,31 +14,34 @@ export class SettlingChunk {
   readonly lastId: Buffer | undefined;
   /** Whether the stream has passed the end of the read. */
   readonly hasSettled: () => boolean;
-  /** A write came without its image, so the chunk must be read again. */
+  /** A write cannot be applied, such as one without its image, so the chunk must be read again. */
   isStale = false;
-  /** Two shards can hold one id. `insertedAs` is the shard key of an insert since the read. */
-  readonly #byId = new Map<string, { documents: Buffer[]; insertedAs?: string | undefined }>();
+  /** Two shards can hold one id. */
+  readonly #byId = new Map<string, Buffer[]>();
 
   constructor({ documents, lastId }: Chunk, hasSettled: () => boolean) {
     this.lastId = lastId;
     this.hasSettled = hasSettled;
     for (const document of documents) {
       const id = idOf(document).toString("latin1");
-      this.#byId.set(id, { documents: [...(this.#byId.get(id)?.documents ?? []), document] });
+      this.#byId.set(id, [...(this.#byId.get(id) ?? []), document]);
     }
   }
 
   get documents(): Buffer[] {
-    return [...this.#byId.values()].flatMap(({ documents }) => documents);
+    return [...this.#byId.values()].flat();
   }
 
-  /** For a write whose id lies in the chunk's range. */
-  apply({ op, id, after, shardKey }: KeyedWrite): void {
-    const key = id.toString("latin1");
-    const { insertedAs = shardKey } = this.#byId.get(key) ?? {};
-    if (after) this.#byId.set(key, { documents: [after], insertedAs: op === "insert" ? shardKey : undefined });
-    else if (op !== "delete") this.isStale = true;
-    // A move between shards is a delete and an insert, in either order.
-    else if (insertedAs === shardKey) this.#byId.delete(key);
+  /** For a write whose id lies in the chunk's range. The read may have found its document under the old shard key or the new. */
+  apply({ op, id, documentKey = id, after }: KeyedWrite): void {
+    const key = { bytes: documentKey, at: 0 };
+    const shardKeyOf = (bytes: Buffer) => shardKeyTextIn({ bytes, at: 0 }, key);
+    const own = [shardKeyText(key), after && shardKeyOf(after)];
+    const known = this.#byId.get(id.toString("latin1")) ?? [];
+    const others = known.filter((document) => !own.includes(shardKeyOf(document)));
+    // A document that lacks the shard key cannot be told from its twin.
+    const isAmbiguous = own[0] === "" && known.length > 1;
+    if (isAmbiguous || (!after && op !== "delete")) this.isStale = true;
+    else this.#byId.set(id.toString("latin1"), after ? [...others, after] : others);
   }
 }

@@ -3,12 +3,11 @@
  * go on either, the generation rises, so that readers do not take new records for repeats.
  */
 
-import type { Hello } from "@kova-feed/change-stream";
+import type { ClusterTime, Hello, ResumePoint } from "@kova-feed/change-stream";
 import {
   lsnAt,
   lsnOf,
   ResumePointSchema,
-  resumePointNow,
   resumePointWithoutToken,
   Selection,
   secondsOf,
@@ -86,13 +85,14 @@ export function readRelayCheckpoint(value: unknown, settings: RelaySettings): Re
 }
 
 export function firstCheckpoint(
-  server: Hello,
+  place: ResumePoint,
+  now: ClusterTime,
   own: { settings: RelaySettings; startNumber: number; deployment: Deployment },
 ): RelayCheckpoint {
   return {
     v: 2,
-    place: resumePointNow(server),
-    generation: lsnAt(server.now),
+    place,
+    generation: lsnAt(now),
     ...own,
     stoppedCleanly: true,
     snapshots: 0,
@@ -111,10 +111,11 @@ export const AFTER_WIPE: Partial<RelayCheckpoint> = {
 export function afterLostHistory(
   checkpoint: RelayCheckpoint,
   message: string,
+  place: ResumePoint,
   server: Hello,
 ): Partial<RelayCheckpoint> {
   return {
-    place: resumePointNow(server, checkpoint.place.lsn),
+    place,
     generation: nextGeneration(checkpoint, server),
     owedGap: { reason: "history_lost", message, fromLsn: lsnOf(checkpoint.place) },
   };
@@ -122,6 +123,12 @@ export function afterLostHistory(
 
 function nextGeneration({ generation }: RelayCheckpoint, { now }: Hello): number {
   return Math.max(generation + 1, lsnAt(now));
+}
+
+/** Whether a shard's relay has published all that is left to it. */
+export function isHandedOver(stored: StoredCheckpoint): boolean {
+  const end = stored.v === 2 ? stored.handover?.through : undefined;
+  return end !== undefined && BigInt(stored.place.through) >= BigInt(end);
 }
 
 /** Everything committed before this time is in Iggy. */

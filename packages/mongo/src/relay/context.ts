@@ -24,6 +24,10 @@ export interface ProcessContext {
   iggyOutages: OutageTracker;
   logger: Logger;
   counts: { published: number };
+  /** Lets the simulator reach a cluster's scout with a small backlog. */
+  mostHeldBytes?: number | undefined;
+  /** Ends the process's work: a router's relay has taken over. */
+  onHandedOver(): void;
 }
 
 /** With the settings under which the stream is being read. */

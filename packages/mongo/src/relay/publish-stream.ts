@@ -7,11 +7,11 @@
 import type { ChangeStream, ClusterTime, EventGroup } from "@kova-feed/change-stream";
 import type { Loader } from "@kova-feed/log";
 import type { Notice } from "@kova-feed/protocol";
-import { AbortScope, clock } from "@kova-feed/runtime";
+import { AbortScope } from "@kova-feed/runtime";
 import type { SnapshotTask } from "../backfill/snapshot-writer.ts";
 import type { Checkpointer } from "./checkpointer.ts";
 import type { SendQueue } from "./send-queue.ts";
-import type { KeyedWrite, Translated, Translator } from "./translator.ts";
+import { type KeyedWrite, keyedWriteOf, type Translated, type Translator } from "./translator.ts";
 
 interface PublishOptions {
   stream: ChangeStream<Translated>;
@@ -53,10 +53,7 @@ export async function publishStream(options: PublishOptions): Promise<StreamEnd>
     if (unmarked.length === 0) return;
     const groups = unmarked.splice(0);
     unmarkedBytes = 0;
-    const marks = await loader.marksFor(
-      groups.map(({ values }) => values.at(-1)?.key),
-      last.lsn,
-    );
+    const marks = await loader.marksFor(groups.map(keyedWriteOf), last.lsn);
     for (const [index, group] of groups.entries()) {
       const notice = translator.publish(group, queue.push, marks[index]);
       if (notice) await onNotice(notice, group.time);
@@ -101,7 +98,7 @@ export async function publishStream(options: PublishOptions): Promise<StreamEnd>
       if (queue.wantsPause) await queue.room();
     }
     if (until !== undefined && BigInt(stream.point.through) >= until) return await end("until");
-    const point = await advance(empty ? clock.wallTime() : last.timeMs);
+    const point = await advance(stream.currentAsOfMs(empty) ?? last.timeMs);
     if (last.lsn > point.lsn) continue;
     if (leaving.aborted) break;
     for (const task of due) await task.step(point);

@@ -1,26 +1,19 @@
 // What a relay looks up to refuse a start that would lose writes, or publish them twice.
 
-import {
-  haveNoCommonMember,
-  KEEP_APART,
-  oplogShows,
-  refuseOtherSet,
-  runCommand,
-  Selection,
-} from "@kova-feed/change-stream";
+import { KEEP_APART, oplogShows, refuseOtherSet, runCommand, Selection } from "@kova-feed/change-stream";
 import { isRenewed, type LeaseEntry, type Reading, readLease } from "@kova-feed/lease";
-import { publishSameWrites, relaySettingsOf, relayStateIn } from "@kova-feed/log";
+import { isThroughRouter, publishSameWrites, relaySettingsOf, relayStateIn } from "@kova-feed/log";
 import { FeedError, isFeedError } from "@kova-feed/protocol";
-import { clock } from "@kova-feed/runtime";
+import { clock, haveNoCommonMember } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
 import { type RelayCheckpoint, readStoredCheckpoint } from "./checkpoint.ts";
 import type { ProcessContext } from "./context.ts";
-import { nameTaken, type RivalCheck } from "./deployment.ts";
+import { nameTaken, type RivalCheck, requireSamePart } from "./deployment.ts";
 
 const isHeld = (reading: Reading<LeaseEntry>) => Boolean(reading.value?.holder) && isRenewed(reading, clock.wallTime());
 
 /** A router names no members. Undefined if the user may not read it. */
-export async function clusterIdOf(client: MongoClient, signal: AbortSignal): Promise<string | undefined> {
+export async function clusterIdOf(client: MongoClient, signal?: AbortSignal): Promise<string | undefined> {
   const find = { find: "version", limit: 1, singleBatch: true };
   try {
     const reply = await runCommand(client.db("config"), find, { action: "read the cluster's id", signal });
@@ -47,6 +40,7 @@ export async function refuseStranger(
   const { name, client, primary } = context;
   const checkpoint = value && readStoredCheckpoint(value.checkpoint);
   if (checkpoint?.v !== 2 || !checkpoint.deployment) return;
+  requireSamePart(name, checkpoint.deployment, primary.deployment);
   const stored = { members: checkpoint.deployment.members, place: checkpoint.place };
   await refuseOtherSet(client, { name, members: primary.deployment.members, stored }, signal);
 }
@@ -59,12 +53,34 @@ export async function refuseTwin(context: ProcessContext, isFirstStart: boolean)
     if (other === name) continue;
     const lease = await readLease(store.relay(other).lease);
     // Of two that exist already, the one that starts first may run.
-    if (!lease.value || !(isFirstStart || isHeld(lease))) continue;
-    if (!publishSameWrites(own, relayStateIn(lease.value.checkpoint))) continue;
+    const state = lease.value && relayStateIn(lease.value.checkpoint);
+    if (!state || !(isFirstStart || isHeld(lease) || (state.handover && primary.isRouter))) continue;
     const quoted = JSON.stringify(other);
+    // One that has stored nothing of itself yet has its set's name, which is usually its shard's.
+    const isOfShard = state.deployment
+      ? !isThroughRouter(state.deployment)
+      : own.deployment.shards?.some((each) => each.name === other);
+    const isTwin = state.deployment ? publishSameWrites(own, state) : primary.isRouter && isOfShard;
+    if (!isTwin) continue;
+    if (primary.isRouter && isOfShard) {
+      const reason = `The relay ${quoted} reads a shard of this cluster, so each of its writes would arrive twice.`;
+      throw new FeedError(
+        "BAD_CONFIG",
+        reason,
+        "With the shards' relays running, run `kova-feed relay handover` with this config.",
+      );
+    }
+    if (!primary.isRouter && isThroughRouter(state.deployment)) {
+      const reason = `The relay ${quoted} publishes this shard through a router, so each write would arrive twice.`;
+      throw new FeedError(
+        "BAD_CONFIG",
+        reason,
+        `Remove this relay. To go back to a relay for each shard, at the cost of a gap, stop that one and run \`kova-feed relay retire ${quoted}\`.`,
+      );
+    }
     throw new FeedError(
       "BAD_CONFIG",
-      `The relays named ${quoted} publish the same collections of this replica set, so each write would arrive twice.`,
+      `The relays named ${quoted} publish the same collections of this replica set or cluster, so each write would arrive twice.`,
       `Set name = ${quoted} in [feed.relay], or give the two an include with nothing in common.`,
     );
   }
@@ -84,14 +100,15 @@ export function refuseUnknownSettings({ config }: ProcessContext, { value }: Rea
 
 /** Throws HISTORY_LOST if the checkpoint seems to be that of another replica set, whose relay is not running. */
 export async function refuseForeignCheckpoint(
-  { client, primary, config }: ProcessContext,
+  { name, client, primary }: ProcessContext,
   { deployment: stored, place }: RelayCheckpoint,
   signal: AbortSignal,
 ): Promise<void> {
   const own = primary.deployment;
+  if (stored) requireSamePart(name, stored, own);
   if (!stored || (own.primary !== undefined && own.primary === stored.primary)) return;
   const hasMoved = haveNoCommonMember(own.members, stored.members);
-  const shown = config.via_router ? "unknown" : await oplogShows(client, place, signal);
+  const shown = primary.isRouter ? "unknown" : await oplogShows(client, place, signal);
   if (shown === "present" || (shown === "unknown" && !hasMoved)) return;
   const why = hasMoved
     ? `it was saved for ${stored.members.join(", ")}, and nothing shows that this is the same replica set`

@@ -1,4 +1,13 @@
-import { clientFor, hello, imagesOff, leaseNameFor, requireImages, Selection, survey } from "@kova-feed/change-stream";
+import {
+  Cluster,
+  clientFor,
+  hello,
+  imagesOff,
+  leaseNameFor,
+  requireImages,
+  Selection,
+  survey,
+} from "@kova-feed/change-stream";
 import { Redaction } from "@kova-feed/codec";
 import { checkConfig, settingsOf } from "@kova-feed/config";
 import { openStore, parseAddresses } from "@kova-feed/iggy";
@@ -19,14 +28,17 @@ import {
   stderrLogger,
   unlessAborted,
 } from "@kova-feed/runtime";
+import { askShardFacts } from "../shard-facts.ts";
 import type { RelayCheckpoint } from "./checkpoint.ts";
-import { currentAsOfMsIn, firstCheckpoint } from "./checkpoint.ts";
+import { currentAsOfMsIn, firstCheckpoint, isHandedOver, readStoredCheckpoint } from "./checkpoint.ts";
 import type { ProcessContext } from "./context.ts";
 import { RivalCheck } from "./deployment.ts";
+import { fellowsOf } from "./fellows.ts";
 import { gapOfFreshStart } from "./known-relays.ts";
 import { PrimaryMonitor } from "./primary-monitor.ts";
 import { clusterIdOf, refuseRival, refuseStranger, refuseTwin, refuseUnknownSettings } from "./refusals.ts";
 import { lagSecondsSince, RelaySession } from "./session.ts";
+import { fellowsBeganAt, helloOfAll, placeNow, placeOfLateShard } from "./starting-place.ts";
 
 export interface RelayOptions {
   /** The `[feed]` section. Not enabled, the relay does nothing and `done` resolves at once. */
@@ -59,14 +71,15 @@ export interface Relay extends AsyncDisposable {
 interface RelayDependencies {
   openStore: OpenStore;
   clientFor: typeof clientFor;
+  mostHeldBytes?: number;
 }
 
-const LOOK_AS_STANDBY_EVERY_MS = 3_000;
+export const LOOK_AS_STANDBY_EVERY_MS = 3_000;
 
 /** Throws for a bad configuration. Servers that are down are waited for. */
 export function startRelay(options: RelayOptions): Relay {
   const { config, logger = stderrLogger, signal } = options;
-  const dependencies = dependenciesOf(options, { openStore, clientFor });
+  const dependencies = dependenciesOf<RelayDependencies>(options, { openStore, clientFor });
   const scope = new AbortScope(signal);
   const running = checkConfig(config).enabled ? new RelayProcess(config, logger, dependencies) : undefined;
   let ended: Pick<RelayStatus, "state" | "problem"> | undefined = running ? undefined : { state: "off" };
@@ -90,7 +103,7 @@ class RelayProcess {
   readonly #openStore: OpenStore;
   readonly #base: Pick<
     ProcessContext,
-    "config" | "redaction" | "rules" | "client" | "mongoOutages" | "iggyOutages" | "logger" | "counts"
+    "config" | "redaction" | "rules" | "client" | "mongoOutages" | "iggyOutages" | "logger" | "counts" | "mostHeldBytes"
   >;
   #leases: LeaseManager | undefined;
   /** Everything committed before this time was in Iggy when this relay last published, or it had yet to start. */
@@ -112,6 +125,7 @@ class RelayProcess {
       iggyOutages: new OutageTracker(logger, "Iggy answers again."),
       logger,
       counts: { published: 0 },
+      mostHeldBytes: dependencies.mostHeldBytes,
     };
   }
 
@@ -162,12 +176,21 @@ class RelayProcess {
     const found = await mongoOutages.retry(() => survey(client, new Selection(config), signal), signal);
     for (const warning of found.warnings) logger.warn({}, warning);
     const clusterId = server.router ? await mongoOutages.retry(() => clusterIdOf(client, signal), signal) : undefined;
+    const selection = new Selection(config);
+    const shardFacts = await mongoOutages.retry(() => askShardFacts(client, server, selection, signal), signal);
+    const cluster = new Cluster(client, selection.target, signal);
+    // As a standby too, so that a missing privilege does not wait for a takeover.
+    if (server.router) await mongoOutages.retry(async () => cluster.probe(await cluster.nudge()), signal);
     const { lease } = store.relay(name);
     const context = {
       ...this.#base,
       name,
       startNumber,
-      primary: new PrimaryMonitor(client, server, clusterId, mongoOutages),
+      primary: new PrimaryMonitor({ client, selection, first: server, shardFacts, clusterId }, mongoOutages),
+      onHandedOver: () => {
+        logger.info({ name }, "This relay has handed over to a router's, and is no longer needed.");
+        this.#leases?.stop();
+      },
       store,
       loadRequests: store.loadRequests(),
       redactionRules: store.redactionRules(),
@@ -198,7 +221,10 @@ class RelayProcess {
       await sleep(LOOK_AS_STANDBY_EVERY_MS, signal);
       if (this.#session || signal.aborted) continue;
       try {
-        refuseRival(context, await readLease(lease), check);
+        const reading = await readLease(lease);
+        if (reading.value && isHandedOver(readStoredCheckpoint(reading.value.checkpoint)))
+          return context.onHandedOver();
+        refuseRival(context, reading, check);
         await context.rules.sync(context.redactionRules);
       } catch (error) {
         // The lease manager reports trouble with Iggy.
@@ -208,11 +234,17 @@ class RelayProcess {
   }
 
   async #firstCheckpoint(context: ProcessContext, signal: AbortSignal): Promise<RelayCheckpoint> {
-    const { name, config, startNumber, store, client } = context;
+    const { name, config, startNumber, store, client, mongoOutages } = context;
     const { deployment } = context.primary;
     const settings = relaySettingsOf(config);
     const owedGap = await gapOfFreshStart(store, { name, members: deployment.members, settings });
-    return { ...firstCheckpoint(await hello(client, signal), { settings, startNumber, deployment }), owedGap };
+    const around = { client, settings, outages: mongoOutages, signal };
+    const server = await helloOfAll(around);
+    // After a gap, what lies between may have been published already.
+    const since = owedGap ? undefined : fellowsBeganAt(await fellowsOf(store, deployment));
+    const place = since === undefined ? await placeNow(server, around) : await placeOfLateShard(server, since, around);
+    const began = since === undefined ? undefined : String(since);
+    return { ...firstCheckpoint(place, server.now, { settings, startNumber, deployment }), owedGap, began };
   }
 
   async #compete(context: ProcessContext, signal: AbortSignal): Promise<void> {

@@ -51,13 +51,13 @@ async function possibleSources(context: ProcessContext, rename: Rename, around: 
 }
 
 /** Empty too if the relay may not read other databases. */
-async function dropsAfter({ client, config }: ProcessContext, rename: Rename, signal: AbortSignal): Promise<string[]> {
+async function dropsAfter({ client, primary }: ProcessContext, rename: Rename, signal: AbortSignal): Promise<string[]> {
   const latest = BigInt(secondsOf(rename.time) + DROP_WITHIN_SECONDS) << 32n;
   const pipeline = [
     { $changeStream: { allChangesForCluster: true, startAtOperationTime: timestampOf(rename.time) } },
     { $match: { operationType: "drop", "ns.db": { $ne: splitNamespace(rename.to).db } } },
   ];
-  const cursor = new RawCursor(client, "admin", "read the change stream", config.via_router === true);
+  const cursor = new RawCursor(client, "admin", "read the change stream", primary.isRouter);
   const dropped: string[] = [];
   try {
     await cursor.first({ aggregate: 1, pipeline, cursor: { batchSize: 0 } }, { signal });

@@ -9,7 +9,6 @@ import {
   ChangeStream,
   type ClusterTime,
   type Hello,
-  hello,
   IDLE_WAIT_MS,
   lsnOf,
   Selection,
@@ -26,15 +25,16 @@ import {
   standaloneNotice,
 } from "@kova-feed/log";
 import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
-import { AbortScope, clock, OutageTracker, problemOf, sleep, unlessAborted } from "@kova-feed/runtime";
+import { AbortScope, clock, type OutageTracker, problemOf, sleep, unlessAborted } from "@kova-feed/runtime";
 import { ImageRepair, OwedList } from "../backfill/image-repair.ts";
 import { type RelayLoads, relayLoads } from "../backfill/relay-loads.ts";
 import { SnapshotWriter } from "../backfill/snapshot-writer.ts";
+import { mayNotSeeShards } from "../shard-facts.ts";
 import { BackgroundChecks } from "./background-checks.ts";
-import { AFTER_WIPE, afterLostHistory, type RelayCheckpoint, readRelayCheckpoint } from "./checkpoint.ts";
+import { AFTER_WIPE, afterLostHistory, isHandedOver, type RelayCheckpoint, readRelayCheckpoint } from "./checkpoint.ts";
 import { Checkpointer } from "./checkpointer.ts";
 import type { ProcessContext, RelayContext } from "./context.ts";
-import { enableMissingImages, ImageEnabler } from "./image-enabler.ts";
+import { enableMissingImages } from "./image-enabler.ts";
 import { noteRelay } from "./known-relays.ts";
 import { publishStream, type StreamEnd } from "./publish-stream.ts";
 import { refuseForeignCheckpoint } from "./refusals.ts";
@@ -42,12 +42,20 @@ import { followRename } from "./renames.ts";
 import { SendQueue } from "./send-queue.ts";
 import { withFormer } from "./settings.ts";
 import { SettingsChange } from "./settings-change.ts";
-import { type Translated, Translator } from "./translator.ts";
+import { helloOfAll, placeNow, type Surroundings } from "./starting-place.ts";
+import type { Translated } from "./translator.ts";
+import { translatorFor } from "./translator-for.ts";
 
 /** How long a clean stop waits for what is in flight. What is cut off is only sent again by the next holder. */
 const WIND_DOWN_MS = 500;
 /** An idle stream is heard from only when its wait ends, which is no lag. */
 const IDLE_SLACK_MS = IDLE_WAIT_MS + 500;
+
+const HANDING_OVER: Problem = {
+  code: "BUSY",
+  reason: "This relay is handing over to a router's.",
+  fix: "If `kova-feed relay handover` is no longer running, run it again.",
+};
 
 export function lagSecondsSince(currentAsOfMs: number): number {
   return Math.max(0, Math.round((clock.wallTime() - currentAsOfMs - IDLE_SLACK_MS) / 1000));
@@ -67,6 +75,7 @@ export class RelaySession {
   /** No earlier holder has published a write after this time. */
   #takenOverAt: ClusterTime | undefined;
   #failure: Problem | undefined;
+  #stream: ChangeStream<Translated> | undefined;
   #snapshots: { writer: SnapshotWriter; loader: RelayLoads["loader"]; repair: ImageRepair } | undefined;
 
   constructor(context: ProcessContext, lease: Lease) {
@@ -131,17 +140,21 @@ export class RelaySession {
     const { oldestOplogSeconds: oldest, imagesOff } = this.#checks;
     const warnings = [imagesOff, this.#snapshots?.repair.givenUp].filter((each) => each !== undefined);
     const outage = this.#context.primary.problem ?? this.#outages.iggy.problem ?? this.#outages.mongo.problem;
-    const heldUp = [this.#queue, this.#checkpointer, ...Object.values(this.#snapshots ?? {})].find(
-      ({ problem }) => problem,
-    );
+    const parts = [this.#queue, this.#stream, this.#checkpointer, ...Object.values(this.#snapshots ?? {})];
+    const heldUp = parts.find((part) => part?.problem);
     return {
-      problem: this.#failure ?? outage ?? heldUp?.problem,
-      loadsFrom: this.#context.config.via_router ? "router" : "mongod",
+      problem: this.#failure ?? outage ?? heldUp?.problem ?? this.#problemAsShard,
+      loadsFrom: this.#context.primary.isRouter ? "router" : "mongod",
       warnings: warnings.length > 0 ? warnings : undefined,
       lagSeconds: lagSecondsSince(this.currentAsOfMs),
       queued: this.#queue.length,
       oplogLeftSeconds: oldest && Math.max(0, through - oldest),
     };
+  }
+
+  get #problemAsShard(): Problem | undefined {
+    if (this.#checkpoint.handover) return HANDING_OVER;
+    return this.#context.primary.shardFacts.role === "blind shard" ? problemOf(mayNotSeeShards()) : undefined;
   }
 
   async run(): Promise<void> {
@@ -176,8 +189,12 @@ export class RelaySession {
       .catch((error) => this.#skipLostHistory(error));
     this.#checkpointer.update({ deployment: primary.deployment });
     if (restored || begunAnew) this.#checkpointer.update({ ...AFTER_WIPE, stoppedCleanly: undefined });
+    if (primary.isRouter && !this.#checkpoint.place.shards) await this.#beginWholeTransactions();
     if (this.#checkpoint.stoppedCleanly) this.#takenOverAt = BigInt(this.#checkpoint.place.through);
-    await this.#settingsChange.offerOwn();
+    if (primary.deployment.shard)
+      this.#checkpointer.update({ began: this.#checkpoint.began ?? this.#checkpoint.place.through });
+    // The router's relay begins under the settings that were stored when the handover began.
+    if (!this.#checkpoint.handover) await this.#settingsChange.offerOwn();
     const own = { name, members: primary.deployment.members, settings: this.#latestSettings };
     await this.#askIggy(() => noteRelay(store, own));
     await this.#askIggy(() => adoptBackfillRequest(store, name, this.#checkpoint));
@@ -191,15 +208,27 @@ export class RelaySession {
     if (await enableMissingImages(this.#contextFor(this.#latestSettings), options)) this.#checks.surveySoon();
   }
 
-  /** Publishes until the lease is to be given up, or until the present settings end. */
+  /** For a checkpoint that was saved with each shard's part of a transaction at its own time, and its own position. */
+  async #beginWholeTransactions(): Promise<void> {
+    const { place, stoppedCleanly } = this.#checkpoint;
+    const wholeAfter = place.wholeAfter ?? (stoppedCleanly ? place.through : String((await this.#hello()).now));
+    this.#checkpointer.update({ place: { ...place, wholeAfter } });
+  }
+
+  /** Publishes until the lease is to be given up, until the present settings end, or until a handover. */
   async #relayUnderSettings(): Promise<void> {
-    const { next, place } = this.#checkpoint;
+    const { next, handover, place } = this.#checkpoint;
+    if (isHandedOver(this.#checkpoint)) return this.#context.onHandedOver();
+    if (handover && !handover.through) return this.#untilLeaving();
     if (next && BigInt(place.through) >= BigInt(next.after)) return this.#settingsChange.switchAt(place, next.settings);
-    const { cause, lastLsn } = await this.#relay(next && BigInt(next.after));
+    // Settings that wait were stored before the handover began.
+    const end = next?.after ?? handover?.through;
+    const { cause, lastLsn } = await this.#relay(end === undefined ? undefined : BigInt(end));
     const reached = this.#checkpoint.place;
-    if (next && cause === "until") {
-      const point = { ...reached, through: next.after, lsn: Math.max(reached.lsn, lastLsn) };
-      return this.#settingsChange.switchAt(point, next.settings);
+    if (end !== undefined && cause === "until") {
+      const ahead = this.#stream?.point.ahead;
+      const point = { ...reached, through: end, lsn: Math.max(reached.lsn, lastLsn), ahead };
+      return next ? this.#settingsChange.switchAt(point, next.settings) : this.#checkpointer.save({ place: point });
     }
     const hasCaughtUp = this.#takenOverAt !== undefined && BigInt(reached.through) >= this.#takenOverAt;
     if (hasCaughtUp && lastLsn <= reached.lsn) this.#checkpointer.update({ stoppedCleanly: true });
@@ -215,30 +244,39 @@ export class RelaySession {
     this.#takenOverAt ??= server.now;
     const { checkpoint, save } = checkpointer;
     const prefix = headerPrefix(relayOrigin(name), checkpoint.generation);
-    const translator = this.#translatorFor(context, prefix, server.router);
+    const translator = translatorFor(context, {
+      prefix,
+      checks: this.#checks,
+      owedSnapshots: this.#owedSnapshots,
+      needsKeys: () => this.#snapshots?.loader.watchesWrites === true,
+      signal: this.#scope.signal,
+    });
     const writer = new SnapshotWriter({ context, viaRouter: server.router, prefix, queue, next: checkpoint.snapshots });
     const { loader, task } = relayLoads({ context, server, writer, queue, checkpointer, outages });
     const repair = new ImageRepair({ context, server, writer, queue, owed: this.#owedSnapshots, save });
     this.#snapshots = { writer, loader, repair };
     await loader.resume(loadsIn(checkpoint), lsnOf(checkpoint.place));
     await this.#publishOwedGap(loader);
+    this.#stream = new ChangeStream<Translated>(checkpoint.place, {
+      client,
+      target: selection.target,
+      outages: this.#outages.mongo,
+      reads: server.router ? "whole cluster" : "replica set",
+      until,
+      mostHeldBytes: context.mostHeldBytes,
+      keepsAll: false,
+      valueOf: (event, lsn) => translator.valueOf(event, lsn),
+      contextOf: (event) => translator.contextOf(event),
+      readsOnlyContextOf: (ns) => !selection.has(ns),
+      patienceMs: () => Math.min(loader.dueInMs, repair.dueInMs),
+    });
     return publishStream({
       translator,
       queue,
       checkpointer,
       loader,
       until,
-      stream: new ChangeStream<Translated>(checkpoint.place, {
-        client,
-        target: selection.target,
-        outages: this.#outages.mongo,
-        viaRouter: server.router,
-        keepsAll: false,
-        valueOf: (event, lsn) => translator.valueOf(event, lsn),
-        contextOf: (event) => translator.contextOf(event),
-        readsOnlyContextOf: (ns) => !selection.has(ns),
-        patienceMs: () => Math.min(loader.dueInMs, repair.dueInMs),
-      }),
+      stream: this.#stream,
       snapshotTasks: [repair, task],
       leaving: this.#lease.leaving,
       onBatch: () => this.#beforeBatch(),
@@ -265,41 +303,14 @@ export class RelaySession {
     return this.#outages.iggy.retry(() => unlessAborted(call(), signal), signal);
   }
 
-  #translatorFor(context: RelayContext, prefix: string, viaRouter: boolean): Translator {
-    const { client, config, settings, selection, redaction, logger } = context;
-    const enabler = config.images === "enable" ? new ImageEnabler(client, logger, this.#scope.signal) : undefined;
-    const unlisted = new OutageTracker(logger, "");
-    return new Translator({
-      prefix,
-      redaction,
-      selection,
-      viaRouter,
-      exactNumbers: settings.numbers === "exact",
-      needsKeys: () => this.#snapshots?.loader.watchesWrites === true,
-      mayLackImages: (ns, isFromOut) => {
-        if (!selection.has(ns)) return;
-        if (isFromOut) enabler?.enableAfterOut(ns);
-        else enabler?.enable(ns);
-        this.#checks.surveySoon();
-      },
-      onImageless: (ns, id) => {
-        if (!enabler || this.#owedSnapshots.add(ns, id)) return;
-        unlisted.failed(new FeedError("IMAGES_OFF", "Too many collections are owed snapshots.", `Backfill ${ns}.`));
-      },
-      onNotice: (notice) => {
-        if (notice.kind === "images_off") logger.warn({ ns: notice.ns }, notice.message ?? "");
-        else logger.info({ notice }, `${notice.kind} ${notice.ns}`);
-      },
-    });
-  }
-
   async #skipLostHistory(error: unknown): Promise<void> {
     if (!isFeedError(error, "HISTORY_LOST") || this.#context.config.on_history_lost !== "skip") throw error;
     await this.#queue.flushed();
     const server = await this.#hello();
+    const place = await placeNow(server, this.#surroundings, this.#checkpoint.place.lsn);
     const message = `${error.reason} Writes from then until now are missing.`;
     this.#context.logger.error({ fromLsn: lsnOf(this.#checkpoint.place) }, message);
-    await this.#checkpointer.save(afterLostHistory(this.#checkpoint, message, server));
+    await this.#checkpointer.save(afterLostHistory(this.#checkpoint, message, place, server));
   }
 
   async #publishOwedGap(loader: RelayLoads["loader"]): Promise<void> {
@@ -320,9 +331,13 @@ export class RelaySession {
     this.#end("Its MongoDB member is no longer primary.");
   }
 
-  async #endAfterLeaving(): Promise<void> {
+  async #untilLeaving(): Promise<void> {
     using leaving = new AbortScope(this.#lease.leaving, this.#scope.signal);
     if (!leaving.signal.aborted) await once(leaving.signal, "abort");
+  }
+
+  async #endAfterLeaving(): Promise<void> {
+    await this.#untilLeaving();
     await sleep(WIND_DOWN_MS, this.#scope.signal);
     this.#end("It is stopping.");
   }
@@ -333,7 +348,11 @@ export class RelaySession {
   }
 
   #hello(): Promise<Hello> {
-    const { signal } = this.#scope;
-    return this.#outages.mongo.retry(() => hello(this.#context.client, signal), signal);
+    return helloOfAll(this.#surroundings);
+  }
+
+  get #surroundings(): Surroundings {
+    const { settings } = this.#checkpoint;
+    return { client: this.#context.client, settings, outages: this.#outages.mongo, signal: this.#scope.signal };
   }
 }

@@ -1,22 +1,16 @@
 // Carries out what settings.ts decides: stores a new holder's settings, and puts them in force once the stream is there.
 
-import {
-  type ClusterTime,
-  type Hello,
-  hello,
-  lsnOf,
-  type ResumePoint,
-  Selection,
-  tryStream,
-} from "@kova-feed/change-stream";
+import { type ClusterTime, type Hello, lsnOf, type ResumePoint, Selection, tryStream } from "@kova-feed/change-stream";
 import { type RelaySettings, relaySettingsOf, standaloneNotice } from "@kova-feed/log";
 import type { Notice } from "@kova-feed/protocol";
 import { type OutageTracker, sleep } from "@kova-feed/runtime";
 import type { Checkpointer } from "./checkpointer.ts";
 import type { ProcessContext } from "./context.ts";
+import { fellowsOf } from "./fellows.ts";
 import { gapsForResumed } from "./resumed-collections.ts";
 import type { SendQueue } from "./send-queue.ts";
-import { afterSwitch, judgeSettings, publishedThrough, withNewSettings } from "./settings.ts";
+import { afterSwitch, judgeSettings, publishedThrough, withFormer, withNewSettings } from "./settings.ts";
+import { helloOfAll } from "./starting-place.ts";
 
 const ASK_FOR_MAJORITY_EVERY_MS = 50;
 
@@ -50,6 +44,7 @@ export class SettingsChange {
       await this.#tryOut(own);
       const after = publishedThrough(checkpoint) ?? (await this.#committedNow());
       checkpointer.update(withNewSettings(checkpoint, own, after));
+      await this.#countFellowsAsFormer();
     }
     const startNumber = Math.max(checkpoint.startNumber, context.startNumber);
     await checkpointer.save({ startNumber, stoppedCleanly: undefined });
@@ -66,13 +61,21 @@ export class SettingsChange {
     context.logger.info({ settings: next }, "The relay's new settings apply from here on.");
   }
 
+  /** A collection that another shard's relay has published, and this one has not, has had a break too. */
+  async #countFellowsAsFormer(): Promise<void> {
+    const { context, checkpointer, outages, signal } = this.#options;
+    const fellows = await outages.iggy.retry(() => fellowsOf(context.store, context.primary.deployment), signal);
+    for (const { settings } of fellows)
+      if (settings) checkpointer.update({ former: withFormer(checkpointer.checkpoint.former, settings) });
+  }
+
   #publish(gap: Notice): void {
     const { context, queue } = this.#options;
     context.logger.warn({ ns: gap.ns }, `${gap.message} A gap says so.`);
     queue.push(standaloneNotice(gap, `${context.name} ${gap.ns} ${gap.lsn}`));
   }
 
-  /** Settings that MongoDB refuses must not be left for the standbys. A router also learns its shards' time by this. */
+  /** Settings that MongoDB refuses must not be left for the standbys. */
   async #tryOut(settings: RelaySettings): Promise<void> {
     const { context, outages, signal } = this.#options;
     const server = await this.#hello();
@@ -91,7 +94,8 @@ export class SettingsChange {
   }
 
   #hello(): Promise<Hello> {
-    const { context, outages, signal } = this.#options;
-    return outages.mongo.retry(() => hello(context.client, signal), signal);
+    const { context, checkpointer, outages, signal } = this.#options;
+    const { settings } = checkpointer.checkpoint;
+    return helloOfAll({ client: context.client, settings, outages: outages.mongo, signal });
   }
 }

@@ -11,7 +11,14 @@ import {
   shardKeyOf,
 } from "@kova-feed/change-stream";
 import { type Encoded, fold, int32At, isTemporary, type Redaction, withContext } from "@kova-feed/codec";
-import { formatHeader, formatMeta, type LoadMark, type QueuedMessage, queuedNotice } from "@kova-feed/log";
+import {
+  formatHeader,
+  formatMeta,
+  type LoadMark,
+  type QueuedMessage,
+  queuedNotice,
+  standaloneNotice,
+} from "@kova-feed/log";
 import type { Notice, Op } from "@kova-feed/protocol";
 import { CHECKPOINTS_NAME, isCollection } from "@kova-feed/runtime";
 import { idOf } from "../backfill/chunk.ts";
@@ -25,9 +32,15 @@ interface DocumentKey {
 /** What a load needs to know of a write. */
 export interface KeyedWrite extends DocumentKey {
   op: Op;
-  shardKey: string | undefined;
-  /** The document as BSON, and only through a router. */
+  /** Both as BSON, and only through a router. The key has the shard key from before the write. */
+  documentKey: Buffer | undefined;
   after: Buffer | undefined;
+}
+
+/** What a group's writes come to. */
+export function keyedWriteOf({ values }: EventGroup<Translated>): KeyedWrite | undefined {
+  const [first, last] = [values[0]?.key, values.at(-1)?.key];
+  return first && last && first !== last ? { ...last, documentKey: first.documentKey } : last;
 }
 
 interface TranslatedWrite extends Encoded {
@@ -50,6 +63,8 @@ export interface TranslatorOptions {
   exactNumbers: boolean;
   viaRouter: boolean;
   needsKeys(): boolean;
+  /** Called for an event which shows that its collection is sharded. */
+  onSharded(): void;
   /** Called for a collection that is new, or that turns out to keep no images. `isFromOut` if an `$out` has made it. */
   mayLackImages(ns: string, isFromOut?: boolean): void;
   /** Called as a record without an image is published, unless the document is gone. */
@@ -74,7 +89,7 @@ export class Translator {
 
   /** Redacts here, before a large transaction can reach a temporary file. */
   valueOf(event: ChangeEvent, lsn: number): Translated | undefined {
-    const { redaction, selection, needsKeys, mayLackImages, onNotice } = this.#options;
+    const { redaction, selection, needsKeys, onSharded, mayLackImages, onNotice } = this.#options;
     const { ns } = event;
     if (isEncryptionState(ns)) return undefined;
     if (isWrite(event)) {
@@ -83,11 +98,13 @@ export class Translator {
       const record: Translated = this.#encoder.encode(event, lsn, redaction.hiddenIn(ns));
       const shardKey = shardKeyOf(event);
       if (shardKey) record.shardKey = shardKey;
-      if (needsKeys()) record.key = this.#keyOf(event, shardKey);
+      if (shardKey) onSharded();
+      if (needsKeys()) record.key = this.#keyOf(event);
       if (lacksImage(event)) record.imageless = { ns, id: idOf(event.bytes, event.keyAt) };
       else if (event.op !== "insert") this.#withoutImages.delete(ns);
       return record;
     }
+    if (event.type === "shardCollection") onSharded();
     if (event.type === "create") mayLackImages(ns);
     const notice = noticeOf(event, lsn);
     if (!notice) return undefined;
@@ -100,11 +117,12 @@ export class Translator {
 
   /** Gives back the notice, if the event was a drop or a rename. */
   publish(
-    { values, lsn, ordinal, timeMs, transaction, context }: EventGroup<Translated>,
+    { values, lsn, ordinal, timeMs, transaction, context, isLate }: EventGroup<Translated>,
     push: (item: QueuedMessage) => void,
     loads?: readonly LoadMark[],
   ): Notice | undefined {
     const header = formatHeader(this.#options.prefix, lsn, ordinal, timeMs);
+    if (isLate) push(standaloneNotice(this.#lateGap(lsn), `late ${lsn} ${ordinal}`));
     const [first, last = first] = values as [Translated, Translated?];
     if (!first.op || !last.op) {
       const notice = first.op ? undefined : first.notice;
@@ -122,10 +140,17 @@ export class Translator {
     return undefined;
   }
 
-  #keyOf({ op, ns, bytes, keyAt, afterAt }: ChangeEvent & { op: Op }, shardKey: string | undefined): KeyedWrite {
-    const image =
-      this.#options.viaRouter && afterAt ? bytes.subarray(afterAt, afterAt + int32At(bytes, afterAt)) : undefined;
-    return { op, ns, shardKey, id: idOf(bytes, keyAt), after: image && Buffer.from(image) };
+  #keyOf({ op, ns, bytes, keyAt, afterAt }: ChangeEvent & { op: Op }): KeyedWrite {
+    const copyAt = (at: number) =>
+      this.#options.viaRouter && at ? Buffer.from(bytes.subarray(at, at + int32At(bytes, at))) : undefined;
+    return { op, ns, id: idOf(bytes, keyAt), documentKey: copyAt(keyAt), after: copyAt(afterAt) };
+  }
+
+  #lateGap(lsn: number): Notice {
+    const message = "A shard's part of a transaction has come after the rest was published. It follows by itself.";
+    const notice: Notice = { kind: "gap", lsn, reason: "late_part", message };
+    this.#options.onNotice(notice);
+    return notice;
   }
 
   #imagesOff(ns: string, lsn: number): Notice {

@@ -2,34 +2,31 @@
 
 import type { Destination, StateChange, StoredState, Transaction } from "@kova-feed/copy";
 import { isFeedError } from "@kova-feed/protocol";
-import { clock, parseJson } from "@kova-feed/runtime";
+import { parseJson } from "@kova-feed/runtime";
 import type { PoolClient } from "pg";
 import { OWN_TYPES } from "../connection.ts";
 import { inPostgres } from "../in-postgres.ts";
 import { literal, qualified } from "../quoting.ts";
 import { readServer, type Server, STATES_TABLE } from "./catalog.ts";
 import type { Database } from "./database.ts";
-import { connectionError, explained } from "./failures.ts";
+import { about, connectionError, explained } from "./failures.ts";
+import { findFamilies } from "./families.ts";
 import type { MadeTable } from "./layout.ts";
 import { Maker } from "./maker.ts";
 import { perform } from "./performer.ts";
 import type { Plan } from "./plan.ts";
 import { SETTINGS, type Sql, sendRows, sentAs } from "./sql.ts";
-import { Staging } from "./staging.ts";
 import { damageIn, damageQuery } from "./witnesses.ts";
 
 const UNDEFINED_TABLE = "42P01";
 const LOCK_NOT_AVAILABLE = "55P03";
 const FORBIDDEN = "42501";
-const FORGET_MOVES_EVERY_MS = 6 * 3_600_000;
 
 export function destinationIn(database: Database, plan: Plan): Destination {
   const checkpoints = inPostgres(database.pool, { schema: plan.schema });
   const states = qualified(plan.schema, STATES_TABLE);
-  const staging = new Staging(plan);
   /** Undefined after a failure, which a schema that was dropped may have caused. */
   let server: Server | undefined;
-  let forgotMovesAtMs = -Infinity;
 
   /** The head has the copy's name, and each table "NAME/COLLECTION". */
   async function selectState(sql: Sql): Promise<StoredState> {
@@ -59,14 +56,13 @@ export function destinationIn(database: Database, plan: Plan): Destination {
         return selectState(sql);
       },
       async perform(step, tables) {
-        if (step.do === "note moves" && clock.now() - forgotMovesAtMs >= FORGET_MOVES_EVERY_MS) {
-          await staging.forgetOldMoves(sql);
-          forgotMovesAtMs = clock.now();
-        }
         server ??= await readServer(sql, plan);
         return perform(sql, plan, new Maker(sql, plan, server), step, tables);
       },
-      knownMoves: (moves) => staging.knownMoves(sql, moves),
+      find(lookup, tables) {
+        const table = tables.get(lookup.ns) as MadeTable;
+        return findFamilies(about(sql, table.layout.name), plan, table, lookup);
+      },
       save: (change) => save(sql, change),
     };
   }

@@ -22,11 +22,13 @@ const PAGE = 50;
 export class History {
   readonly #name: string;
   readonly #hidden: readonly string[];
+  readonly #hasHadTwins: boolean;
   readonly #writer: TableWriter;
 
-  constructor(schema: string, { layout, hidden }: MadeTable, writer: TableWriter) {
+  constructor(schema: string, { layout, hidden, hasHadTwins = false }: MadeTable, writer: TableWriter) {
     this.#name = qualified(schema, layout.history as string);
     this.#hidden = hidden;
+    this.#hasHadTwins = hasHadTwins;
     this.#writer = writer;
   }
 
@@ -72,11 +74,31 @@ export class History {
     return `insert into ${this.#name} (${columns}, snapshot) select ${columns}, true from (${rows}) found`;
   }
 
-  /**
-   * The rows that would bring the history up to the table. `$1` is the lsn for a delete, and `$2` the ids. A string and
-   * another type can share an id's text, and a change without its images does not say which it was of.
-   */
+  /** The rows that would bring the history up to the table. `$1` is the lsn for a delete, and `$2` the ids. */
   #difference(isForIds: boolean): string {
+    const fromLastRows = this.#differenceFromLastRows(isForIds);
+    return this.#hasHadTwins
+      ? this.#differenceOfDocuments(`select distinct id from (${fromLastRows}) d`)
+      : fromLastRows;
+  }
+
+  /** An id's last row tells of only one twin. So this takes a document to exist from an `after` until a `before` that equals it. */
+  #differenceOfDocuments(ids: string): string {
+    const { name: table, id } = this.#writer;
+    return `with ids as (${ids}),
+      known as (
+        select id, doc, max(lsn) as lsn from ${this.#name} join ids using (id)
+        cross join lateral (values (after, true), (before, false)) image(doc, is_after) where doc <> '{}' group by id, doc
+        having max(seq) filter (where is_after) >= coalesce(max(seq) filter (where not is_after), 0)),
+      kept as (select ${id} as id, doc, lsn, changed_at from ${table} where ${id} in (select id from ids))
+      select case when known.id is null then 'insert' else 'delete' end as op, id,
+        coalesce(known.doc, '{}') as before, coalesce(kept.doc, '{}') as after,
+        coalesce(kept.lsn, greatest($1::bigint, known.lsn)) as lsn, coalesce(kept.changed_at, now()) as changed_at
+      from known full join kept using (id, doc) where known.id is null or kept.id is null order by op`;
+  }
+
+  /** A string and another type can share an id's text, and a change without its images does not say which it was of. */
+  #differenceFromLastRows(isForIds: boolean): string {
     const { name: table, id } = this.#writer;
     const among = (column: string) => (isForIds ? `where ${column} = any($2::text[])` : "");
     return `with last as (

@@ -23,15 +23,11 @@ type TableStep = Extract<Step, { ns: string }>;
 export async function perform(sql: Sql, plan: Plan, maker: Maker, step: Step, tables: Tables): Promise<Outcome[]> {
   if (step.do === "make") return maker.make(tables, step.collections, step.mostNew);
   if (step.do === "merge") return merge(sql, plan, step.collections, tables);
-  if (step.do === "note moves") await new Staging(plan).noteMoves(sql, step.moves);
-  else if (step.do === "forget") await new Staging(plan).forget(sql, [step.ns]);
-  else {
-    const table = tables.get(step.ns) as MadeTable;
-    return step.do === "shape"
-      ? maker.shape(table, tables, step.documents)
-      : new TableWork(sql, plan, table).perform(step);
-  }
-  return [];
+  if (step.do === "forget") return new Staging(plan).forget(sql, [step.ns]).then(() => []);
+  const table = tables.get(step.ns) as MadeTable;
+  return step.do === "shape"
+    ? maker.shape(table, tables, step.documents)
+    : new TableWork(sql, plan, table).perform(step);
 }
 
 async function merge(sql: Sql, plan: Plan, collections: readonly string[], tables: Tables): Promise<Outcome[]> {

@@ -4,7 +4,6 @@
  * - `keep`: the table is right about it.
  * - `load`: the load has another row for it than the table, or the table has none.
  * - `write` or `delete`: a live change that waits for the end of a reload, or a row whose document is gone.
- * - `move`: a document has arrived on another shard. These entries have no collection.
  */
 
 import type { Differences } from "@kova-feed/copy";
@@ -35,15 +34,15 @@ export class Staging {
     await sendRows(sql, text, rows, ns);
   }
 
-  /** Compares snapshot records with the table's real rows. A document that has an action already is at least as new. */
+  /** Compares snapshot records with the table's real rows. An entry that has a row already is at least as new. One that has none may be of a twin's delete. */
   async compare(sql: Sql, ns: string, writer: TableWriter, rows: Iterable<string>): Promise<void> {
     const { name, id, asRow, kept } = writer;
     const same = `(${[`t.${id}`, "t.doc", ...kept]}) is not distinct from (${[`x.${id}`, "x.doc", ...writer.expected()]})`;
-    const text = `insert into ${this.#name}
+    const text = `insert into ${this.#name} as s
       select $2, x.id_digest, case when c.same then 'keep' else 'load' end, case when c.same then null else e.fields end
       from ${SENT_LINES} cross join cast(line as jsonb) e(fields) cross join jsonb_to_record(e.fields) ${asRow}
       left join lateral (select ${same} from ${name} t where t.id_digest = x.id_digest limit 1) c(same) on true
-      on conflict do nothing`;
+      ${REPLACING} where s.action = 'delete' or (s.action = 'keep' and excluded.action = 'load')`;
     await sendRows(sql, text, rows, ns);
   }
 
@@ -129,24 +128,6 @@ export class Staging {
       await sql.query(writer.upsertFrom(`${rows} where ${staged("'write'")}`), [ns]);
     };
     await writer.despiteCollisions(sql, upsert, among("'load', 'write'"), () => [ns]);
-  }
-
-  async noteMoves(sql: Sql, moves: readonly string[]): Promise<void> {
-    const text = `insert into ${this.#name} select '', decode(unnest($1::text[]), 'hex'), 'move', to_jsonb(now()) on conflict do nothing`;
-    await sql.query(text, [moves]);
-  }
-
-  async knownMoves(sql: Sql, moves: readonly string[]): Promise<string[]> {
-    const text = `select move from unnest($1::text[]) move
-      where exists (select from ${this.#name} where ns = '' and id_digest = decode(move, 'hex'))`;
-    return (await sql.query(text, [moves])).rows.map(({ move }) => move);
-  }
-
-  /** The other half of a move comes with the other shard's relay, which may be down for as long as its oplog lasts. */
-  async forgetOldMoves(sql: Sql): Promise<void> {
-    await sql.query(
-      `delete from ${this.#name} where ns = '' and (fields #>> '{}')::timestamptz < now() - interval '7 days'`,
-    );
   }
 
   /** The plans of the statements that follow depend on how much is staged. */

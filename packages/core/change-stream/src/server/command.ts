@@ -3,6 +3,7 @@ import { AbortScope, clock, unlessAborted } from "@kova-feed/runtime";
 import type { Db, Document, MongoClient, RunCommandOptions } from "mongodb";
 import { asBsonVersion, bsonVersionOf, OWN_BSON_VERSION } from "./bson-version.ts";
 import { certificateFaultOf } from "./certificates.ts";
+import { chooseRouterAnew } from "./one-router.ts";
 import { badCertificate, errorFor, serverCodeOf, unreachable } from "./refusals.ts";
 
 export interface Call extends RunCommandOptions {
@@ -27,7 +28,10 @@ export function bsonVersionIn(client: MongoClient): number {
 export async function runCommand(db: Db, command: Document, call: Call): Promise<Document> {
   const { action, signal, limitMs = 10_000, ...options } = call;
   const scope = new AbortScope(signal);
-  const timer = clock.after(limitMs, () => scope.abort(unreachable(`no answer in ${limitMs} ms`, STALLED)));
+  const timer = clock.after(limitMs, () => {
+    chooseRouterAnew(db.client);
+    scope.abort(unreachable(`no answer in ${limitMs} ms`, STALLED));
+  });
   try {
     const version = bsonVersionIn(db.client);
     const own = version === OWN_BSON_VERSION ? command : asBsonVersion(command, version);

@@ -1,6 +1,7 @@
 import { FeedError, type RelayConfig } from "@kova-feed/protocol";
 import { MongoClient } from "mongodb";
 import type { Hello } from "./hello.ts";
+import { keepToOneRouter } from "./one-router.ts";
 import { uriForPrimary } from "./uri.ts";
 
 const DEFAULT_URI = "mongodb://127.0.0.1:27017";
@@ -10,19 +11,20 @@ export function clientFor({ uri = DEFAULT_URI }: RelayConfig): MongoClient {
   const own = uriForPrimary(uri);
   const { hosts, replicaSet, srvHost, loadBalanced } = new MongoClient(own).options;
   const alone = hosts.length === 1 && !replicaSet && !srvHost && !loadBalanced && !/directConnection=/i.test(own);
-  return new MongoClient(own, {
+  const client = new MongoClient(own, {
     serverSelectionTimeoutMS: 3_000,
     minHeartbeatFrequencyMS: 100,
     ...(alone && { directConnection: true }),
   });
+  keepToOneRouter(client);
+  return client;
 }
 
 /** The name of the lease that a relay for this server competes for. Throws if it must not publish at all. */
 export function leaseNameFor(server: Hello, { name, via_router: viaRouter }: RelayConfig): string {
-  if (server.router && !viaRouter) {
-    const fix =
-      "Run a relay for each shard, with that shard's address; if they cannot be reached, set via_router = true.";
-    throw new FeedError("WRONG_TOPOLOGY", "This is a router (mongos), and a router does not publish.", fix);
+  if (server.router && viaRouter === false) {
+    const fix = "Remove via_router, or give a shard's address.";
+    throw new FeedError("WRONG_TOPOLOGY", "via_router is false, but this is a router (mongos).", fix);
   }
   if (!server.router && viaRouter) {
     const fix = "Give a router's address, or remove via_router.";

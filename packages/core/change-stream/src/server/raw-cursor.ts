@@ -1,4 +1,5 @@
 import type { ClientSession, Db, Document, Long, MongoClient } from "mongodb";
+import { type ClusterTime, timeOf } from "../cluster-time.ts";
 import { type Call, runCommand } from "./command.ts";
 import { CURSOR_NOT_FOUND, serverCodeOf } from "./refusals.ts";
 
@@ -11,11 +12,13 @@ export interface RawBatch {
 }
 
 const RAW = { fieldsAsRaw: { firstBatch: true, nextBatch: true }, promoteLongs: false };
-/** With several routers in the URI, a getMore may go to one that does not have the cursor. */
+/** A watcher's client is the user's. With several routers, its getMore may go to one that does not have the cursor. */
 const TRIES_FOR_A_ROUTER = 20;
 
 /** A server cursor whose documents stay BSON bytes: the driver's decoder throws on some that the server stores. */
 export class RawCursor {
+  /** The server's clock, as of its last reply. */
+  clusterTime: ClusterTime = 0n;
   readonly #db: Db;
   readonly #session: ClientSession;
   readonly #action: string;
@@ -30,12 +33,13 @@ export class RawCursor {
   }
 
   async first(command: Document, limits: Omit<Call, "action">): Promise<RawBatch> {
-    const { cursor } = await runCommand(this.#db, command, {
+    const { cursor, $clusterTime } = await runCommand(this.#db, command, {
       ...limits,
       ...RAW,
       action: this.#action,
       session: this.#session,
     });
+    if ($clusterTime) this.clusterTime = timeOf($clusterTime.clusterTime);
     const last = cursor.id.isZero();
     this.#open = last ? undefined : { id: cursor.id, collection: cursor.ns.slice(cursor.ns.indexOf(".") + 1) };
     return { documents: cursor.firstBatch ?? cursor.nextBatch, token: cursor.postBatchResumeToken?._data, last };

@@ -60,6 +60,8 @@ export function errorFor(error: unknown, action: string): FeedError {
     return new FeedError("UNREACHABLE", `MongoDB is overloaded (${why}).`, fix, options);
   }
   if (PASSING.has(code) || labels.includes("RetryableError")) return unreachable(why, error);
+  // A router that has just been chosen may not know that time yet.
+  if (code === 72 && /greater than the current clusterTime/.test(why)) return unreachable(why, error);
   if (code === 18 || code === 334 || (code === ATLAS && /bad auth|authentication failed/i.test(why))) {
     const fix = "Check the user, password and authSource in its URI. A shard needs a user created on that shard.";
     return new FeedError("LOGIN_REFUSED", "MongoDB refused the login.", fix);
@@ -69,6 +71,7 @@ export function errorFor(error: unknown, action: string): FeedError {
     return new FeedError("FORBIDDEN", `The MongoDB user may not ${action}.`, fix, options);
   }
   if (code === 40573) return standalone();
+  if (code === 286 && /removed shard/.test(why)) return historyLost("a shard was removed since then");
   if (code === 286) return historyLost("the oplog no longer reaches back to it");
   if (code === 280 && /not found/.test(why)) return historyLost("this server's history does not hold it");
   if (code === 166) {

@@ -3,7 +3,15 @@ import type { BackfillProgress, NodeInfo, Store } from "@kova-feed/log";
 import { backfillIn, relayStateIn } from "@kova-feed/log";
 import type { FeedSection, Problem } from "@kova-feed/protocol";
 import { clock, problemOf } from "@kova-feed/runtime";
-import { type NamedRelay, twinOf, unpublishedAmong } from "./coverage.ts";
+import {
+  type NamedRelay,
+  type ShardReport,
+  shardsAmong,
+  shardsDisagree,
+  shardWithoutRelay,
+  twinOf,
+  unpublishedAmong,
+} from "./coverage.ts";
 import { type GroupReport, groupReports } from "./group-report.ts";
 import { damageIn, type Health, healthOf, liveHolder, warningsOf } from "./health.ts";
 import { type HookReport, hookReports } from "./hook-report.ts";
@@ -22,10 +30,12 @@ export interface RelayReport extends Health {
 
 export interface FeedStatus {
   healthy: boolean;
-  /** Set when Iggy itself is the trouble, or when a relay is configured and none has ever run. */
+  /** Set when Iggy itself is the trouble, when a relay is configured and none has ever run, or when the shards' relays leave writes out. */
   problem?: Problem | undefined;
   /** Set where Iggy is a cluster, or has several addresses. One that is down holds nothing up while a majority is left. */
   nodes?: NodeInfo[] | undefined;
+  /** Set where MongoDB is a sharded cluster. */
+  shards?: ShardReport[] | undefined;
   relays: RelayReport[];
   hooks: HookReport[];
   groups: GroupReport[];
@@ -50,13 +60,17 @@ async function workStatus(store: Store, { enabled, relay }: FeedSection): Promis
     const running = stored.filter(({ report }) => report.holder);
     // A hook publishes whatever its server gives it.
     const publishers = hooks.length > 0 ? [] : stored;
+    const shards = shardsAmong(stored, running);
     const reports = {
+      ...(shards.length > 0 && { shards }),
       relays: stored.map((each) => withProblem(each.report, twinOf(each, running))),
       hooks,
       groups: groups.map((each) => withProblem(each, unpublishedAmong(each.collections ?? [], publishers))),
     };
     if (damage) return { healthy: false, problem: damage.problem, ...reports };
     if (enabled && relay && stored.length === 0) return { healthy: false, problem: NO_RELAY, ...reports };
+    const ofShards = shardWithoutRelay(shards) ?? shardsDisagree(running);
+    if (ofShards) return { healthy: false, problem: ofShards, ...reports };
     const all = [...reports.relays, ...reports.hooks, ...reports.groups];
     return { healthy: all.every(({ healthy }) => healthy), ...reports };
   } catch (error) {

@@ -3,8 +3,8 @@
  * is given. What is too large for a notice travels as an attachment.
  */
 
-import { contentDigestOf, documentKeyOf, type Hidden, withoutFields } from "@kova-feed/codec";
-import type { FeedRecord, Notice } from "@kova-feed/protocol";
+import { contentDigestOf, documentKeyOf, type Hidden, twinKeyOf, withoutFields } from "@kova-feed/codec";
+import type { FeedRecord, Json, Notice } from "@kova-feed/protocol";
 import { type Static, Type } from "@sinclair/typebox";
 import type { Attachment } from "./attachments.ts";
 
@@ -53,14 +53,20 @@ const ENTRY_BYTES = KEY_BYTES + DIGEST_BYTES;
 /** The beginnings of a document's key and of the digest of its content, both in hex. */
 export type Digest = { key: string; content: string };
 
+/** Two shards' documents of one id lie side by side. */
 export function packDigests(snapshotRecords: readonly Buffer[], omitted: Hidden): Buffer {
   const packed = Buffer.alloc(snapshotRecords.length * ENTRY_BYTES);
+  let last: { key: string; document: Json } | undefined;
+  const writeKey = (index: number, key: string) => packed.write(key, index * ENTRY_BYTES, KEY_BYTES, "hex");
   for (const [index, payload] of snapshotRecords.entries()) {
     const json = payload.toString();
     const record: FeedRecord = JSON.parse(json);
-    const at = index * ENTRY_BYTES;
-    packed.write(documentKeyOf(record, json), at, KEY_BYTES, "hex");
-    packed.write(contentDigestOf(withoutFields(record.after, omitted)), at + KEY_BYTES, DIGEST_BYTES, "hex");
+    const key = documentKeyOf(record, json);
+    const document = withoutFields(record.after, omitted);
+    if (key === last?.key) writeKey(index - 1, twinKeyOf(key, last.document));
+    writeKey(index, key === last?.key ? twinKeyOf(key, document) : key);
+    packed.write(contentDigestOf(document), index * ENTRY_BYTES + KEY_BYTES, DIGEST_BYTES, "hex");
+    last = { key, document };
   }
   return packed;
 }

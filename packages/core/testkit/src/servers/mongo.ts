@@ -124,24 +124,66 @@ export async function hasMongos(): Promise<boolean> {
   return requiredInCi("mongos", (await hasDockerEngine()) || (await mongoPrograms()).mongos !== undefined);
 }
 
-/** Two shards of one member each, named s0 and s1. `uri` is the router's. */
-export async function startCluster(options: MongoOptions = {}): Promise<Mongo & { shards: ReplicaSet[] }> {
-  const ports = await freePorts(4);
-  const machine = await machineFor(ports, options.version);
-  // An idle shard holds a router's stream back until its next no-op write.
-  const noOps = ["--setParameter", "periodicNoopIntervalSecs=1"];
-  const set = (name: string, index: number, role: string) =>
-    startSet(machine, name, ports.slice(index, index + 1), { ...options, args: [role, ...noOps] });
+export interface ClusterOptions extends MongoOptions {
+  /** Default 1. */
+  routers?: number;
+  /** How many further shards `startShard` may start. Default 1. */
+  spareShards?: number;
+}
+
+export interface Cluster extends Mongo {
+  /** Those that it began with. */
+  shards: ReplicaSet[];
+  config: ReplicaSet;
+  routers: MongoMember[];
+  /** The next of s2, s3 and so on, with one member. It is not yet part of the cluster. */
+  startShard(): Promise<ReplicaSet>;
+  addShard(shard: ReplicaSet): Promise<void>;
+  /** Resolves once its chunks have been moved off. No database may have it as its primary. */
+  removeShard(shard: ReplicaSet): Promise<void>;
+}
+
+/** Two shards named s0 and s1, each with `members`. `uri` has every router. */
+export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
+  const { members = 1, routers: routerCount = 1, spareShards = 1, auth } = options;
+  const ports = await freePorts(1 + 2 * members + routerCount + spareShards);
+  const machine = await machineFor([...ports], options.version);
+  // By default the removal of a shard takes a quarter of an hour, and resharding five minutes.
+  const quickly = ["orphanCleanupDelaySecs=0", "reshardingMinimumOperationDurationMillis=0"];
+  const args = [...quickly.flatMap((each) => ["--setParameter", each]), ...(options.args ?? [])];
+  const set = (name: string, size: number, role: string) =>
+    startSet(machine, name, ports.splice(0, size), { ...options, args: [role, ...args] });
+  const seedOf = ({ name, members }: ReplicaSet) => `${name}/${members.map(({ host }) => host)}`;
   return settingUp(machine, async () => {
     const [config, ...shards] = await Promise.all([
-      set("config", 0, "--configsvr"),
-      set("s0", 1, "--shardsvr"),
-      set("s1", 2, "--shardsvr"),
+      set("config", 1, "--configsvr"),
+      set("s0", members, "--shardsvr"),
+      set("s1", members, "--shardsvr"),
     ]);
-    const seedOf = ({ name, members }: ReplicaSet) => `${name}/${members[0]?.host}`;
-    const router = memberOn(machine, ports[3] as number, "mongos", ["--configdb", seedOf(config)], options.auth);
-    await router.server.start();
-    for (const shard of shards) await adminCommand(router.uri, { addShard: seedOf(shard), name: shard.name });
-    return { shards, ...connected(machine, router.uri.replace("?directConnection=true", "")) };
+    const routerArgs = [
+      "--configdb",
+      seedOf(config),
+      "--setParameter",
+      "mongosShutdownTimeoutMillisForSignaledShutdown=0",
+    ];
+    const routers = ports.splice(0, routerCount).map((port) => memberOn(machine, port, "mongos", routerArgs, auth));
+    await Promise.all(routers.map(({ server }) => server.start()));
+    const mongo = connected(machine, `mongodb://${auth ? "root:root@" : ""}${routers.map(({ host }) => host)}/`);
+    const admin = mongo.client.db("admin");
+    const addShard = async (shard: ReplicaSet) =>
+      void (await admin.command({ addShard: seedOf(shard), name: shard.name }));
+    const removeShard = ({ name }: ReplicaSet) =>
+      until(`${name} is removed`, async () => (await admin.command({ removeShard: name })).state === "completed").then(
+        () => {},
+      );
+    for (const shard of shards) await addShard(shard);
+    // Not every version has this wait of half a minute.
+    const noDelay = { setParameter: 1, reshardingDelayBeforeRemainingOperationTimeQueryMillis: 0 };
+    await adminCommand(config.uri, noDelay).catch(() => {});
+    // Tests place the chunks themselves.
+    await admin.command({ balancerStop: 1 });
+    let started = shards.length;
+    const startShard = () => set(`s${started++}`, 1, "--shardsvr");
+    return { shards, config, routers, startShard, addShard, removeShard, ...mongo };
   });
 }

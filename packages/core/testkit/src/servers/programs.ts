@@ -7,7 +7,7 @@ import which from "which";
 import { requiredInCi } from "./required.ts";
 
 const run = promisify(execFile);
-const MONGO_RELEASES: Record<string, string> = { "6.0": "6.0.16", "7.0": "7.0.34", "8.0": "8.0.23" };
+const MONGO_RELEASES: Record<string, string> = { "6.0": "6.0.16", "7.0": "7.0.34", "8.0": "8.0.23", "8.3": "8.3.7" };
 
 export const defaultMongoVersion = (): string => process.env.KOVA_TEST_MONGO_VERSION || "8.0";
 
