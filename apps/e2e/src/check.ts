@@ -6,6 +6,7 @@ import { BANK_FAULTS, LOSSES } from "./bank/faults.ts";
 import { CLUSTER_FAULTS } from "./cluster-faults.ts";
 import { FAULTS, PROCESS_FAULTS } from "./faults.ts";
 import { buildRig, type RigOptions } from "./rig.ts";
+import { SHARD_FAULTS, SLOW } from "./shard-faults.ts";
 import type { Fault, Strike } from "./strike.ts";
 
 export interface CheckOptions extends RigOptions {
@@ -47,7 +48,20 @@ function scheduleOf(kinds: readonly string[], random: () => number, length: numb
   return schedule.slice(0, length);
 }
 
-function kindsFor({ cluster, bank, copy }: CheckOptions): string[] {
+/** Beside a cluster's own. The others would only repeat a replica set's run. */
+const ALSO_WITH_SHARDS = [
+  "kill -9 the relay",
+  "stop the relay",
+  "freeze the relay past its lease",
+  "kill -9 Iggy",
+  "kill -9 the copy",
+  "rename a collection over a copied one",
+];
+
+function kindsFor({ cluster, bank, copy, sharded }: CheckOptions): string[] {
+  const quickWithShards = [...Object.keys(SHARD_FAULTS), ...ALSO_WITH_SHARDS].filter((name) => !SLOW.includes(name));
+  // Those that take a minute come once in a round, and the others twice.
+  if (sharded) return [...SLOW, ...quickWithShards, ...quickWithShards];
   const ofNodes = Object.keys(CLUSTER_FAULTS);
   // The nodes' own faults come twice in a round, to be about half of it.
   if (cluster) return [...ofNodes, ...ofNodes, ...Object.keys(PROCESS_FAULTS)];
@@ -56,7 +70,7 @@ function kindsFor({ cluster, bank, copy }: CheckOptions): string[] {
 
 export async function check(options: CheckOptions): Promise<CheckReport> {
   const random = seededRandom(options.seed);
-  const faults = { ...FAULTS, ...CLUSTER_FAULTS, ...BANK_FAULTS, ...COPY_FAULTS };
+  const faults = { ...FAULTS, ...CLUSTER_FAULTS, ...BANK_FAULTS, ...COPY_FAULTS, ...SHARD_FAULTS };
   const kinds = options.only ?? kindsFor(options);
   await using rig = await buildRig(options);
   const strikes: (Strike & { name: string })[] = [];

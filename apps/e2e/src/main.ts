@@ -5,6 +5,7 @@ import { BANK_FAULTS } from "./bank/faults.ts";
 import { type CheckOptions, check, complaintsOf } from "./check.ts";
 import { CLUSTER_FAULTS } from "./cluster-faults.ts";
 import { FAULTS } from "./faults.ts";
+import { SHARD_FAULTS } from "./shard-faults.ts";
 
 const BANK = { partitions: 4, writesPerSecond: 40, writes: 0 };
 
@@ -17,7 +18,7 @@ const options = new Command("faults")
   .option("--partitions <n>", "of the topic and of the watcher", Number, 1)
   .addOption(
     new Option("--only <faults...>", "strike with these kinds alone").choices(
-      Object.keys({ ...FAULTS, ...CLUSTER_FAULTS, ...BANK_FAULTS, ...COPY_FAULTS }),
+      Object.keys({ ...FAULTS, ...CLUSTER_FAULTS, ...BANK_FAULTS, ...COPY_FAULTS, ...SHARD_FAULTS }),
     ),
   )
   .option("--lease-ms <n>", "of relays and members (default: 5000 and 3000)", Number)
@@ -25,6 +26,11 @@ const options = new Command("faults")
   .addOption(new Option("--bank", "add the bank workload and its faults").implies(BANK))
   .addOption(
     new Option("--copy", "add the bank, a copy of it in PostgreSQL, and its faults").implies({ ...BANK, bank: true }),
+  )
+  .addOption(
+    new Option("--sharded", "run the bank and its copy on two shards behind two routers, and strike those")
+      .conflicts("cluster")
+      .implies({ ...BANK, writesPerSecond: 20, partitions: 2, bank: true, copy: true }),
   )
   .addOption(
     new Option("--without <option>", "have the bank leave this out").choices([

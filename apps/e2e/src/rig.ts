@@ -7,6 +7,7 @@ import type { FeedSection, JsonObject } from "@kova-feed/protocol";
 import { sleep } from "@kova-feed/runtime";
 import {
   type Child,
+  type Cluster,
   FaultProxy,
   freePort,
   type History,
@@ -21,6 +22,7 @@ import {
   type ReplicaSet,
   readTopic,
   scratchDirectory,
+  startCluster,
   startIggy,
   startIggyCluster,
   startMongo,
@@ -46,13 +48,17 @@ export interface RigOptions {
   without?: BankOption | undefined;
   /** Runs three nodes of Iggy. */
   cluster?: boolean | undefined;
+  /** Runs MongoDB as two shards of three members, behind two routers. */
+  sharded?: boolean | undefined;
   /** For relays and members alike. */
   leaseMs?: number | undefined;
 }
 
 /** Everything that the fault checker runs: three MongoDB members, four relays, Iggy, Redis, a gateway and three groups. */
 export interface Rig extends AsyncDisposable {
+  /** Of a sharded cluster, its routers with its first shard's members. */
   mongo: Mongo & ReplicaSet;
+  sharded: Cluster | undefined;
   /** Of a cluster, its first node, with a `server` that acts on all of them. */
   iggy: Iggy;
   cluster: IggyCluster | undefined;
@@ -80,6 +86,9 @@ export interface Rig extends AsyncDisposable {
   finish(): Promise<History>;
 }
 
+/** Each is added once. */
+const SPARE_SHARDS = 40;
+
 function asOne({ nodes, ...cluster }: IggyCluster): Iggy {
   const onAll = (how: Exclude<keyof Iggy["server"], "pid">) => async () => {
     if (how === "backUp" || how === "restore") await Promise.all(nodes.map(({ server }) => server.stop()));
@@ -94,8 +103,13 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
   const { seed, partitions, writesPerSecond, without } = options;
   const leaseMs = { relay: options.leaseMs ?? 5_000, member: options.leaseMs ?? 3_000 };
   const cluster = options.cluster ? await startIggyCluster() : undefined;
+  const sharded = options.sharded
+    ? await startCluster({ members: 3, routers: 2, spareShards: SPARE_SHARDS })
+    : undefined;
   const [mongo, iggy, redis] = await Promise.all([
-    startMongo({ members: 3, cacheGb: 1 }),
+    sharded
+      ? { ...(sharded.shards[0] as ReplicaSet), ...sharded, name: "router" }
+      : startMongo({ members: 3, cacheGb: 1 }),
     cluster ? asOne(cluster) : startIggy(),
     startRedis(),
   ]);
@@ -108,7 +122,7 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
   const collection = await mongo.client.db("check").createCollection<Numbered>("numbers", images);
 
   // One beside each member, and one pointed at the set, so that there is always a standby for the primary.
-  const uris = [...mongo.members.map(({ uri }) => uri), mongo.uri];
+  const uris = [...(sharded ? [mongo] : mongo.members).map(({ uri }) => uri), mongo.uri];
   const startRelay = (uri: string | undefined) =>
     kovaFeed({ ...config, relay: { uri, on_history_lost: "skip", lease: `${leaseMs.relay}ms` } }, "relay");
   const relays = uris.map(startRelay);
@@ -121,10 +135,11 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
     watch: new Members({ ...plan, kind: "watch" }, directory.path),
     http: new Members({ ...plan, kind: "http" }, directory.path),
   };
-  const allGroups = Object.values(groups);
-  await Promise.all(allGroups.flatMap((group) => [group.add(), group.add(), group.add()]));
+  // With shards no fault strikes a member, and two cores have room for only one.
+  const allGroups = sharded ? [groups.listen] : Object.values(groups);
+  await Promise.all(allGroups.flatMap((group) => Array.from({ length: sharded ? 1 : 3 }, () => group.add())));
   const workload = new Workload(mongo.client, collection, seed, writesPerSecond);
-  const bankPlan = { config, without, copy: options.copy, leaseMs: leaseMs.member };
+  const bankPlan = { config, without, copy: options.copy, sharded: options.sharded, leaseMs: leaseMs.member };
   const bank = options.bank ? await Bank.open(mongo.client.db("check"), store, seed, bankPlan) : undefined;
 
   const explain = async (cause: unknown) => {
@@ -165,6 +180,7 @@ export async function buildRig(options: RigOptions): Promise<Rig> {
     losses,
     archive,
     mongo,
+    sharded,
     iggy,
     cluster,
     leaseMs,

@@ -8,7 +8,7 @@ const options = new Command("simulate")
   .option("--seed <n>", "replay this seed alone, and print its trace", Number)
   .option(
     "--step <n>",
-    "take every nth seed; 4, from a multiple of it, runs only the bank, and 8 from 6 only the copy",
+    "take every nth seed; 4, from a multiple of it, runs only the bank, 8 from 6 only the copy, and 16 from 8 or 14 only shards",
     Number,
     1,
   )

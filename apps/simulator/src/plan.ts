@@ -24,6 +24,8 @@ export interface Plan {
   bank?: BankOptions & { accounts: number; reads: "listen" | "watch" };
   /** In a run of the copy: how many rows its destination merges in one transaction. */
   mergeLimit?: number;
+  /** In a run with shards: how much a relay holds before it sends a scout ahead. */
+  mostHeldBytes?: number;
 }
 
 /** All three are on, but to show that the rules fail without each. */
@@ -33,13 +35,17 @@ export interface BankOptions {
   snapshot: boolean;
   /** A copy reads the bank, in place of the tellers. */
   copy?: boolean;
+  /** The bank lies on two shards, behind a router. */
+  sharded?: boolean;
 }
 
 export const WHOLE_BANK: BankOptions = { wholeTransactions: true, exactlyOnce: true, snapshot: true };
 export const COPIED_BANK: BankOptions = { ...WHOLE_BANK, copy: true };
 
 export function bankPlanOf(dice: Dice, options: BankOptions): Plan {
-  const plan = planOf(dice);
+  const drawn = planOf(dice);
+  const mostHeldBytes = options.sharded ? dice.pick([2_000, 2 ** 25]) : undefined;
+  const plan: Plan = options.sharded ? { ...drawn, publisher: "relay", watches: false, mostHeldBytes } : drawn;
   if (options.copy) {
     const bank = { ...options, accounts: dice.pick([30, 120]), reads: "listen" } as const;
     return {

@@ -17,6 +17,7 @@ import { LOSS_FAULTS } from "./faults/losses.ts";
 import { COMMANDS, PROCESS_FAULTS } from "./faults/processes.ts";
 import { PUBLISHER_DEPLOY_FAULTS } from "./faults/publisher-deploys.ts";
 import { REQUEST_FAULTS, SLOW_REQUEST_FAULTS } from "./faults/requests.ts";
+import { SHARD_FAULTS } from "./faults/shards.ts";
 import { COPIED_BANK, type Plan, WHOLE_BANK } from "./plan.ts";
 import type { Fleet } from "./programs/fleet.ts";
 import { judge } from "./rules.ts";
@@ -46,6 +47,7 @@ export const FAULT_GROUPS = {
     ...DEPLOY_FAULTS,
     ...PUBLISHER_DEPLOY_FAULTS,
     ...TARGET_FAULTS,
+    ...SHARD_FAULTS,
   },
   copy: COPY_FAULTS,
   loss: LOSS_FAULTS,
@@ -171,9 +173,10 @@ class Director {
   }
 }
 
-/** Every fourth seed runs the bank workload, and every eighth from 6 on runs a copy of it. */
+/** Every fourth seed runs the bank workload, and every eighth from 6 on runs a copy of it. Every sixteenth from 8 and from 14 has shards. */
 export async function simulate(seed: string, options: RunOptions = {}): Promise<RunReport> {
-  const bank = Number(seed) % 8 === 6 ? COPIED_BANK : Number(seed) % 4 === 0 ? WHOLE_BANK : undefined;
+  const plain = Number(seed) % 8 === 6 ? COPIED_BANK : Number(seed) % 4 === 0 ? WHOLE_BANK : undefined;
+  const bank = plain && [8, 14].includes(Number(seed) % 16) ? { ...plain, sharded: true } : plain;
   const world = new World(seed, { bank, ...options });
   const director = new Director(world);
   const script = async () => {

@@ -19,6 +19,7 @@ import { Secrecy } from "./programs/secrecy.ts";
 import { SimulatedIggy } from "./servers/iggy.ts";
 import { SimulatedMongo } from "./servers/mongo.ts";
 import { SimulatedRedis } from "./servers/redis.ts";
+import { SimulatedRouter } from "./servers/router.ts";
 import { Workload } from "./workload.ts";
 
 // Everything in one run: the servers, the real programs on their simulated processes, and what has happened to them.
@@ -84,7 +85,7 @@ export class World {
     // One address of a cluster leads to the others.
     const address = this.iggy.addresses.slice(this.dice.chance(0.7) ? 0 : -1).map((host) => `http://${host}`);
     this.config = { enabled: true, address, username: "iggy", password: "iggy", partitions };
-    this.mongo = new SimulatedMongo(this.spawn("mongo"), this.network);
+    this.mongo = new (bank?.sharded ? SimulatedRouter : SimulatedMongo)(this.spawn("mongo"), this.network);
     this.redis = new SimulatedRedis(this.spawn("redis"), this.network);
     this.target = new SimulatedTarget(this.spawn("target"), this.network);
     this.mongo.oplog.hasSavings = bank?.copy === true;

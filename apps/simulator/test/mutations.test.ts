@@ -1,5 +1,7 @@
 /** Breaks the feed on purpose, one way at a time, to show that the simulator's rules notice. */
 import { test } from "vitest";
+import { Scout } from "../../../packages/core/change-stream/src/cluster/scout.ts";
+import { TransactionOrder } from "../../../packages/core/change-stream/src/cluster/transaction-order.ts";
 import { Redaction } from "../../../packages/core/codec/src/redaction.ts";
 import { Caller } from "../../../packages/core/delivery/src/caller.ts";
 import { KeyedQueue } from "../../../packages/core/delivery/src/concurrent/keyed-queue.ts";
@@ -176,6 +178,21 @@ const MISTAKES = [
     make: () => replace(Progress, "reachedAfter", (real, count) => real(Math.max(0, count - 1))),
     ...bankOf(30),
     only: ["kill a listener"],
+    rule: BOOKS,
+  },
+  {
+    name: "the probe is ignored",
+    make: () => replace(TransactionOrder, "takeProbe", (real, probe) => real({ ...probe, committing: new Map() })),
+    ...bankOf(30, { ...WHOLE_BANK, sharded: true }),
+    only: ["a shard holds its commits"],
+    rule: BOOKS,
+  },
+  {
+    name: "the scout notes no far part",
+    make: () => replace(Scout, "see", () => {}),
+    bank: { ...WHOLE_BANK, sharded: true },
+    plan: { ...bankOf(30, { ...WHOLE_BANK, sharded: true }).plan, mostHeldBytes: 2_000 },
+    only: ["a shard holds its commits"],
     rule: BOOKS,
   },
   ...Object.keys(WHOLE_BANK).map((option) => ({

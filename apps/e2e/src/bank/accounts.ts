@@ -6,6 +6,8 @@ type Id = number | string | ObjectId | { branch: number };
 interface Account {
   _id: Id;
   balance: number;
+  /** The shard key, where there are shards. */
+  region: number;
   /** The number of the last roll call that it took part in. */
   call?: number;
   /** The number of the last transfer that it took part in. */
@@ -17,6 +19,7 @@ export const IMAGES = { changeStreamPreAndPostImages: { enabled: true } };
 const ACCOUNTS = 4_000;
 const OPENING_BALANCE = 100;
 export const TOTAL = ACCOUNTS * OPENING_BALANCE;
+const REGIONS = 16;
 const PAUSE_MS = 60;
 /** Enough to lie in every partition. They are never closed. */
 const CALLED = 48;
@@ -28,6 +31,13 @@ function idOf(n: number): Id {
 /** As a change's `key` spells it. */
 const keyOf = (id: Id) => (id instanceof ObjectId || typeof id === "string" ? String(id) : JSON.stringify(id));
 
+async function shardAccounts(admin: Db): Promise<void> {
+  await admin.command({ shardCollection: ACCOUNTS_NS, key: { region: 1 } });
+  for (const region of [4, 8, 12]) await admin.command({ split: ACCOUNTS_NS, middle: { region } });
+  for (const [index, region] of [0, 4, 8, 12].entries())
+    await admin.command({ moveChunk: ACCOUNTS_NS, find: { region }, to: `s${index % 2}`, _waitForDelete: true });
+}
+
 /** Accounts with ids of four types, and transactions that only move money between them. */
 export class Accounts {
   transfers = 0;
@@ -38,11 +48,13 @@ export class Accounts {
   #calls = 0;
   #tries = 0;
 
-  static async open(db: Db, seed: string): Promise<Accounts> {
+  static async open(db: Db, seed: string, isSharded: boolean): Promise<Accounts> {
     const accounts = await db.createCollection<Account>("accounts", IMAGES);
     // One document, which every transfer gives its number.
     await db.createCollection("journal", IMAGES);
-    await accounts.insertMany(Array.from({ length: ACCOUNTS }, (_, n) => ({ _id: idOf(n), balance: OPENING_BALANCE })));
+    if (isSharded) await shardAccounts(db.client.db("admin"));
+    const opened = (n: number) => ({ _id: idOf(n), region: n % REGIONS, balance: OPENING_BALANCE });
+    await accounts.insertMany(Array.from({ length: ACCOUNTS }, (_, n) => opened(n)));
     return new Accounts(db.client, accounts, seededRandom(`${seed} bank`));
   }
 
@@ -86,7 +98,7 @@ export class Accounts {
     }
   }
 
-  /** A payee that does not exist is opened, and now and then the payer is closed. */
+  /** A payee that does not exist is opened, and now and then the payer is closed or moves to another region. */
   async #transfer(random: () => number): Promise<void> {
     const accounts = this.#accounts;
     const numbers = Array.from({ length: pick(random, [2, 3, 6]) }, () => Math.floor(random() * ACCOUNTS * 1.1));
@@ -94,7 +106,10 @@ export class Accounts {
     const closes = payer >= CALLED && random() < 0.1;
     await using session = this.#client.startSession();
     session.startTransaction();
-    const from = await accounts.findOne({ _id: idOf(payer) }, { session });
+    const found = await accounts.find({ _id: { $in: numbers.map(idOf) } }, { session }).toArray();
+    const accountOf = (n: number) => found.find(({ _id }) => keyOf(_id) === keyOf(idOf(n)));
+    const filterFor = (n: number) => ({ _id: idOf(n), region: accountOf(n)?.region ?? n % REGIONS });
+    const from = accountOf(payer);
     if (!from || payees.length === 0) return;
     const amounts = payees.map((_, index) =>
       closes ? (index === 0 ? from.balance : 0) : 1 + Math.floor(random() * 20),
@@ -105,13 +120,15 @@ export class Accounts {
     const changing = { [`memo${(transfer >> 6) % 50}`]: transfer % 2 ? transfer : "even" };
     const credit = (n: number, balance: number) => ({
       updateOne: {
-        filter: { _id: idOf(n) },
+        filter: filterFor(n),
         update: { $inc: { balance }, $set: { transfer, ...changing } },
         upsert: true,
       },
     });
-    const debit = closes ? { deleteOne: { filter: { _id: idOf(payer) } } } : credit(payer, -paid);
+    const debit = closes ? { deleteOne: { filter: filterFor(payer) } } : credit(payer, -paid);
     await accounts.bulkWrite([debit, ...payees.map((n, index) => credit(n, amounts[index] as number))], { session });
+    const region = Math.floor(random() * REGIONS * 4);
+    if (region < REGIONS) await accounts.updateOne(filterFor(payer), { $set: { region } }, { session });
     await accounts.db.collection("journal").updateOne({}, { $set: { transfer } }, { session, upsert: true });
     await session.commitTransaction();
     this.transfers++;

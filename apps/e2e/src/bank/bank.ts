@@ -18,7 +18,10 @@ export interface BankReport {
   violations: Violation[];
 }
 
-type Plan = Pick<TellerPlan, "config" | "leaseMs" | "without"> & { copy?: boolean | undefined };
+type Plan = Pick<TellerPlan, "config" | "leaseMs" | "without"> & {
+  copy?: boolean | undefined;
+  sharded?: boolean | undefined;
+};
 
 /** The bank workload: transfers in the source, and books that are kept of them in PostgreSQL and in another MongoDB. */
 export class Bank implements AsyncDisposable {
@@ -33,10 +36,9 @@ export class Bank implements AsyncDisposable {
   #audits = 0;
 
   static async open(source: Db, store: Store, seed: string, plan: Plan): Promise<Bank> {
-    const branches = await Promise.all(
-      (["PostgreSQL", "MongoDB"] as const).map((kind) => Branch.open(kind, store, plan)),
-    );
-    const bank = new Bank(await Accounts.open(source, seed), branches, store, plan);
+    const kinds = plan.sharded ? (["PostgreSQL"] as const) : (["PostgreSQL", "MongoDB"] as const);
+    const branches = await Promise.all(kinds.map((kind) => Branch.open(kind, store, plan)));
+    const bank = new Bank(await Accounts.open(source, seed, plan.sharded ?? false), branches, store, plan);
     if (plan.copy) bank.warehouse = new Warehouse(source, store, branches[0] as Branch, plan.config);
     await bank.warehouse?.writeNotes("notes");
     await bank.startGroups();

@@ -1,4 +1,5 @@
 import type { Fault } from "../faults/fault.ts";
+import { SimulatedRouter } from "../servers/router.ts";
 import type { Copies } from "./copies.ts";
 import { contentsOf } from "./destination.ts";
 import { emptyByHand } from "./hand-edits.ts";
@@ -11,6 +12,7 @@ const replacing = (how: "drop" | "rename"): Fault => ({
   strike({ mongo, workload }, { struck }) {
     if (!mongo.up || mongo.primary === undefined) return;
     struck();
+    if (mongo instanceof SimulatedRouter) mongo.shards.commitAll();
     (workload as CopyWorkload).replace(how, mongo.process.wallTime());
     mongo.replicate();
   },

@@ -18,6 +18,7 @@ export interface Fault {
 }
 
 export const hasRelay = ({ publisher }: Plan): boolean => publisher === "relay";
+export const hasReplicaSet = (plan: Plan): boolean => hasRelay(plan) && !plan.bank?.sharded;
 export const hasHook = ({ publisher }: Plan): boolean => publisher === "hook";
 export const hasWatcher = ({ watches }: Plan): boolean => watches;
 export const hasDeadLetters = ({ attempts }: Plan): boolean => attempts < Infinity;

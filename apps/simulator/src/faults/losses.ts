@@ -4,7 +4,7 @@ import { RECORDS, STREAM } from "../servers/iggy.ts";
 import { settle } from "../settle.ts";
 import type { SimulatedLoss, World } from "../world.ts";
 import type { Fault } from "./fault.ts";
-import { answering, disturb, hasDeadLetters, hasRelay, POLLS_OF_RECORDS } from "./fault.ts";
+import { answering, disturb, hasDeadLetters, hasRelay, hasReplicaSet, POLLS_OF_RECORDS } from "./fault.ts";
 import { restart } from "./processes.ts";
 // Faults that take data away. A storm has at most one, so that a gap for one loss cannot hide another.
 
@@ -92,7 +92,7 @@ export const LOSS_FAULTS: Record<string, LossFault> = {
     },
   },
   "restore MongoDB": {
-    needs: hasRelay,
+    needs: hasReplicaSet,
     async prepare(world) {
       world.lose("restore of MongoDB", { fromMs: world.scheduler.nowMs });
       const loss = world.losses.pop() as SimulatedLoss;
@@ -118,7 +118,7 @@ export const LOSS_FAULTS: Record<string, LossFault> = {
       }),
   },
   "the oplog runs out": {
-    needs: hasRelay,
+    needs: hasReplicaSet,
     async strike(world) {
       const { mongo, dice } = world;
       await disturb(world, { server: mongo, effect: { kind: "cut" } }, dice.between(500, 3_000));

@@ -14,6 +14,7 @@ import {
   hasDeadLetters,
   hasHook,
   hasRelay,
+  hasReplicaSet,
   hasWatcher,
   outageMs,
   POLLS_OF_RECORDS,
@@ -104,7 +105,7 @@ function onServer(
 
 function onPrimary(act: (world: World, next: number) => Promise<void>): Fault {
   return {
-    needs: hasRelay,
+    needs: hasReplicaSet,
     async strike(world, { struck }) {
       const { mongo } = world;
       if (!mongo.up || !mongo.hasMajority || mongo.primary === undefined) return;

@@ -27,7 +27,13 @@ export class Relays {
         signal: stopping.signal,
       };
       const clientFor = () => mongo.clientFor(process, slot < MONGO_MEMBERS ? slot : undefined);
-      const running = startRelay(withDependencies(options, { openStore: iggy.openStoreFor(process), clientFor }));
+      const running = startRelay(
+        withDependencies(options, {
+          openStore: iggy.openStoreFor(process),
+          clientFor,
+          mostHeldBytes: plan.mostHeldBytes,
+        }),
+      );
       instance.isActive = () => running.status().state === "publishing";
       const awaitJoining = () => {
         instance.ready = running.status().state !== "starting";
@@ -39,7 +45,8 @@ export class Relays {
     });
     for (let slot = 0; slot <= MONGO_MEMBERS; slot++) this.fleet.start(slot);
     workload.runIn(mongo.process, plan.writesPerSecond, (command) => {
-      if (!mongo.up || mongo.primary === undefined) return workload.abort(command);
+      if (!mongo.up || mongo.primary === undefined || mongo.conflictsWith(command.steps))
+        return workload.abort(command);
       workload.commit(command, mongo.process.wallTime());
       mongo.replicate();
     });

@@ -5,7 +5,21 @@ import { unlessAborted, WaitList } from "@kova-feed/runtime";
 import { BSON, type Document, Long, type MongoClient } from "mongodb";
 import { Endpoint, type Network } from "../machine/network.ts";
 import type { SimulatedProcess } from "../machine/scheduler.ts";
-import { AUDIT, COLLECTION, comesAfter, DB, LATER, LATER_NS, NS, Oplog, SAVINGS, typed, typedId } from "./oplog.ts";
+import {
+  AUDIT,
+  COLLECTION,
+  comesAfter,
+  DB,
+  LATER,
+  LATER_NS,
+  NS,
+  Oplog,
+  SAVINGS,
+  type Step,
+  type Stored,
+  typed,
+  typedId,
+} from "./oplog.ts";
 import { StreamCursor, serverError } from "./stream-cursor.ts";
 
 export const MONGO_MEMBERS = 2;
@@ -13,7 +27,9 @@ const HOSTS = ["mongo-0:27017", "mongo-1:27017"];
 const NO_OP_EVERY_MS = 10_000;
 const SESSION = { endSession: async () => {}, [Symbol.asyncDispose]: async () => {} };
 
-const finished = (firstBatch: unknown[]) => ({ cursor: { id: Long.ZERO, ns: NS, firstBatch } });
+export const finished = (firstBatch: unknown[]) => ({ cursor: { id: Long.ZERO, ns: NS, firstBatch } });
+
+export type Cursor = Pick<StreamCursor, "token" | "read">;
 
 export class SimulatedMongo extends Endpoint {
   readonly oplog = new Oplog();
@@ -21,8 +37,8 @@ export class SimulatedMongo extends Endpoint {
   hasMajority = true;
   #primary: number | undefined = 0;
   readonly #network: Network;
-  readonly #cursors = new Map<number, StreamCursor>();
-  readonly #committed = new WaitList();
+  readonly #cursors = new Map<number, Cursor>();
+  protected readonly changed = new WaitList();
   readonly #topologyListeners: (() => void)[] = [];
   #cursorsOpened = 0;
 
@@ -53,7 +69,7 @@ export class SimulatedMongo extends Endpoint {
   replicate(): void {
     this.process.after(this.process.random.between(1, 5), () => {
       if (this.hasMajority) this.oplog.committed = this.oplog.entries.length;
-      this.#committed.wake();
+      this.changed.wake();
     });
   }
 
@@ -72,15 +88,28 @@ export class SimulatedMongo extends Endpoint {
     return client as unknown as MongoClient;
   }
 
+  /** Whether a transaction holds one of these documents. */
+  conflictsWith(_: readonly Step[]): boolean {
+    return false;
+  }
+
+  protected openCursor(pipeline: Document[]): Cursor {
+    return new StreamCursor(this.oplog, pipeline);
+  }
+
+  protected spelt(document: Stored): Document {
+    return typed(document) as Document;
+  }
+
   #send(client: SimulatedProcess, member: number | undefined, command: Document): Promise<Document> {
     return new Promise((resolve, onError) => {
-      const serve = () => this.#answer(member ?? this.#primary, command).catch((error: Error) => error);
+      const serve = () => this.answer(member ?? this.#primary, command).catch((error: Error) => error);
       const onReply = (reply: Document | Error) => (reply instanceof Error ? onError(reply) : resolve(reply));
       this.#network.send({ client, server: this, route: Object.keys(command)[0] ?? "", serve, onReply, onError });
     });
   }
 
-  async #answer(member: number | undefined, command: Document): Promise<Document> {
+  protected async answer(member: number | undefined, command: Document): Promise<Document> {
     const { oplog } = this;
     const [name] = Object.keys(command);
     if (member === undefined) throw new Error("no primary was found");
@@ -97,12 +126,13 @@ export class SimulatedMongo extends Endpoint {
       return finished([{ after: comparison.input.$literal.map((id: string) => comesAfter(id.valueOf(), lastId)) }]);
     }
     if (name === "aggregate") {
-      this.#cursors.set(++this.#cursorsOpened, new StreamCursor(oplog, command.pipeline));
+      this.#cursors.set(++this.#cursorsOpened, this.openCursor(command.pipeline));
       return this.#nextBatch(this.#cursorsOpened, command.cursor.batchSize, 0);
     }
     if (name === "getMore") return this.#nextBatch(command.getMore.toNumber(), command.batchSize, command.maxTimeMS);
     if (name === "find") return finished(command.find === "oplog.rs" ? this.#findEntry(command) : this.#find(command));
     if (name === "listDatabases") return { databases: [{ name: DB }] };
+    if (name === "shardingState") return { enabled: false };
     if (name === "count") return { n: oplog.documents.size };
     if (name === "listCollections") {
       const options = { changeStreamPreAndPostImages: { enabled: oplog.images } };
@@ -120,11 +150,7 @@ export class SimulatedMongo extends Endpoint {
   async #nextBatch(id: number, batchSize: number, waitMs: number): Promise<Document> {
     const { process } = this;
     const most = process.random.chance(0.3) ? Math.min(batchSize, process.random.whole(1, 4)) : batchSize;
-    for (
-      const deadlineMs = process.now() + waitMs;
-      ;
-      await this.#committed.wait(undefined, deadlineMs - process.now())
-    ) {
+    for (const deadlineMs = process.now() + waitMs; ; await this.changed.wait(undefined, deadlineMs - process.now())) {
       const cursor = this.#cursors.get(id);
       if (!cursor) throw serverError(43, "the cursor was not found");
       const firstBatch = cursor.read(most);
@@ -147,7 +173,7 @@ export class SimulatedMongo extends Endpoint {
       .documentsAt(timeOf(readConcern.atClusterTime))
       .filter(({ _id }) => this.oplog.collectionOf(_id) === find)
       .filter(({ _id }) => comesAfter(typedId(_id), afterId) && (!ids || ids.includes(_id)))
-      .map((document) => BSON.serialize(typed(document) as Document));
+      .map((document) => BSON.serialize(this.spelt(document)));
   }
 
   #noOpLater(): void {

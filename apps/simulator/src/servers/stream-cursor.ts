@@ -14,7 +14,7 @@ export function serverError(code: number, message: string): Error {
 }
 
 /** A serial of 0 names only the time. The audit's insert comes just before the write of the same serial. */
-function tokenFor(time: ClusterTime, serial = 0, isAudit = false): string {
+export function tokenFor(time: ClusterTime, serial = 0, isAudit = false): string {
   return `82${time.toString(16).padStart(16, "0")}${serial.toString(16).padStart(8, "0")}${isAudit ? "00" : "01"}`;
 }
 
@@ -46,7 +46,7 @@ function eventFor({ time, wallMs, serial }: Entry, write: NonNullable<Entry["wri
   });
 }
 
-function replacementEventFor(
+export function replacementEventFor(
   { time, wallMs, serial }: Entry,
   { how, collection }: NonNullable<Entry["replacement"]>,
 ): Uint8Array {
