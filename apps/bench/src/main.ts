@@ -14,6 +14,7 @@ import { hook } from "./sections/hook.ts";
 import { overHttp } from "./sections/http.ts";
 import { latency } from "./sections/latency.ts";
 import { idleGroups, shortLeases } from "./sections/rest.ts";
+import { router } from "./sections/router.ts";
 import { MAIN, throughput } from "./sections/throughput.ts";
 
 type Options = Plan & { debezium: boolean; against?: string; only?: string[]; out: string; chart?: string };
@@ -43,6 +44,7 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   http: overHttp,
   backfill,
   shards,
+  router,
   members,
 };
 
