@@ -33,6 +33,7 @@ const MISTAKES = [
   },
   {
     name: "what a load has staged outlasts it",
+    seed: 3,
     make: inSteps((step) => (step.do === "forget" ? [] : [step])),
     rule: /verify's verdict is true/,
   },

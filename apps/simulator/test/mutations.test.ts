@@ -50,6 +50,7 @@ const BOOKS = /total|twice|insert|balance/;
 const MISTAKES = [
   {
     name: "the relay saves its checkpoint before Iggy confirms",
+    seed: 3,
     make: () => replace(SendQueue, "afterConfirmation", (_, step) => step()),
     plan: RELAY,
     only: ["kill a relay", "cut a request", "delay a request"],
@@ -132,7 +133,7 @@ const MISTAKES = [
   },
   {
     name: "a relay's new settings apply from its checkpoint",
-    seed: 31,
+    seed: 26,
     make: () =>
       replace(Checkpointer, "update", function (real, change) {
         return real(change.next ? { next: { ...change.next, after: this.checkpoint.place.through } } : change);
@@ -156,7 +157,6 @@ const MISTAKES = [
   },
   {
     name: "a dead attempt's chunk is kept",
-    seed: 2,
     make() {
       const snapshots = new WeakMap();
       const broughtBack = (entry) =>

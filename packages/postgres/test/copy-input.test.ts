@@ -125,7 +125,9 @@ describe.skipIf(!(await hasPostgres()))("a copy's bad input (skipped where there
     await expect(refusalOf(kit.copyConfig({ orders: { columns: { n: "text" } } }))).rejects.toThrow(
       /is int4, not text/,
     );
-    await expect(refusalOf(kit.copyConfig(undefined, { name: "other" }))).rejects.toThrow(/did not create it/);
+    await expect(refusalOf(kit.copyConfig(undefined, { name: "other" }))).rejects.toThrow(
+      /belongs to a copy of another name/,
+    );
     const listening = (group) => listen({ config: kit.feed.config, group, onChange() {}, logger: memoryLogger() });
     await expect(listening("copy-c")).rejects.toThrow(/created by "kova-feed copy"/);
     owned(await listening("copy-mine"));

@@ -191,8 +191,8 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     const pool = { connect: () => kit.postgres.pool.connect(), totalCount: 0, listenerCount: () => 1 };
     const connect = vi.spyOn(pool, "connect");
     expect(await kit.verify(kit.copyConfig(), { pool })).toMatchObject({ right: true });
-    // It reads the copy's state twice before, and once after. A member would also read the checkpoint.
-    expect(connect).toHaveBeenCalledTimes(3);
+    // It reads the copy's state twice before, and twice after. A member would also read the checkpoint.
+    expect(connect).toHaveBeenCalledTimes(4);
   });
 
   test("verify lists a thousand long ids, which take more than one message", async () => {

@@ -23,8 +23,14 @@ export async function createWithStream(topic: () => Promise<unknown>, stream: ()
   } catch (error) {
     if (!isFeedError(error, "NOT_FOUND")) throw error;
     await stream().catch(unlessPresent);
-    await topic().catch(unlessPresent);
+    await topic().catch(unlessPresent).catch(denialAsPassing);
   }
+}
+
+/** An Iggy that has just restarted can deny a stream that it has. */
+function denialAsPassing(error: unknown): never {
+  if (!isFeedError(error, "NOT_FOUND")) throw error;
+  throw new FeedError("BUSY", error.reason, "Its stream is not ready yet. It is tried again.");
 }
 
 interface Refusal {
