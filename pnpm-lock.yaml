@@ -23,6 +23,9 @@ importers:
       '@types/pg':
         specifier: ^8.15.0
         version: 8.23.1
+      bson:
+        specifier: ^7.4.0
+        version: 7.4.0
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -871,6 +874,12 @@ importers:
       '@kova-feed/runtime':
         specifier: workspace:*
         version: link:../core/runtime
+      bson:
+        specifier: ^7.4.0
+        version: 7.4.0
+      p-limit:
+        specifier: ^3.1.0
+        version: 3.1.0
 
   packages/watcher:
     dependencies:

@@ -146,7 +146,7 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
 
   program
     .command("backfill <namespace>")
-    .description("have the active relay publish what a collection already holds")
+    .description("publish what a collection already holds")
     .option("--rate <n>", "at most this many documents a second", positive)
     .option("--restart", "give up this collection's backfill that is under way, and begin anew")
     .option("--cancel", "end this collection's backfill that is under way")

@@ -9,6 +9,8 @@ const CLEAR_LINE = "\r\x1b[K";
 
 export function progressText({ doing, done, total, secondsLeft }: WorkProgress): string {
   if (done + total === 0) return doing;
+  // A commit hook does not know the size of a collection.
+  if (total === 0) return `${doing} (${done} so far)`;
   return `${doing} (${done} of about ${total}${secondsLeft === undefined ? "" : `, ${duration(secondsLeft)} left`})`;
 }
 
@@ -26,7 +28,8 @@ export class ProgressLine implements Disposable {
     // The total is an estimate, so it never says 100%.
     const share = Math.min(0.99, progress.done / Math.max(1, progress.total));
     const bar = "#".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, "-");
-    const text = printable(`[${bar}] ${Math.floor(share * 100)}%  ${progressText(progress)}`);
+    const gauge = progress.total > 0 ? `[${bar}] ${Math.floor(share * 100)}%  ` : "";
+    const text = printable(gauge + progressText(progress));
     // The cursor goes back to the start, so that a log line takes the bar's place.
     if (process.stderr.isTTY)
       process.stderr.write(`${CLEAR_LINE}${text.slice(0, (process.stderr.columns || 200) - 1)}\r`);

@@ -6,12 +6,7 @@ const options = new Command("simulate")
   .option("--faults <n>", "go on until this many faults have struck", Number, 10_000)
   .option("--from <n>", "the first seed", Number, 1)
   .option("--seed <n>", "replay this seed alone, and print its trace", Number)
-  .option(
-    "--step <n>",
-    "take every nth seed; 4, from a multiple of it, runs only the bank, 8 from 6 only the copy, and 16 from 8 or 14 only shards",
-    Number,
-    1,
-  )
+  .option("--step <n>", "take every nth seed, to run one kind of workload; see docs/testing.md", Number, 1)
   .option("--keep-going", "do not stop at the first seed that fails")
   .parse()
   .opts<{ faults: number; from: number; step: number; seed?: number; keepGoing?: boolean }>();

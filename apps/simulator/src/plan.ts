@@ -37,6 +37,13 @@ export interface BankOptions {
   copy?: boolean;
   /** The bank lies on two shards, behind a router. */
   sharded?: boolean;
+  /** The bank lies in a server of two nodes, whose hooks have `scan`. */
+  scans?: boolean;
+}
+
+/** Whether the accounts exist before the group, which must load them. */
+export function loadsAccounts({ publisher, bank }: Plan): boolean {
+  return bank?.reads === "listen" && (publisher === "relay" || bank.scans === true);
 }
 
 export const WHOLE_BANK: BankOptions = { wholeTransactions: true, exactlyOnce: true, snapshot: true };
@@ -45,20 +52,21 @@ export const COPIED_BANK: BankOptions = { ...WHOLE_BANK, copy: true };
 export function bankPlanOf(dice: Dice, options: BankOptions): Plan {
   const drawn = planOf(dice);
   const mostHeldBytes = options.sharded ? dice.pick([2_000, 2 ** 25]) : undefined;
-  const plan: Plan = options.sharded ? { ...drawn, publisher: "relay", watches: false, mostHeldBytes } : drawn;
+  const publisher = options.scans ? "hook" : options.sharded || options.copy ? "relay" : undefined;
+  // The opening of the accounts would overflow a small one.
+  const spoolMaxBytes = options.scans ? 2 ** 30 : drawn.spoolMaxBytes;
+  const plan: Plan = publisher ? { ...drawn, publisher, watches: false, mostHeldBytes, spoolMaxBytes } : drawn;
   if (options.copy) {
     const bank = { ...options, accounts: dice.pick([30, 120]), reads: "listen" } as const;
     return {
       ...plan,
-      publisher: "relay",
-      watches: false,
       attempts: Infinity,
       bank,
       mergeLimit: dice.pick([Infinity, 4]),
     };
   }
   const reads = plan.watches && dice.chance(0.5) ? "watch" : "listen";
-  const loads = plan.publisher === "relay" && reads === "listen";
+  const loads = options.scans || (plan.publisher === "relay" && reads === "listen");
   const accounts = loads ? dice.pick([30, 1_200, 2_300]) : 30;
   return { ...plan, partitions: 4, concurrency: 1, watches: reads === "watch", bank: { ...options, accounts, reads } };
 }

@@ -18,7 +18,7 @@ import { COMMANDS, PROCESS_FAULTS } from "./faults/processes.ts";
 import { PUBLISHER_DEPLOY_FAULTS } from "./faults/publisher-deploys.ts";
 import { REQUEST_FAULTS, SLOW_REQUEST_FAULTS } from "./faults/requests.ts";
 import { SHARD_FAULTS } from "./faults/shards.ts";
-import { COPIED_BANK, type Plan, WHOLE_BANK } from "./plan.ts";
+import { type BankOptions, COPIED_BANK, loadsAccounts, type Plan, WHOLE_BANK } from "./plan.ts";
 import type { Fleet } from "./programs/fleet.ts";
 import { judge } from "./rules.ts";
 import { StuckError, settle } from "./settle.ts";
@@ -120,7 +120,7 @@ class Director {
       for (; mongo.oplog.documents.size === 0; await world.sleep(500))
         workload.urge(workload.opening(plan.bank?.accounts ?? 0));
     };
-    const loads = plan.publisher === "relay" && plan.bank.reads === "listen";
+    const loads = loadsAccounts(plan);
     if (loads) await open();
     await world.until(() => world.relays?.fleet.instances.some((relay) => relay.isActive()) ?? true, Infinity);
     listeners.start();
@@ -173,11 +173,16 @@ class Director {
   }
 }
 
-/** Every fourth seed runs the bank workload, and every eighth from 6 on runs a copy of it. Every sixteenth from 8 and from 14 has shards. */
+/** docs/testing.md has this rule as a table. */
+function bankOf(seed: number): BankOptions | undefined {
+  const plain = seed % 8 === 6 ? COPIED_BANK : seed % 4 === 0 ? WHOLE_BANK : undefined;
+  if (plain && [8, 14].includes(seed % 16)) return { ...plain, sharded: true };
+  if (plain && (seed % 16 === 4 || seed % 32 === 22)) return { ...plain, scans: true };
+  return plain;
+}
+
 export async function simulate(seed: string, options: RunOptions = {}): Promise<RunReport> {
-  const plain = Number(seed) % 8 === 6 ? COPIED_BANK : Number(seed) % 4 === 0 ? WHOLE_BANK : undefined;
-  const bank = plain && [8, 14].includes(Number(seed) % 16) ? { ...plain, sharded: true } : plain;
-  const world = new World(seed, { bank, ...options });
+  const world = new World(seed, { bank: bankOf(Number(seed)), ...options });
   const director = new Director(world);
   const script = async () => {
     await world.sleep(0);

@@ -42,9 +42,10 @@ export class Workload {
   }
 
   /** Has the process write at about this pace. `perform` may refuse, as a server that is not primary does. */
-  runIn(process: SimulatedProcess, perSecond: number, perform: (command: Command) => void): void {
+  runIn(process: SimulatedProcess, perSecond: number, perform: (command: Command) => void, isAsked = () => true): void {
     let dueAtMs = 0;
     const tick = () => {
+      if (!isAsked()) return void process.after(20, tick);
       for (const command of this.#urgent.splice(0)) perform(command);
       if (!this.paused && process.now() >= dueAtMs) {
         perform(this.nextCommand());

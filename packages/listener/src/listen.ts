@@ -14,8 +14,8 @@ type OptionsFor<Stored, Tx> = ListenOptions<AsJson<Stored>, Tx> & { exactlyOnce:
 
 export interface FeedListener extends Listener {
   /**
-   * Has the relay publish what these collections hold, as snapshot records among the live changes. It waits its turn, and
-   * resolves once all are published, which can be before they are handled. It rejects if the relay refuses it.
+   * Has the publisher send what these collections hold, as snapshot records among the live changes. It waits its turn, and
+   * resolves once all are published, which can be before they are handled. It rejects if it is refused or fails.
    */
   load(options: LoadOptions): Promise<void>;
 }

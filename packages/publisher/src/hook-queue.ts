@@ -19,6 +19,10 @@ import { type FeedSection, type Logger, type Notice, type Problem, parseHeader }
 import type { Disk, Timer } from "@kova-feed/runtime";
 import { AbortScope, clock, OutageTracker, settlesWithin } from "@kova-feed/runtime";
 import { HookLink } from "./hook-link.ts";
+import { ScanHorizon } from "./load/scan-horizon.ts";
+import { lsnIn } from "./load/sent-write.ts";
+import { Server, type ServerReads } from "./load/server.ts";
+import { LsnWatch } from "./lsn-watch.ts";
 import type { SpoolClaim } from "./spool/claim.ts";
 import { DEFAULT_SPOOL_BYTES, openSpool, unusable } from "./spool/open.ts";
 import { SpillingBacklog } from "./spool/spilling-backlog.ts";
@@ -38,11 +42,14 @@ export interface HookDependencies {
   disk: Disk;
 }
 
+/** What the node's role means for the hook. It is unknown while `role()` fails. */
+export type Standing = "leads" | "follows" | "unknown";
+
 interface HookQueueOptions extends HookDependencies {
   config: FeedSection;
   redaction: Redaction;
-  /** True also while the node's role is unknown. */
-  mayBePrimary(): boolean;
+  reads: ServerReads | undefined;
+  standing(): Standing;
   logger: Logger;
 }
 
@@ -69,7 +76,9 @@ export class HookQueue {
   readonly #memoryLimitBytes: number;
   readonly #closing = new AbortController();
   readonly #link: HookLink;
-  readonly #mayBePrimary: () => boolean;
+  readonly #standing: () => Standing;
+  readonly #lsns = new LsnWatch();
+  readonly #horizon = new ScanHorizon(() => this.#lsns.last ?? 0);
   #maintenance: Timer | undefined;
   #headerPrefix: string | undefined;
   #counter = 0;
@@ -80,6 +89,8 @@ export class HookQueue {
   #sendingSinceMs: number | undefined;
   /** Whether something has been waiting for Iggy since the term was last seen to be open. */
   #mayBeLate: boolean;
+  /** Whether a gap for writes that come late is in the queue. */
+  #hasSaidLate = false;
   #unmarkedFromLsn: number | undefined;
   #published = 0;
   #verifiedUpTo = 0;
@@ -90,10 +101,10 @@ export class HookQueue {
   #owed: { reason: keyof typeof DROPPED_BECAUSE; fromLsn: number; lsn: number; count: number } | undefined;
 
   constructor(options: HookQueueOptions) {
-    const { config, logger } = options;
+    const { config, redaction, reads, logger } = options;
     const { spool_max_bytes: maxBytes = DEFAULT_SPOOL_BYTES } = config;
     this.#logger = logger;
-    this.#mayBePrimary = options.mayBePrimary;
+    this.#standing = options.standing;
     this.#outages = new OutageTracker(logger, "Iggy is taking records again.");
     this.#diskOutages = new OutageTracker(logger, "The spool can be written again.");
     this.#markerOutages = new OutageTracker(logger, "The crash marker is written.");
@@ -104,10 +115,21 @@ export class HookQueue {
     this.#link = new HookLink({
       settings: settingsOf(config),
       openStore: options.openStore,
-      redaction: options.redaction,
+      redaction,
+      loads: reads && {
+        server: new Server(reads, redaction, () => this.#lsns.last ?? 0),
+        commits: {
+          prefix: () => this.#prefix(),
+          barrier: () => this.#barrier(),
+          handedOver: (lsn, signal) => this.#horizon.reach(lsn, signal),
+        },
+        isPrimary: () => !this.#isDraining && this.#standing() === "leads",
+      },
       claim: this.#claim,
       report: () => this.#termReport(),
-      onExchange: (wasTakenForDead) => this.#reportIfLate(wasTakenForDead),
+      confirmedLsn: () => this.#confirmedLsn,
+      onExchange: (wasTakenForDead) => this.#exchanged(wasTakenForDead),
+      onSending: (items) => this.#reportIfOvertaken(items),
       outages: this.#outages,
       logger,
       signal: this.#closing.signal,
@@ -115,6 +137,7 @@ export class HookQueue {
     this.#outbox = new Outbox({
       backlog: this.#backlog,
       signal: this.#closing.signal,
+      shorten: (batch) => this.#link.loads?.shorten(batch) ?? batch,
       send: (items) => this.#send(items),
       onConfirmed: (items) => this.#confirmed(items),
       onError: (error) => this.#outages.failed(error),
@@ -142,7 +165,8 @@ export class HookQueue {
   }
 
   get #problem(): Problem | undefined {
-    return this.#markerOutages.problem ?? this.#diskOutages.problem ?? this.#outages.problem ?? this.#outbox.problem;
+    const ofDisk = this.#markerOutages.problem ?? this.#diskOutages.problem;
+    return ofDisk ?? this.#outages.problem ?? this.#outbox.problem ?? this.#lsns.problem ?? this.#link.loads?.problem;
   }
 
   /** Call for each notice, whatever the node's role. */
@@ -158,6 +182,8 @@ export class HookQueue {
   }
 
   record({ payload, beforeAt }: Encoded, lsn: number, meta?: string): void {
+    this.#lsns.committed(lsn);
+    if (this.#horizon.isPassedBy(lsn)) this.#reportLateCommit(lsn);
     if (this.#admit(payload.length, lsn))
       this.#outbox.push({ kind: "record", payload, beforeAt, meta, header: this.#nextHeader() });
   }
@@ -177,8 +203,8 @@ export class HookQueue {
   /** Whether Iggy confirmed, in time, everything handed over before the call. */
   async flush(timeoutMs: number): Promise<boolean> {
     using scope = new AbortScope(this.#closing.signal);
-    const counter = this.#counter;
-    const settled = () => !this.#owed && this.#backlog.length <= this.#counter - counter;
+    const isSent = this.#barrier();
+    const settled = () => !this.#owed && isSent();
     const isFlushed = this.#owed ? () => this.#backlog.length === 0 : settled;
     const verified = async () => {
       const isConfirmed = await this.#outbox.until(isFlushed, scope.signal);
@@ -201,13 +227,14 @@ export class HookQueue {
   async close(timeoutMs: number): Promise<boolean> {
     const deadlineMs = clock.now() + timeoutMs;
     this.#isDraining = true;
+    if (this.#link.loads?.isBusy) await settlesWithin(this.#link.loads.rested(), timeoutMs);
     // Commits may go on meanwhile.
     while (await this.flush(Math.max(0, deadlineMs - clock.now()))) {
       await settlesWithin(Promise.all([this.#link.noteEnds(), this.#link.syncTerm()]), NOTE_WITHIN_MS);
       if (this.#isDrained || clock.now() >= deadlineMs) break;
     }
     // Whatever is left must be under a term, or only this machine would know of it.
-    if (!this.#isDrained && !this.#link.hasTerm) await settlesWithin(this.#link.syncTerm(), NOTE_WITHIN_MS);
+    if (!this.#isDrained && !this.#link.term.isOpen) await settlesWithin(this.#link.syncTerm(), NOTE_WITHIN_MS);
     const isServed = !this.#link.suspectsLoss;
     this.#closing.abort();
     this.#maintenance?.cancel();
@@ -238,11 +265,19 @@ export class HookQueue {
 
   get #outlook(): string {
     if (this.#claim?.marked) return "The next start reports a gap.";
-    return this.#link.hasTerm ? "The next primary reports a gap." : "No gap can be reported without a working spool.";
+    return this.#link.term.isOpen
+      ? "The next primary reports a gap."
+      : "No gap can be reported without a working spool.";
   }
 
   get #isDrained(): boolean {
     return this.#backlog.length === 0 && !this.#owed;
+  }
+
+  /** Gives a function that tells whether all that is queued now has been confirmed. */
+  #barrier(): () => boolean {
+    const counter = this.#counter;
+    return () => this.#backlog.length <= this.#counter - counter;
   }
 
   #send(items: readonly QueuedMessage[]): Promise<void> {
@@ -251,28 +286,49 @@ export class HookQueue {
   }
 
   #termReport(): TermReport | undefined {
-    const isPrimary = !this.#isDraining && this.#mayBePrimary();
-    if (!isPrimary && this.#isDrained && !this.#link.suspectsLoss) return undefined;
+    const { loads, suspectsLoss } = this.#link;
+    const isPrimary = !this.#isDraining && this.#standing() !== "follows";
+    if (!isPrimary && this.#isDrained && !suspectsLoss && !loads?.isBusy) return undefined;
     const nowMs = clock.wallTime();
     const lagSeconds = Math.max(0, Math.round((nowMs - (this.#sendingSinceMs ?? nowMs)) / 1000));
     const queued = this.#backlog.length;
-    return { isPrimary, fromLsn: this.#confirmedLsn, queued, lagSeconds, problem: this.#problem };
+    return { isPrimary, queued, lagSeconds, problem: this.#problem, canScan: loads && true };
   }
 
-  /** Writes that arrive after the next primary's would undo those for a reader that went on from the first gap. */
-  #reportIfLate(wasTakenForDead: boolean): void {
-    if (wasTakenForDead && this.#mayBeLate) {
-      const message = "A publisher that was taken for dead has sent its writes late, after those of the next primary.";
-      this.#logger.error({}, `${message} A gap says so.`);
-      this.notice({ kind: "gap", lsn: this.#lastLsn, fromLsn: 0, reason: "unclean_stop", message });
-    }
-    this.#mayBeLate = !this.#isDrained;
+  #exchanged(wasTakenForDead: boolean): void {
+    const { term } = this.#link;
+    if (wasTakenForDead && this.#mayBeLate) this.#reportLate("A publisher that was taken for dead");
+    this.#mayBeLate = !this.#isDrained || term.holdsLoads;
+    this.#lsns.published = term.highestLsn;
+  }
+
+  #reportIfOvertaken([first]: readonly QueuedMessage[]): void {
+    if (first?.kind !== "record" || this.#hasSaidLate) return;
+    const isOfThisTime = this.#headerPrefix !== undefined && first.header.startsWith(this.#headerPrefix);
+    if (!isOfThisTime && this.#link.term.isOvertaken(() => lsnIn(first))) this.#reportLate("A former primary");
+  }
+
+  /** Writes that arrive after the next primary's would undo those for a reader. */
+  #reportLate(who: string): void {
+    const message = `${who} has sent its writes late, after those of the next primary.`;
+    this.#logger.error({}, `${message} A gap says so.`);
+    this.#hasSaidLate = true;
+    this.notice({ kind: "gap", lsn: this.#lastLsn, fromLsn: 0, reason: "unclean_stop", message });
+  }
+
+  #reportLateCommit(lsn: number): void {
+    const message = `The commit at lsn ${lsn} came long after a scan that included it, so a load may have counted it twice.`;
+    this.#logger.error(
+      { lsn },
+      `${message} A gap says so. Have scan give the lsn of the last commit that the hook has.`,
+    );
+    this.notice({ kind: "gap", lsn, reason: "load_failed", message });
   }
 
   #handedOver(lsn: number): void {
     if (!this.#markerOutages.problem) this.#mark(lsn);
     this.#lastLsn = lsn;
-    this.#mayBeLate ||= this.#link.hasTerm;
+    this.#mayBeLate ||= this.#link.term.isOpen;
     this.#maintainSoon();
   }
 
@@ -298,6 +354,7 @@ export class HookQueue {
     this.#published += items.length;
     this.#sendingSinceMs = undefined;
     if (this.#isDrained) this.#confirmedLsn = this.#lastLsn;
+    if (this.#isDrained) this.#hasSaidLate = false;
     if (this.#owed) this.#spill(this.#memoryLimitBytes / 2);
     if (this.#backlog.memory.sizeBytes <= this.#memoryLimitBytes / 2) this.#publishOwedGap();
     this.#maintainSoon();
@@ -310,9 +367,13 @@ export class HookQueue {
     this.#owed = undefined;
   }
 
-  #nextHeader(): string {
+  #prefix(): string {
     this.#headerPrefix ??= headerPrefix(newHookOrigin(), 0);
-    return formatHeader(this.#headerPrefix, ++this.#counter, 0, clock.wallTime());
+    return this.#headerPrefix;
+  }
+
+  #nextHeader(): string {
+    return formatHeader(this.#prefix(), ++this.#counter, 0, clock.wallTime());
   }
 
   #maintainSoon(): void {

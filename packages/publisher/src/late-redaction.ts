@@ -20,6 +20,11 @@ export class LateRedaction {
     this.#logger = logger;
   }
 
+  /** Whether `sync` must come before anything more is sent. */
+  get isStale(): boolean {
+    return this.#rules.isStale;
+  }
+
   /** Has the rules of a renamed collection apply under its new name. */
   noticed({ kind, ns, to }: Notice): void {
     if (kind !== "rename" || !ns || !to) return;
@@ -29,13 +34,13 @@ export class LateRedaction {
 
   /** Gives the feed any rule that it lacks. A follower does that too, so that the primary takes a new rule up. */
   async storeOwn(): Promise<void> {
-    if (this.#rules.hasUnstored) await this.#sync();
+    if (this.#rules.hasUnstored) await this.sync();
   }
 
   /** `items` is records only, or one notice. What comes from the spool may be an earlier run's, which had other rules. */
   async apply(items: readonly QueuedMessage[], source: "memory" | "spool"): Promise<readonly QueuedMessage[]> {
     const { redaction } = this.#rules;
-    if (this.#rules.isStale) await this.#sync();
+    if (this.isStale) await this.sync();
     if (redaction.isEmpty || (source === "memory" && !redaction.hasOthers)) return items;
     const redacted: QueuedMessage[] = [];
     for (const item of items) {
@@ -47,7 +52,7 @@ export class LateRedaction {
     return redacted;
   }
 
-  async #sync(): Promise<void> {
+  async sync(): Promise<void> {
     this.#register ??= (await this.#store()).redactionRules();
     await this.#rules.sync(this.#register);
   }

@@ -22,11 +22,14 @@ import {
   splitNamespace,
   stderrLogger,
 } from "@kova-feed/runtime";
-import { type HookDependencies, HookQueue, type QueueStatus } from "./hook-queue.ts";
+import { type HookDependencies, HookQueue, type QueueStatus, type Standing } from "./hook-queue.ts";
+import type { ServerReads } from "./load/server.ts";
+import { isLsn } from "./lsn-watch.ts";
 
 export type Role = "primary" | "standalone" | "follower" | "router";
 
-export interface PublisherOptions {
+/** With `scan` and `collections`, the feed also has backfills, first loads, copies and `verify`. */
+export interface PublisherOptions extends Partial<ServerReads> {
   /** The `[feed]` section. Absent or not enabled, the publisher does nothing at all. */
   config: FeedSection | undefined;
   /** Asked at each commit, and once a second. Only a primary or a standalone publishes. */
@@ -94,16 +97,21 @@ const OFF: Publisher = Object.freeze({
 
 /** Throws for a bad configuration or a spool that cannot be used, so call it as the server starts. */
 export function createPublisher(options: PublisherOptions): Publisher {
-  const { config, role, logger = stderrLogger } = options;
+  const { config, role } = options;
   if (!config || !checkConfig(config).enabled) return OFF;
   if (typeof role !== "function") {
     throw new FeedError("BAD_OPTION", "role is not a function.", "Pass one that returns the node's role at present.");
   }
   parseAddresses(settingsOf(config).addresses);
-  return new Hook(config, role, logger, dependenciesOf(options, { openStore, disk: fs }));
+  return new Hook(config, options, dependenciesOf(options, { openStore, disk: fs }));
 }
 
-const isLsn = (lsn: unknown): lsn is number => Number.isSafeInteger(lsn) && (lsn as number) >= 0;
+function readsIn({ scan, collections }: PublisherOptions): ServerReads | undefined {
+  if (scan === undefined && collections === undefined) return undefined;
+  if (typeof scan === "function" && typeof collections === "function") return { scan, collections };
+  const missing = typeof scan === "function" ? "collections" : "scan";
+  throw new FeedError("BAD_OPTION", `${missing} is not a function.`, "Pass both scan and collections, or neither.");
+}
 
 /** A write that cannot be published. It is reported at the commit, and not at all after an abort. */
 interface Fault {
@@ -131,10 +139,12 @@ class Hook implements Publisher {
   #lastLsn = 0;
   #unencodable = 0;
 
-  constructor(config: FeedSection, role: () => Role, logger: Logger, dependencies: HookDependencies) {
+  constructor(config: FeedSection, options: PublisherOptions, dependencies: HookDependencies) {
+    const { role, logger = stderrLogger } = options;
+    const reads = readsIn(options);
     const redaction = new Redaction(config.redact);
-    const mayBePrimary = () => this.active;
-    this.#queue = new HookQueue({ ...dependencies, config, redaction, mayBePrimary, logger });
+    const standing = () => this.#askRole();
+    this.#queue = new HookQueue({ ...dependencies, config, redaction, reads, standing, logger });
     this.#redaction = redaction;
     this.#encoder = new WriteEncoder(redaction);
     this.#role = role;
@@ -286,7 +296,7 @@ class Hook implements Publisher {
     return this.#queue.open && role === "leads";
   }
 
-  #askRole(): "leads" | "follows" | "unknown" {
+  #askRole(): Standing {
     try {
       const role = this.#role();
       if (!ROLES.includes(role)) throw new TypeError(`it returned ${JSON.stringify(role)}`);

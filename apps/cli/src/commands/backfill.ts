@@ -35,7 +35,7 @@ export function backfill(call: Call, ns: string, flags: BackfillFlags): Promise<
     } catch (error) {
       if (!signal.aborted) throw error;
     }
-    logger.warn({}, "The backfill stays with the relay. Run this command again to follow it.");
+    logger.warn({}, "The backfill stays with the publisher. Run this command again to follow it.");
     process.exitCode = 1;
   });
 }

@@ -9,7 +9,8 @@ function loadText({ load, progress }: Pick<GroupReport, "load" | "progress">): s
   if (progress) return `, ${progressText(progress)}`;
   if (!load) return "";
   if (load.state === "waiting") return ", waiting for its first load";
-  return load.ns ? `, loading ${load.ns} (${load.published} of about ${load.estimated})` : ", reading its first load";
+  if (!load.ns) return ", reading its first load";
+  return `, ${progressText({ doing: `loading ${load.ns}`, done: load.published ?? 0, total: load.estimated ?? 0 })}`;
 }
 
 export function groupTable(groups: readonly GroupReport[]): string[] {

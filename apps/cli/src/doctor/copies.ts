@@ -12,6 +12,7 @@ import {
   stillUnseen,
   unwatchable,
 } from "@kova-feed/copy";
+import { requireLoads } from "@kova-feed/group";
 import type { Store } from "@kova-feed/log";
 import { examineCopy } from "@kova-feed/postgres/doctor";
 import { FeedError, type FeedSection, type JsonObject, type RelayConfig } from "@kova-feed/protocol";
@@ -32,9 +33,15 @@ export async function checkCopies(config: FeedSection, store: Store | undefined)
       verdictOn(config.relay?.uri ? await slipsInMongo(config.relay, copy.plan(), config) : await copy.slips());
     const first = await finding(`Copy ${name}`, target);
     findings.push(first);
+    if (store && !config.relay) findings.push(await finding(`Copy ${name}, loads`, () => checkLoads(store)));
     if (first.level !== "fail") findings.push(await finding(`Copy ${name}, names`, names));
   }
   return findings;
+}
+
+async function checkLoads(store: Store): Promise<Verdict> {
+  const obstacle = await requireLoads(store);
+  return obstacle ? { warning: obstacle.reason, fix: obstacle.fix } : "the publisher can serve them";
 }
 
 /** `slips` is undefined if nothing has looked. */

@@ -6,9 +6,11 @@ import {
   type Gap,
   isDuring,
   type Loss,
+  tokenOf,
   type Violation,
   violationOf,
 } from "@kova-feed/testkit";
+import { loadsAccounts } from "../plan.ts";
 import type { World } from "../world.ts";
 import type { SimulatedTarget } from "./target.ts";
 import { OPENING_BALANCE } from "./workload.ts";
@@ -16,7 +18,8 @@ import { OPENING_BALANCE } from "./workload.ts";
 export function judgeBank(world: World): Violation[] {
   const { plan, target, mongo, losses, listeners } = world;
   const accounts = plan.bank?.accounts ?? 0;
-  const hadGap = target.commits.some((tx) => tx.some(({ kind }) => kind === "gap"));
+  const hadGap = target.commits.some((tx) => tx.some(({ kind }) => kind === "gap")) && !wereGapsIdle(world);
+  const isReordered = plan.bank?.scans === true && hadGap;
   // Neither can be noticed: see docs/guarantees.md.
   const mayBeWrong = losses.some(({ kind }) => kind === "restore of Iggy under a hook");
   const mayLack = mayBeWrong || losses.some(({ leftNoTrace }) => leftNoTrace);
@@ -32,13 +35,26 @@ export function judgeBank(world: World): Violation[] {
     ),
     ...bankViolationsIn({
       total: accounts * OPENING_BALANCE,
-      commits: commitsIn(target, plan.publisher === "relay" && plan.bank?.reads === "listen"),
+      commits: commitsIn(target, loadsAccounts(plan)),
       balances: new Map([...mongo.oplog.documents.values()].map(({ _id, balance = 0 }) => [_id, balance])),
       isComplete: !hadGap && !mayLack,
-      isOrdered: plan.attempts === Infinity && plan.publisher === "relay",
-      mayRepeat: mayBeWrong,
+      isOrdered: plan.attempts === Infinity && (plan.publisher === "relay" || plan.bank?.scans === true),
+      // A write that comes after a snapshot of it follows a gap.
+      mayRepeat: mayBeWrong || isReordered,
     }),
   ];
+}
+
+/** Whether each gap was for a crash of a hook that took no write with it. The books must then be exact all the same. */
+function wereGapsIdle({ plan, iggy, listeners, workload }: World): boolean {
+  if (!plan.bank?.scans || listeners.history.gaps.some(({ reason }) => reason !== "unclean_stop")) return false;
+  if (iggy.notices.some(({ message }) => message?.includes("late"))) return false;
+  const published = new Set(
+    iggy.records.flatMap((record) => (record.snapshot ? [] : tokenOf({ ...record, id: String(record.id) }))),
+  );
+  return workload.operations.every(
+    ({ outcome, tokens }) => outcome !== "done" || tokens.every((token) => published.has(token)),
+  );
 }
 
 /** A group that does not load begins with the transaction that opens the accounts. */

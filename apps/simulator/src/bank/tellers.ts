@@ -50,7 +50,7 @@ export class Tellers extends Group {
     };
     if (bank.reads === "watch")
       return watch({ ...common, client: mongo.clientFor(process), redis: redis.clientFor(process) });
-    const from = publisher === "hook" ? "start" : bank.snapshot ? "snapshot" : "now";
+    const from = publisher === "hook" && !bank.scans ? "start" : bank.snapshot ? "snapshot" : "now";
     const options = { ...common, config, attempts, from } as const;
     return listen(withDependencies(options, { openStore: iggy.openStoreFor(process) }));
   }

@@ -9,7 +9,8 @@ const hasCopy: Fault["needs"] = ({ bank }) => bank?.copy === true;
 
 const replacing = (how: "drop" | "rename"): Fault => ({
   needs: hasCopy,
-  strike({ mongo, workload }, { struck }) {
+  strike({ mongo, workload, hook }, { struck }) {
+    if (hook) return hook.replace(how, struck);
     if (!mongo.up || mongo.primary === undefined) return;
     struck();
     if (mongo instanceof SimulatedRouter) mongo.shards.commitAll();

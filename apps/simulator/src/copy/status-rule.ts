@@ -11,13 +11,14 @@ export const AT_REST = ["following", "checking", "comparing"];
 
 /** G13. Call with each answer of `status`, and with when it was asked for. */
 export function judgeStatus(world: World, askedAtMs: number): void {
-  const { healthy, groups = [], relays = [] } = world.operator.status ?? {};
+  const { healthy, groups = [], relays = [], hooks = [] } = world.operator.status ?? {};
+  const publishers = [...relays, ...hooks];
   const [copy] = groups;
   const contents = contentsOf(world.target);
   // Until it is reported, a loss is known to nobody.
   const isInLoss = world.losses.some(({ untilMs }) => untilMs >= askedAtMs);
-  if (!healthy || !copy || relays.length === 0 || isInLoss) return;
-  const lagMs = 1_000 * (copy.lagSeconds + Math.max(...relays.map(({ lagSeconds }) => lagSeconds)));
+  if (!healthy || !copy || publishers.length === 0 || isInLoss) return;
+  const lagMs = 1_000 * (copy.lagSeconds + Math.max(...publishers.map(({ lagSeconds }) => lagSeconds)));
   for (const ns of COPIED) {
     const { rows, isHalfMerged, emptiedAtMs = -Infinity } = contents.tables.get(ns) ?? {};
     const rightUntilMs = (world.workload as CopyWorkload).lastMsWith(ns, accountsText(rows?.values() ?? []));

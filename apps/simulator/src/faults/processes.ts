@@ -189,6 +189,14 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
       true,
     ),
   },
+  "the hook's other node becomes primary": {
+    needs: ({ bank }) => bank?.scans === true,
+    strike({ hook }, { struck, spared }) {
+      if (!hook || spared.includes(hook.fleet)) return undefined;
+      struck();
+      return hook.changePrimary();
+    },
+  },
   "the hook's node steps down": asRole("follower"),
   "the hook's role() throws": asRole("unknown"),
   "the hook's disk is full": onHook(

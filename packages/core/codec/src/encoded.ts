@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import type { Op } from "@kova-feed/protocol";
 import { digitsOf } from "@kova-feed/runtime";
+import { endOfValue } from "./json-span.ts";
 import type { JsonWriter } from "./json-writer.ts";
 
 /** A record as bytes, with the places at which it can be cut. */
@@ -17,6 +18,9 @@ export interface Encoded {
 const NS_AT = '{"op":"update",'.length;
 const CONTEXT_KEY = Buffer.from(',"context":');
 const OPENINGS = { insert: '{"op":"insert","ns":', update: '{"op":"update","ns":', delete: '{"op":"delete","ns":' };
+const INSERT_OPENING = Buffer.from(OPENINGS.insert.slice(0, NS_AT));
+const EMPTY_BEFORE = Buffer.from(',"before":{}');
+const NO_AFTER = Buffer.from(',"after":null');
 
 /** How one kind of input writes a record's three values. */
 export interface RecordParts<Input> {
@@ -81,6 +85,15 @@ export function withContext(payload: Buffer, context: Buffer): Buffer {
 /** The text `"ns":…,"id":…`, which names the document. */
 export function documentBytes({ payload, beforeAt }: Pick<Encoded, "payload" | "beforeAt">): Buffer {
   return payload.subarray(NS_AT, beforeAt);
+}
+
+/** An insert of the document as this record leaves it, with no ending. Undefined if the record lacks that image. */
+export function insertAfter(record: Pick<Encoded, "payload" | "beforeAt">): Buffer | undefined {
+  const { payload, beforeAt } = record;
+  const afterAt = endOfValue(payload, beforeAt + ',"before":'.length);
+  const after = payload.subarray(afterAt, endOfValue(payload, afterAt + ',"after":'.length));
+  if (after.equals(NO_AFTER)) return undefined;
+  return Buffer.concat([INSERT_OPENING, documentBytes(record), EMPTY_BEFORE, after]);
 }
 
 export function partitionOf(record: Pick<Encoded, "payload" | "beforeAt">, partitions: number): number {

@@ -11,7 +11,18 @@ export {
   twinKeyOf,
 } from "./document-key.ts";
 export type { Encoded, RecordParts } from "./encoded.ts";
-export { encodeRecord, endingOf, fold, foldedOp, MAX_CONTEXT_BYTES, partitionOf, withContext } from "./encoded.ts";
+export {
+  documentBytes,
+  encodeRecord,
+  endingOf,
+  fold,
+  foldedOp,
+  insertAfter,
+  MAX_CONTEXT_BYTES,
+  partitionOf,
+  withContext,
+} from "./encoded.ts";
+export { compareIds } from "./id-order.ts";
 export { JsonWriter } from "./json-writer.ts";
 export { redactRecord } from "./redact-record.ts";
 export type { Hidden, RedactionRule } from "./redaction.ts";

@@ -5,15 +5,9 @@
 
 import { CONTEXT_COLLECTION, splitNamespace } from "@kova-feed/runtime";
 import { documentBytes, type Encoded } from "./encoded.ts";
+import { CLOSE_ARRAY, CLOSE_OBJECT, COMMA, endOfString, endOfValue, OPEN_ARRAY, OPEN_OBJECT } from "./json-span.ts";
 import { type Hidden, hiddenInElement, hiddenInField, REMOVED, type Redaction } from "./redaction.ts";
 
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
-const COMMA = 0x2c;
-const OPEN_ARRAY = 0x5b;
-const CLOSE_ARRAY = 0x5d;
-const OPEN_OBJECT = 0x7b;
-const CLOSE_OBJECT = 0x7d;
 const NULL = Buffer.from("null");
 
 /** For one of our own records, which hold no white space. Undefined for a record that is never published. */
@@ -48,7 +42,7 @@ class Cutter {
   #value(start: number, hidden: Hidden): number {
     if (hidden && this.#json[start] === OPEN_OBJECT) return this.#object(start, hidden);
     if (hidden && this.#json[start] === OPEN_ARRAY) return this.#array(start, hidden);
-    return this.#skipValue(start);
+    return endOfValue(this.#json, start);
   }
 
   #object(start: number, paths: readonly string[]): number {
@@ -57,10 +51,10 @@ class Cutter {
     let at = start + 1;
     while (json[at] !== CLOSE_OBJECT) {
       const nameAt = json[at] === COMMA ? at + 1 : at;
-      const colonAt = this.#skipString(nameAt);
+      const colonAt = endOfString(json, nameAt);
       const hidden = hiddenInField(paths, JSON.parse(json.toString("utf8", nameAt, colonAt)));
       if (hidden === REMOVED) {
-        const end = this.#skipValue(colonAt + 1);
+        const end = endOfValue(this.#json, colonAt + 1);
         this.#cut(at, end);
         at = end;
         continue;
@@ -84,27 +78,6 @@ class Cutter {
       this.#kept.push(NULL);
     }
     return at + 1;
-  }
-
-  #skipValue(start: number): number {
-    let depth = 0;
-    for (let at = start; at < this.#json.length; at++) {
-      const byte = this.#json[at];
-      const closes = byte === CLOSE_OBJECT || byte === CLOSE_ARRAY;
-      if (depth === 0 && (closes || byte === COMMA)) return at;
-      if (closes) depth--;
-      else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
-      else if (byte === QUOTE) at = this.#skipString(at) - 1;
-    }
-    throw new SyntaxError("A record ends in the middle of a value.");
-  }
-
-  #skipString(start: number): number {
-    for (let at = start + 1; at < this.#json.length; at++) {
-      if (this.#json[at] === QUOTE) return at + 1;
-      if (this.#json[at] === BACKSLASH) at++;
-    }
-    throw new SyntaxError("A record ends in the middle of a string.");
   }
 
   #cut(from: number, until: number): void {

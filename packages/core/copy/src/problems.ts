@@ -44,7 +44,7 @@ export function problemIn(state: State, slips: readonly SlipProblem[]): Problem 
   const incomplete = tables.filter(isIncomplete);
   const fault = tables.find(({ obstacle }) => obstacle)?.obstacle?.problem ?? slips.find(({ nearest }) => nearest);
   if (failure !== undefined) {
-    const fix = "It is asked for again. If this lasts, see the relay's log.";
+    const fix = "It is asked for again. If this lasts, see the publisher's log.";
     return { code: "BACKFILL_FAILED", reason: `A load did not finish. ${failure}`, fix };
   }
   if (fault) return { code: fault.code, reason: fault.reason, fix: fault.fix };

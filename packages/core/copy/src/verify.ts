@@ -4,7 +4,7 @@
  */
 
 import type { OwnReport } from "@kova-feed/delivery";
-import { groupReport } from "@kova-feed/group";
+import { groupReport, requireLoads } from "@kova-feed/group";
 import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
 import { AbortScope, clock, nearestName, problemOf, randomText, settlesWithin, sleep } from "@kova-feed/runtime";
 import type { MemberOptions } from "./holder.ts";
@@ -50,9 +50,10 @@ const UNANSWERED = {
 
 export async function verify(options: MemberOptions & Comparison): Promise<Verification> {
   const { plan, store, destination, repair = false } = options;
+  // An Iggy that is down from the start is not waited for.
+  await requireLoads(store);
   const state = await followedState(options);
   const collections = options.tables?.map((name) => collectionNamed(name, state));
-  // An Iggy that is down from the start is not waited for.
   await requireOwnFeed(plan, store, destination);
   await using verifier = new Verifier(options);
   const { tables, unmatched } = await verifier.ask({ id: randomText(12), repair, collections });

@@ -18,7 +18,8 @@ export {
 export { joinGroup } from "./join.ts";
 export type { BulkText, RecordText } from "./letter-contents.ts";
 export { changeInText } from "./letter-contents.ts";
-export { followLoad, LoadRefusal } from "./load-status.ts";
+export { LoadRefusal, requireLoads } from "./load-publishers.ts";
+export { followLoad } from "./load-status.ts";
 export { LogSource } from "./log-source.ts";
 export { watchPartitions } from "./recount.ts";
 export { readWaitingLetters } from "./waiting-letters.ts";

@@ -23,6 +23,7 @@ import {
   readCheckpoint,
 } from "./checkpoint.ts";
 import type { RecordText } from "./letter-contents.ts";
+import { requireLoads } from "./load-publishers.ts";
 import { LogSource } from "./log-source.ts";
 import { watchPartitions } from "./recount.ts";
 
@@ -57,6 +58,9 @@ export async function joinGroup(options: JoinOptions): Promise<Listener> {
   const outages = new OutageTracker(policy.logger, "Iggy answers again.");
   const { partitions } = await outages.retry(() => store.ensure({ signal }), signal);
   const { leases, deadLetters } = store.group(group, partitions);
+  // Before the group is made, so that a refusal leaves nothing behind.
+  const requireLoadsIfNew = async () => (await leases.info({ signal })) ?? (await requireLoads(store));
+  if (loaded) await outages.retry(requireLoadsIfNew, signal);
   const created = await outages.retry(() => leases.ensure({ signal }), signal);
   if (created.partitions.length !== partitions) throw partitionsChanged(group);
   // With whole transactions, one lease stands for every partition.

@@ -6,7 +6,7 @@
  * that it does not. Order and cursors stay as they were, so a restart decides everything alike.
  */
 
-import type { LoadMark, LogItem, Meta, RecordItem } from "@kova-feed/log";
+import { isOfOrigin, type LoadMark, type LogItem, type Meta, type RecordItem } from "@kova-feed/log";
 import type { PlacedNotice } from "@kova-feed/protocol";
 import type { LoadState } from "./checkpoint.ts";
 
@@ -55,12 +55,13 @@ export class LoadGate<Cursor> {
     const records = item.change.members as RecordItem[];
     const [{ position, record, meta }] = records as [RecordItem];
     // Another origin's records are of other collections, or repeat what the loading relay publishes.
-    const isOfLoader = state.origin !== undefined && position?.origin === state.origin;
+    const isOfLoader =
+      state.origin !== undefined && position !== undefined && isOfOrigin(position.origin, state.origin);
     const mark = ownMark(meta, state);
     if (!isOfLoader || (record.snapshot && !mark)) return "skipped";
     const marks = records.map((item) => ownMark(item.meta, state));
     if (!mark || marks.some((each) => !each || each.attempt > state.attempt)) {
-      this.#fail(before, record.lsn, "A relay that knew nothing of it took over.");
+      this.#fail(before, record.lsn, "A publisher that knew nothing of it took over.");
       return item;
     }
     const { attempt, chunks } = mark;
@@ -89,7 +90,7 @@ export class LoadGate<Cursor> {
     if (attempt < state.attempt) return "skipped";
     const isOthers = (state.origin ?? origin) !== origin;
     this.#release(isOthers ? state.chunks : chunks, "drops the rest");
-    if (isOthers) this.#fail(item.after, lsn, "A relay of another name took it up.");
+    if (isOthers) this.#fail(item.after, lsn, "Another publisher took it up.");
     else if (state.origin === undefined ? chunks > 0 : chunks < state.chunks)
       this.#fail(item.after, lsn, "Iggy lost part of it.");
     else if (reason === "failed") this.#fail(item.after, lsn, message);
@@ -104,7 +105,7 @@ export class LoadGate<Cursor> {
   #fail(after: Cursor, lsn: number, why: string): void {
     this.#release(this.#state?.chunks ?? 0, "drops the rest");
     this.#state = undefined;
-    const message = `The group's first load did not finish. ${why} Start a new group to load again.`;
+    const message = `The group's first load did not finish. ${why} To load again, run \`kova-feed groups seek GROUP snapshot\`.`;
     const notice: PlacedNotice = { kind: "gap", lsn, reason: "load_failed", message, partition: 0 };
     this.#emit({ kind: "notice", notice, after });
   }

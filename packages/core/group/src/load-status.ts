@@ -1,21 +1,20 @@
 // Asking for a load, waiting for it, and what has become of it.
 
-import { isRenewed, readLease } from "@kova-feed/lease";
 import {
   amendLoadRequests,
   changeLoadRequests,
   type LoadRequest,
-  loadsIn,
   readLoadRequests,
   type Store,
   WITHDRAWN,
   withRequest,
 } from "@kova-feed/log";
-import { FeedError, type Problem } from "@kova-feed/protocol";
-import { clock, type OutageTracker, randomText, settlesWithin, sleep } from "@kova-feed/runtime";
+import { FeedError } from "@kova-feed/protocol";
+import { type OutageTracker, randomText, settlesWithin, sleep } from "@kova-feed/runtime";
+import { LoadRefusal, loadAtPublishers } from "./load-publishers.ts";
 
 export interface LoadStatus {
-  /** `reading`: the relay has published it all, and the group is not through it yet. */
+  /** `reading`: the publisher has published it all, and the group is not through it yet. */
   state: "waiting" | "loading" | "reading";
   /** While loading: the collection, how many of its documents are published, and about how many it has. */
   ns?: string | undefined;
@@ -25,15 +24,8 @@ export interface LoadStatus {
 
 type Order = Pick<LoadRequest, "id" | "group" | "patterns" | "form" | "isListed">;
 
-/** The load never began, and asking again does not help. One that fails half-way may succeed the next time. */
-export class LoadRefusal extends FeedError {
-  constructor({ reason, fix }: Problem) {
-    super("BACKFILL_FAILED", `The load cannot begin. ${reason}`, fix);
-  }
-}
-
 export const ASK_FOR_LOAD_EVERY_MS = 1_000;
-/** The relay ends a load whose waiters have been silent four times as long. */
+/** The publisher ends a load whose waiters have been silent four times as long. */
 const BEAT_EVERY_ASKS = 10;
 const MAX_WAITERS = 200;
 const WITHDRAW_WITHIN_MS = 1_000;
@@ -51,7 +43,7 @@ export function withdrawLoads(store: Store, isWithdrawn: (request: LoadRequest) 
 }
 
 /**
- * Resolves once the relay has published it all, and rejects with the cause if the load fails. Calls of one group with one
+ * Resolves once the publisher has published it all, and rejects with the cause if the load fails. Calls of one group with one
  * id share a load while it lasts. The last of them to be aborted withdraws it.
  *
  * `leaving` is for a lease's holder whose successor asks with the same id. Once it has aborted, the load is left to run. If
@@ -74,6 +66,7 @@ export async function followLoad(
       if (problem) throw new FeedError("BACKFILL_FAILED", `The load failed. ${problem.reason}`, problem.fix);
       if (done) return outages.cleared(order);
       const { obstacle } = await outages.retry(() => loadStatus(store, id), signal);
+      if (obstacle instanceof LoadRefusal) throw obstacle;
       if (obstacle) outages.failed(obstacle, order);
       else outages.cleared(order);
       await sleep(ASK_FOR_LOAD_EVERY_MS, signal);
@@ -118,35 +111,13 @@ function withoutWaiter(requests: LoadRequest[], waiter: string, isHandedOver = f
   return withRequest(requests, goesOn ? { ...own, waiters } : { ...own, done: true, problem: WITHDRAWN });
 }
 
-/** `obstacle` says why no relay can get on with it. */
+/** `obstacle` says why no publisher can get on with it. */
 export async function loadStatus(store: Store, id: string): Promise<LoadStatus & { obstacle?: FeedError | undefined }> {
   const request = (await readLoadRequests(store.loadRequests())).find((each) => each.id === id);
   if (request?.done) return { state: "reading" };
-  const leases = await Promise.all((await store.list("relay")).map((name) => readLease(store.relay(name).lease)));
-  const loads = leases.flatMap(({ value }) => (value ? loadsIn(value.checkpoint) : []));
-  const progress = loads.find(({ requests }) => requests.some((each) => each.id === id));
-  const live = leases.filter((lease) => isRenewed(lease, clock.wallTime())).map(({ value }) => value?.report);
-  // A holder reports nothing until its first renewal.
-  const canServe = (report: (typeof live)[number]) =>
-    !report || leases.length === 1 || (report.loadsFrom === "router" && (progress || live.length === 1));
-  const obstacle = live.some(canServe) ? undefined : noRelay(live.length);
-  if (progress)
-    return {
-      state: "loading",
-      ns: progress.ns,
-      published: progress.published,
-      estimated: progress.estimated,
-      obstacle,
-    };
-  const refusal = request?.problem && new LoadRefusal(request.problem);
-  return { state: "waiting", obstacle: obstacle ?? refusal };
-}
-
-function noRelay(running: number): FeedError {
-  const waits = (why: string, fix: string) => new FeedError("NO_RELAY", `The load waits: ${why}.`, fix);
-  if (running === 0) return waits("no relay is running", "Start `kova-feed relay`. A commit hook cannot serve one.");
-  return waits(
-    "several relays publish to this topic",
-    "For shards, run `kova-feed relay handover` with a router's address. Otherwise keep one relay, and retire those that are gone with `kova-feed relay retire`.",
-  );
+  const { progress, obstacle } = await loadAtPublishers(store, id);
+  if (!progress)
+    return { state: "waiting", obstacle: obstacle ?? (request?.problem && new LoadRefusal(request.problem)) };
+  const { ns, published, estimated } = progress;
+  return { state: "loading", ns, published, estimated, obstacle };
 }

@@ -112,7 +112,7 @@ test("a relay that gave up its lease with sends under way is refused", async () 
 test("a hook that has not closed its term is refused", async () => {
   await atRest();
   const term = { id: "a", name: "db-0", beat: "b", isPrimary: true, fromLsn: 0, queued: 0, lagSeconds: 0 };
-  await changeHookTerms(kit.feed.store.hookTerms(), () => [term]);
+  await changeHookTerms(kit.feed.store.hookTerms(), () => ({ terms: [term] }));
   await expect(move()).rejects.toMatchObject(refusal("The commit hook in db-0"));
 });
 

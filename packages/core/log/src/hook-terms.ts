@@ -30,24 +30,36 @@ const HookTermSchema = Type.Object({
   queued: Count,
   lagSeconds: Count,
   problem: Type.Optional(ProblemSchema),
+  /** Its server has given it `scan`. */
+  canScan: Type.Optional(Type.Boolean()),
+  /** It alone marks changes for loads, and publishes chunks. At most one term has this. */
+  holdsLoads: Type.Optional(Type.Boolean()),
+  /** Another server has been primary beside it for long, as another shard's is. */
+  isShared: Type.Optional(Type.Boolean()),
 });
 export type HookTerm = Static<typeof HookTermSchema>;
 
-const HookTermsSchema = Type.Object({ v: Version, terms: Type.Array(HookTermSchema) });
+const HookTermsSchema = Type.Object({
+  v: Version,
+  terms: Type.Array(HookTermSchema),
+  /** The highest lsn that Iggy has confirmed, and the id of the term that sent it. Absent where shards share the topic. */
+  highest: Type.Optional(Type.Object({ lsn: Count, term: Type.String() })),
+});
+export type HookTerms = Omit<Static<typeof HookTermsSchema>, "v">;
 
 export async function readHookTerms(register: Register): Promise<HookTerm[]> {
-  return termsIn(await register.read());
+  return listIn(await register.read()).terms;
 }
 
 /** Resolves to the terms as they were just before the change, or to undefined if Iggy had no list of them. */
 export async function changeHookTerms(
   register: Register,
-  change: (terms: HookTerm[]) => HookTerm[],
-): Promise<HookTerm[] | undefined> {
-  let before: HookTerm[] | undefined;
+  change: (list: HookTerms) => HookTerms,
+): Promise<HookTerms | undefined> {
+  let before: HookTerms | undefined;
   await updateRegister(register, "the list of hooks", (reading) => {
-    before = reading.value === undefined ? undefined : termsIn(reading);
-    return { v: 1, terms: change(before ?? []) };
+    before = reading.value === undefined ? undefined : listIn(reading);
+    return { v: 1, ...change(before ?? { terms: [] }) };
   });
   return before;
 }
@@ -62,11 +74,14 @@ export async function closeWithGap(
   const message = `The publisher in ${name} stopped uncleanly, and writes that it had yet to send may be missing.`;
   const gap = standaloneNotice({ kind: "gap", lsn: fromLsn, fromLsn, reason: "unclean_stop", message }, beat);
   await new Sender(store, outages).send([gap], signal);
-  await changeHookTerms(store.hookTerms(), (terms) => terms.filter((each) => each.beat !== beat));
+  await changeHookTerms(store.hookTerms(), (list) => ({
+    ...list,
+    terms: list.terms.filter((each) => each.beat !== beat),
+  }));
 }
 
-function termsIn({ value, writtenAtMs }: Reading): HookTerm[] {
-  if (value === undefined) return [];
-  const { terms } = readStored(HookTermsSchema, value, "list of hooks");
-  return terms.map((term) => ({ ...term, renewedAtMs: term.renewedAtMs ?? writtenAtMs }));
+function listIn({ value, writtenAtMs }: Reading): HookTerms {
+  if (value === undefined) return { terms: [] };
+  const { terms, highest } = readStored(HookTermsSchema, value, "list of hooks");
+  return { terms: terms.map((term) => ({ ...term, renewedAtMs: term.renewedAtMs ?? writtenAtMs })), highest };
 }

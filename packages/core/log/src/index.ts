@@ -13,14 +13,15 @@ export type {
   TopicSpec,
 } from "./broker.ts";
 export { DEFAULT_TIMEOUT_MS, maxReplyBytes, requireCurrent, wireBytes } from "./broker.ts";
-export type { HookTerm } from "./hook-terms.ts";
+export type { HookTerm, HookTerms } from "./hook-terms.ts";
 export { changeHookTerms, closeWithGap, readHookTerms, TERM_SILENT_AFTER_MS } from "./hook-terms.ts";
 export { readAttachment } from "./load/attachments.ts";
 export type { CopyNotice, Digest, Listing, LoadForm } from "./load/forms.ts";
 export { isCopyNotice, ListingSchema, unpackDigests } from "./load/forms.ts";
+export { claimHookLoads, readHookLoads, saveHookLoads } from "./load/hook-loads.ts";
 export { Loader } from "./load/loader.ts";
 export type { Chunk as LoadChunk, LoadSource, Scan, ScanOptions } from "./load/source.ts";
-export type { BackfillProgress } from "./load/stored.ts";
+export type { BackfillProgress, Load } from "./load/stored.ts";
 export {
   adoptBackfillRequest,
   BackfillRequestSchema,
@@ -74,13 +75,21 @@ export { LARGE_TRANSACTION } from "./transactions/packed-record.ts";
 export { CutsSchema, topicCursorAt } from "./transactions/topic-cursor.ts";
 export { liveTopicCursor, storedTopicCursor, TransactionReader } from "./transactions/transaction-reader.ts";
 export { updateRegister } from "./update-register.ts";
-export { FIRST_SNAPSHOT_MINOR, formatHeader, headerPrefix, newHookOrigin, relayOrigin } from "./write/header.ts";
+export {
+  EVERY_HOOK,
+  FIRST_SNAPSHOT_MINOR,
+  formatHeader,
+  headerPrefix,
+  isOfOrigin,
+  newHookOrigin,
+  relayOrigin,
+} from "./write/header.ts";
 export type { Backlog } from "./write/outbox.ts";
 export { Outbox } from "./write/outbox.ts";
 export type { PublishedEnds } from "./write/published-ends.ts";
 export { PublishedEndsSchema } from "./write/published-ends.ts";
 export { batchFrom, Queue } from "./write/queue.ts";
-export type { QueuedMessage } from "./write/queued-message.ts";
+export type { QueuedMessage, QueuedRecord } from "./write/queued-message.ts";
 export { queuedNotice, standaloneNotice } from "./write/queued-message.ts";
 export type { SenderOptions } from "./write/sender.ts";
 export { Sender } from "./write/sender.ts";

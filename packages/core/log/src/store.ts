@@ -102,6 +102,11 @@ export class Store {
     return this.register(this.hooks, 0);
   }
 
+  /** The loads that commit hooks are serving. */
+  hookLoads(): Register {
+    return this.register(this.#topic("hook-loads", { partitions: 1, capped: true }), 0);
+  }
+
   /** Its calls time out well within a lease, so that one lost reply does not cost the lease. */
   register(topic: Topic, partition: number, leaseMs = 5_000): Register {
     return new IggyRegister(topic, partition, Math.max(500, leaseMs * 0.3));

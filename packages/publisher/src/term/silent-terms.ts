@@ -17,6 +17,7 @@ interface Sighting {
   beat: string;
   /** Whether it was renewed well after this hook's term began. */
   ranBeside: boolean;
+  isPrimary: boolean;
   silentMs: number;
 }
 
@@ -24,6 +25,11 @@ export class SilentTerms {
   #sightings = new Map<string, Sighting>();
   #firstLookAtMs: number | undefined;
   #lastLookAtMs = -Infinity;
+
+  /** Whether another has been primary beside this hook for too long to be its predecessor. */
+  get hasCompany(): boolean {
+    return [...this.#sightings.values()].some(({ ranBeside, isPrimary }) => ranBeside && isPrimary);
+  }
 
   /** Call at each renewal as primary, with the terms of all other hooks. Gives those to close. */
   look(others: readonly HookTerm[], nowMs: number): HookTerm[] {
@@ -39,7 +45,7 @@ export class SilentTerms {
       const sighting =
         seen?.beat === term.beat
           ? { ...seen, silentMs: pauseMs > LONGEST_PAUSE_MS ? 0 : seen.silentMs + pauseMs }
-          : { beat: term.beat, ranBeside, silentMs: 0 };
+          : { beat: term.beat, ranBeside, isPrimary: term.isPrimary, silentMs: 0 };
       this.#sightings.set(term.id, sighting);
       const isSucceeded = !sighting.ranBeside || !term.isPrimary;
       if (isSucceeded && sighting.silentMs >= TERM_SILENT_AFTER_MS) dead.push(term);

@@ -8,12 +8,14 @@ import {
   loadFailure,
   loadsIn,
   REPLACED,
+  readHookTerms,
   readLoadRequests,
   type Store,
   withRequest,
 } from "@kova-feed/log";
 import { FeedError, type FeedSection, isNamespacePattern, type Logger } from "@kova-feed/protocol";
 import { clock, OutageTracker, randomText, sleep } from "@kova-feed/runtime";
+import { loadAtPublishers, requireLoads, START_A_PUBLISHER } from "../load-publishers.ts";
 
 export interface BackfillOrder {
   ns: string;
@@ -35,7 +37,7 @@ const NO_RELAY = { reason: "No relay is running.", fix: "The backfill goes on wh
 
 type Progress = Pick<BackfillProgress, "state" | "published" | "estimated">;
 
-/** Leaves a request for the active relay, or finds the same one under way, and follows it to its end. */
+/** Leaves a request for the publisher, or finds the same one under way, and follows it to its end. */
 export async function* requestBackfill(store: Store, order: BackfillOrder): AsyncGenerator<Progress> {
   const { ns, rate, restart, logger, signal } = order;
   if (!isNamespacePattern(ns) || ns.endsWith(".*")) {
@@ -43,7 +45,6 @@ export async function* requestBackfill(store: Store, order: BackfillOrder): Asyn
   }
   const relay = await relayNameIn(store, order.relay);
   const register = store.loadRequests();
-  const { lease } = store.relay(relay);
   const hidden = new Redaction(order.redact).hiddenIn(ns) ?? [];
   const isSame = (each: LoadRequest) => each.relay === relay && isBackfillOf(ns, each);
   if (restart) await amendLoadRequests(register, isSame, { done: true, problem: REPLACED });
@@ -64,11 +65,11 @@ export async function* requestBackfill(store: Store, order: BackfillOrder): Asyn
     const { done, problem, published = 0 } = requests.find(isOwn) as LoadRequest;
     if (problem) throw new FeedError("BACKFILL_FAILED", problem.reason, problem.fix);
     if (done) return { state: "done", published, estimated: published };
-    const { value, writtenAtMs = 0 } = await readLease(lease);
-    const obstacle = clock.wallTime() - writtenAtMs > SILENT_AFTER_MS ? NO_RELAY : value?.report?.problem;
+    const { progress, obstacle } = await (relay
+      ? loadAtRelay(store, relay, request.id)
+      : loadAtPublishers(store, request.id));
     if (obstacle) throw new FeedError("BUSY", obstacle.reason, obstacle.fix);
-    const load = value && loadsIn(value.checkpoint).find(isOwn);
-    return load && { state: "running", published: load.published, estimated: load.estimated };
+    return progress && { state: "running", published: progress.published, estimated: progress.estimated };
   };
 
   const outages = new OutageTracker(logger, "The backfill goes on.");
@@ -95,11 +96,22 @@ function isBackfillOf(ns: string, { kind, patterns, done }: LoadRequest): boolea
   return kind === "backfill" && patterns[0] === ns && !done;
 }
 
-async function relayNameIn(store: Store, wanted: string | undefined): Promise<string> {
+async function loadAtRelay(store: Store, relay: string, id: string) {
+  const { value, writtenAtMs = 0 } = await readLease(store.relay(relay).lease);
+  const obstacle = clock.wallTime() - writtenAtMs > SILENT_AFTER_MS ? NO_RELAY : value?.report?.problem;
+  return { progress: value && loadsIn(value.checkpoint).find((load) => load.id === id), obstacle };
+}
+
+/** Undefined where a commit hook is to serve it. */
+async function relayNameIn(store: Store, wanted: string | undefined): Promise<string | undefined> {
   const names = await store.list("relay");
+  if (names.length === 0 && wanted === undefined && (await readHookTerms(store.hookTerms())).length > 0) {
+    await requireLoads(store);
+    return undefined;
+  }
   const [only] = wanted === undefined ? names : names.filter((name) => name === wanted);
   if (only !== undefined && (wanted !== undefined || names.length === 1)) return only;
   throw names.length === 0
-    ? new FeedError("NOT_FOUND", "No relay has published to this topic.", "Start `kova-feed relay` first.")
+    ? new FeedError("NOT_FOUND", "Nothing publishes to this topic.", START_A_PUBLISHER)
     : new FeedError("BAD_OPTION", `This topic's relays are ${names.join(", ")}.`, "Name one with --relay.");
 }

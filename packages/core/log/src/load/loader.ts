@@ -88,6 +88,10 @@ export class Loader<W extends Write> {
     return this.#loads.some(isExact) || this.#intake.candidates.some(isExact);
   }
 
+  get isIdle(): boolean {
+    return this.#loads.length === 0 && this.#intake.candidates.length === 0;
+  }
+
   /** Infinity when there is nothing to do. */
   get dueInMs(): number {
     if (this.#look || this.#loads.some(({ phase }) => phase === "over")) return 0;
@@ -357,6 +361,7 @@ export class Loader<W extends Write> {
   }
 
   #close(pass: Pass<W>): void {
+    pass.scan.close?.();
     this.#passes.delete(pass.name);
     this.#outages.forget(pass);
   }

@@ -39,6 +39,8 @@ export interface Scan<W extends Write> {
   next(mostDocuments: number): Promise<Chunk | undefined>;
   /** Hears of the collection's writes before they are published. */
   observe(writes: readonly W[]): Promise<void>;
+  /** Ends any read that is under way. */
+  close?(): void;
 }
 
 export interface Chunk {

@@ -38,7 +38,7 @@ const LOAD_PROGRESS = {
 };
 
 /** Serves the requests of one kind, for the same collections, that waited together. */
-const LoadSchema = Type.Object({
+export const LoadSchema = Type.Object({
   ...LOAD_PROGRESS,
   ...COLLECTION_PROGRESS,
   ...OUTCOME,

@@ -6,7 +6,7 @@
  * |---|---|
  * | Its origin has gone on by more than one request can hold | With a gap, unless one covers it already |
  * | Its origin has begun a new generation, which publishes it again | No |
- * | A gap covers it, and it has been silent for a moment | No |
+ * | A gap covers it, and it has been silent for a moment | Only if a successor has overtaken what waits behind it |
  * | It came soon after a gap, which may have taken its beginning, and has been silent for a while | With a gap |
  * | It has been silent for long, and is no relay's that may come back | With a gap |
  */
@@ -71,7 +71,7 @@ export class Abandonment {
       if (assembler.isSuperseded(unit.beginning as Position) && isPast(remembered(this.#superseded, unit, now))) {
         assembler.drop(unit, { reports: false });
       } else if (unit.heard.originBytes < (proven.get(origin) ?? 0) || this.#isOverdue(unit, now, isPast)) {
-        assembler.drop(unit, { reports: !this.#isCovered(unit) });
+        assembler.drop(unit, { reports: !this.#isCovered(unit) || this.#holdsUpOvertaken(unit) });
       } else if (origin.receivedBytes - unit.heard.originBytes > BEHIND_BYTES) {
         const { stamp } = remembered(this.#overtaken, origin, { ...now, originBytes: origin.receivedBytes });
         this.#pausedAfterStamp = Math.min(this.#pausedAfterStamp, stamp);
@@ -81,6 +81,12 @@ export class Abandonment {
 
   #isCovered({ isNamedByGap, firstStamp }: Unit): boolean {
     return isNamedByGap || firstStamp <= this.#assembler.cuts.coveredUntil;
+  }
+
+  /** A dead hook's later writes now come after its successor's, so a reader that has loaded since the first gap must again. */
+  #holdsUpOvertaken({ beginning, origin }: Unit): boolean {
+    const { waiting, lastStamp } = origin as Origin;
+    return !isRelay(beginning as Position) && waiting > 1 && this.#assembler.latestStamp > lastStamp;
   }
 
   #isOverdue(unit: Unit, now: Moment, isPast: (moment: Moment) => boolean): boolean {

@@ -8,8 +8,16 @@ export function formatHeader(prefix: string, major: number, minor: number, timeM
   return `${prefix} ${digitsOf(major)} ${minor} ${timeMs}`;
 }
 
+/** A hook's load goes on from one primary to the next, so its notices name this in the place of one origin. */
+export const EVERY_HOOK = "h";
+
 export function newHookOrigin(): string {
-  return `h${randomText(9)}`;
+  return EVERY_HOOK + randomText(9);
+}
+
+/** Whether a message of `origin` comes from the publisher that a load's notices name. */
+export function isOfOrigin(origin: string, named: string): boolean {
+  return named === EVERY_HOOK ? origin.startsWith(EVERY_HOOK) : origin === named;
 }
 
 /** All relays of one name share it. */
@@ -17,5 +25,5 @@ export function relayOrigin(name: string): string {
   return `r${digestOf(name).slice(0, 12)}`;
 }
 
-/** A relay's snapshot records have minors from here on, after every event of their lsn. */
+/** Snapshot records have minors from here on, after every write of their major. */
 export const FIRST_SNAPSHOT_MINOR = 2 ** 32;

@@ -13,6 +13,8 @@ export interface Backlog {
 
 export interface OutboxOptions {
   backlog: Backlog;
+  /** The start of a batch, if only that is to go now. */
+  shorten?(batch: QueuedMessage[]): QueuedMessage[];
   send(items: readonly QueuedMessage[], signal: AbortSignal): Promise<void>;
   onConfirmed(items: readonly QueuedMessage[]): void;
   /** A failure that retrying did not cure. Unless this stops the outbox, the batch is tried again after a pause. */
@@ -76,8 +78,9 @@ export class Outbox {
   }
 
   async #sendBatch(): Promise<void> {
-    const { backlog, send, onConfirmed, signal } = this.#options;
-    const batch = backlog.peek();
+    const { backlog, shorten, send, onConfirmed, signal } = this.#options;
+    const waiting = backlog.peek();
+    const batch = shorten?.(waiting) ?? waiting;
     if (batch.length > 0) await send(batch, signal);
     if (signal.aborted) return;
     this.#batchBegunAtMs = clock.now();
