@@ -41,6 +41,9 @@ importers:
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
+      light-my-request:
+        specifier: 6.6.0
+        version: 6.6.0
       mingo:
         specifier: ^7.2.7
         version: 7.2.7
@@ -187,6 +190,9 @@ importers:
       '@kova-feed/iggy':
         specifier: workspace:*
         version: link:../../packages/core/iggy
+      '@kova-feed/iggy-model':
+        specifier: workspace:*
+        version: link:../../packages/core/iggy-model
       '@kova-feed/lease':
         specifier: workspace:*
         version: link:../../packages/core/lease
@@ -205,6 +211,9 @@ importers:
       '@kova-feed/runtime':
         specifier: workspace:*
         version: link:../../packages/core/runtime
+      '@sinclair/typebox':
+        specifier: ^0.34.52
+        version: 0.34.52
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -565,6 +574,18 @@ importers:
         specifier: ^3.0.1
         version: 3.0.1
 
+  packages/core/iggy-model:
+    dependencies:
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../config
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../runtime
+
   packages/core/lease:
     dependencies:
       '@kova-feed/protocol':
@@ -625,6 +646,9 @@ importers:
       '@kova-feed/iggy':
         specifier: workspace:*
         version: link:../iggy
+      '@kova-feed/iggy-model':
+        specifier: workspace:*
+        version: link:../iggy-model
       '@kova-feed/log':
         specifier: workspace:*
         version: link:../log
@@ -880,6 +904,33 @@ importers:
       p-limit:
         specifier: ^3.1.0
         version: 3.1.0
+
+  packages/testing:
+    dependencies:
+      '@kova-feed/config':
+        specifier: workspace:*
+        version: link:../core/config
+      '@kova-feed/group':
+        specifier: workspace:*
+        version: link:../core/group
+      '@kova-feed/iggy':
+        specifier: workspace:*
+        version: link:../core/iggy
+      '@kova-feed/iggy-model':
+        specifier: workspace:*
+        version: link:../core/iggy-model
+      '@kova-feed/log':
+        specifier: workspace:*
+        version: link:../core/log
+      '@kova-feed/mongo':
+        specifier: workspace:*
+        version: link:../mongo
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../core/runtime
 
   packages/watcher:
     dependencies:

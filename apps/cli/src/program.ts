@@ -18,6 +18,24 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .configureHelp({ showGlobalOptions: true });
   const call = async () => (await import("./call.ts")).callOf(program.opts(), stopSignal);
 
+  program
+    .command("init")
+    .description("look at MongoDB, and write a config that hides the fields which look like secrets")
+    .option("--uri <uri>", "MongoDB's address; with a database in it, only that one is published")
+    .option("--yes", "ask nothing")
+    .action(async (options) => (await import("./commands/init.ts")).init(await call(), options));
+
+  program
+    .command("dev")
+    .description("run everything on a laptop, with a broker in memory in the place of Iggy; not for production")
+    .option("--reset", "forget the records, groups and checkpoints of earlier runs")
+    .action(async (options) => (await import("./commands/dev.ts")).dev(await call(), options));
+
+  program
+    .command("run")
+    .description("run all that the config has, in one process: relay, gateway, webhooks and copies")
+    .action(async () => (await import("./commands/run.ts")).run(await call()));
+
   const relay = program
     .command("relay")
     .description("publish the writes of a MongoDB replica set or cluster")
@@ -103,7 +121,9 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .action(async () => (await groupCommands()).listGroups(await call()));
   groups
     .command("seek <group> <place>")
-    .description("move a group to start, now, a time, or one ago such as 10m; its members may keep running")
+    .description(
+      "move a group to start, now, a time, one ago such as 10m, or a new snapshot; its members may keep running",
+    )
     .action(async (group, place) => (await groupCommands()).seekGroup(await call(), group, place));
   groups
     .command("pause <group>")

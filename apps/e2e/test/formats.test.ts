@@ -10,6 +10,7 @@ import {
   loadsIn,
   parseMeta,
   RegisterEntrySchema,
+  readHookLoads,
   readLoadRequests,
   readStoredRules,
   takeStartNumber,
@@ -28,6 +29,7 @@ import { readRelayCheckpoint } from "../../../packages/mongo/src/relay/checkpoin
 import { gapOfFreshStart } from "../../../packages/mongo/src/relay/known-relays.ts";
 import { readLayout } from "../../../packages/postgres/src/copy/layout.ts";
 import { readWatchCheckpoint } from "../../../packages/watcher/src/checkpoint.ts";
+import { readBroker } from "../../cli/src/dev/saved-broker.ts";
 
 const EVERYTHING = { include: [], exclude: [], outbox: [], numbers: "plain" };
 const bytes = (name) => readFileSync(new URL(`fixtures/v1/${name}`, import.meta.url));
@@ -230,4 +232,11 @@ test("a copy's state with one phase, and a request of verify, open", async () =>
   const register = feed.store.register(feed.store.verifyRequests("copy-c"), 0);
   await register.write((await register.read()).version, third("verify-request.json"));
   expect(await new VerifyRegister(feed.store, "copy-c").serve(undefined)).toEqual(state.work.request);
+});
+
+test("a hook's loads and the saved broker of dev open", async () => {
+  const loads = await readHookLoads({ read: async () => ({ value: third("hook-loads.json") }) });
+  expect(loads).toMatchObject([{ ns: "db.orders", chunks: 1 }]);
+  const streams = readBroker(new URL("fixtures/v3/dev-broker.json", import.meta.url));
+  expect(streams.get("kova").get("changes").partitions).toMatchObject([{ nextOffset: 8 }]);
 });

@@ -1,9 +1,10 @@
 // The package as its users get it, outside the checkout.
 import { once } from "node:events";
-import { cpSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
+import { listen } from "@kova-feed/listener";
 import { Child, configFile, freePort, hasPostgres, scratchDirectory, startPostgres } from "@kova-feed/testkit";
 import { blocksIn, ROOT } from "@kova-feed/testkit/docs";
 import { IMAGES, owned, relayKit } from "@kova-feed/testkit/kit";
@@ -28,6 +29,70 @@ function start(program, args, env) {
 const command = (...args) => start(join(project, "node_modules/.bin/kova-feed"), args);
 
 test("it has its exports, with types, and its command", () => expectWholePackage(project));
+
+test("each link in its README, guides and reference leads to a file in it, and to a heading there", () => {
+  const installed = join(project, "node_modules/kova-feed");
+  const pagesIn = (folder) => readdirSync(join(installed, folder)).map((name) => `${folder}/${name}`);
+  const anchorsIn = (path) =>
+    [...readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const dead = ["README.md", ...pagesIn("docs/guides"), ...pagesIn("docs/reference")].flatMap((page) =>
+    [...readFileSync(join(installed, page), "utf8").matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].flatMap(
+      ([link, file, anchor]) => {
+        const target = join(installed, file ? join(dirname(page), file) : page);
+        return existsSync(target) && (!anchor || anchorsIn(target).includes(anchor)) ? [] : `${page} ${link}`;
+      },
+    ),
+  );
+  expect(dead).toEqual([]);
+});
+
+test("the guide's test of a service passes, and leaves no handle open", async () => {
+  const [service, spec] = blocksIn("docs/guides/testing-a-service.md", "js");
+  writeFileSync(join(project, "shipping.js"), service);
+  writeFileSync(join(project, "shipping.test.js"), spec);
+  onTestFinished(() => kit.mongo.client.db("shop_test").dropDatabase());
+  // Node ends this process only once nothing is left open.
+  const child = start(process.execPath, ["shipping.test.js"], { MONGO_URI: kit.mongo.uri });
+  expect(await child.ended, child.stdout + child.stderr).toBe(0);
+  expect(child.stdout).toContain("pass 1");
+});
+
+test("the example server feeds a listener, a total and a verified copy through a failover", async ({ skip }) => {
+  skip(!(await hasPostgres()), "There is no PostgreSQL, Docker or micromamba here.");
+  cpSync(join(ROOT, "examples"), project, { recursive: true });
+  const { pool, port, url } = owned(await startPostgres());
+  const copy = [{ name: "c", to: url, schema: "copied", tables: { "shop.*": {} } }];
+  const config = { ...kit.feed.config, address: kit.iggy.httpUrl, spool_dir: false, copy };
+  cpSync(configFile(config), join(project, "kova.toml"));
+  const env = { PGHOST: "127.0.0.1", PGPORT: String(port), PGUSER: "postgres", PORT: String(await freePort()) };
+  const node = (...args) => owned(new Child(args, { cwd: project, env }));
+  const ask = (method, path, body) =>
+    fetch(`http://127.0.0.1:${env.PORT}/${path}`, { method, body: JSON.stringify(body) });
+  await node("document-server.js").prints("listening");
+  for (let id = 0; id < 300; id++) await ask("PUT", `shop.orders/${id}`, { total: 1 });
+  const heard = [];
+  const onChange = ({ id }) => void heard.push(id);
+  owned(await listen({ config, group: "g", when: { changed: { total: { from: 1, to: 2 } } }, onChange }));
+  await node("revenue.js").prints("listening");
+  const copying = node("node_modules/.bin/kova-feed", "copy");
+  for (let id = 0; id < 300; id++) {
+    if (id % 100 === 50) await ask("POST", "failover");
+    await ask(id % 3 ? "PUT" : "DELETE", `shop.orders/${id}`, { total: 2 });
+  }
+  await expect.poll(() => heard.length).toBe(200);
+  await expect.poll(async () => (await pool.query("select total::int from revenue")).rows).toEqual([{ total: 400 }]);
+  await copying.prints("following");
+  await ask("POST", "failover");
+  const verify = node("node_modules/.bin/kova-feed", "verify");
+  expect(await verify.ended, verify.stdout + verify.stderr).toBe(0);
+  expect((await pool.query("select sum(total)::int from copied.orders")).rows).toEqual([{ sum: 400 }]);
+  expect((await kit.feed.notices()).filter(({ kind }) => kind === "gap")).toEqual([]);
+});
 
 test("its command relays a write", async () => {
   await command("relay").prints('"publishing"');
@@ -57,6 +122,7 @@ test.each(
     publisher: [...CHECKS, ...IGGY],
     listener: [...CHECKS, ...IGGY, "mingo"],
     "listener/testing": [...CHECKS, "mingo", "p-limit"],
+    testing: [...CHECKS, ...IGGY, "mongodb"],
     mongo: [...CHECKS, ...IGGY, "mongodb"],
     postgres: CHECKS,
     watcher: [...CHECKS, "ioredis", "mingo", "mongodb", "p-limit"],
@@ -76,7 +142,7 @@ test.each(
 test("every TypeScript block in the docs, and each example, type-checks against it", async () => {
   const pages = [
     "README.md",
-    ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`),
+    ...readdirSync(join(ROOT, "docs"), { recursive: true }).map((name) => `docs/${name}`),
     ...PUBLISHED.map((each) => `${each}/README.md`),
   ];
   const blocks = pages.filter((page) => page.endsWith(".md")).flatMap((page) => blocksIn(page, "ts"));
@@ -143,9 +209,10 @@ test("the examples send one email from two instances, and keep a copy in step", 
 });
 
 test("the cookbook of conditions and the listener's test examples run as they stand", async () => {
-  const blocks = [...blocksIn("docs/conditions.md", "ts"), ...blocksIn("docs/listener.md", "ts")].filter((block) =>
-    block.includes("assert"),
-  );
+  const blocks = [
+    ...blocksIn("docs/guides/conditions.md", "ts"),
+    ...blocksIn("docs/reference/listener.md", "ts"),
+  ].filter((block) => block.includes("assert"));
   expect(blocks).toHaveLength(3);
   for (const [index, block] of blocks.entries()) {
     writeFileSync(join(project, `guide-${index}.mts`), block);
@@ -208,7 +275,7 @@ test("tx has its target's type, with and without a type for the documents", asyn
 test("the guide's program keeps a total, and the Mongoose example says who deleted an order", async ({ skip }) => {
   skip(!(await hasPostgres()), "There is no PostgreSQL, Docker or micromamba here.");
   cpSync(join(ROOT, "examples"), project, { recursive: true });
-  expect(readFileSync(join(project, "revenue.js"), "utf8")).toContain(blocksIn("docs/totals.md", "js")[0]);
+  expect(readFileSync(join(project, "revenue.js"), "utf8")).toContain(blocksIn("docs/guides/totals.md", "js")[0]);
   const { pool, port } = owned(await startPostgres());
   const shop = kit.mongo.client.db("shop");
   onTestFinished(() => shop.dropDatabase());

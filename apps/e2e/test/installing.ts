@@ -77,7 +77,7 @@ async function packInto(outside) {
 export async function install(project, source) {
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), '{"type": "module"}');
-  await run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", source);
+  await run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "--engine-strict", source);
 }
 
 export async function typeCheck(project, sources, more = []) {

@@ -1,4 +1,4 @@
-// The packed package in a project as `nest new` makes it, with the files of docs/nestjs.md.
+// The packed package in a project as `nest new` makes it, with the files of docs/guides/nestjs.md.
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Child, configFile, freePort, scratchDirectory } from "@kova-feed/testkit";
@@ -13,7 +13,17 @@ const write = (name, text) =>
   writeFileSync(join(project, name), typeof text === "string" ? text : JSON.stringify(text));
 const install = (...names) => run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...names);
 const bin = (name, ...args) => run(project, `node_modules/.bin/${name}`, ...args);
-const ENTRIES = ["protocol", "publisher", "listener", "listener/testing", "mongo", "postgres", "watcher", "gateway"];
+const ENTRIES = [
+  "protocol",
+  "publisher",
+  "listener",
+  "listener/testing",
+  "mongo",
+  "postgres",
+  "watcher",
+  "gateway",
+  "testing",
+];
 
 const TYPES = `import { type AsJson, bsonDecoder, type Condition, listen, readConfig } from "kova-feed/listener";
 import { watch } from "kova-feed/watcher";
@@ -61,7 +71,7 @@ beforeAll(async () => {
   write("tsconfig.json", { compilerOptions, include: ["src"] });
   write("tsconfig.build.json", { extends: "./tsconfig.json", exclude: ["**/*spec.ts"] });
   mkdirSync(join(project, "src"));
-  for (const block of blocksIn("docs/nestjs.md", "typescript")) write(/^\/\/ (\S+)/.exec(block)[1], block);
+  for (const block of blocksIn("docs/guides/nestjs.md", "typescript")) write(/^\/\/ (\S+)/.exec(block)[1], block);
   write(
     "src/entries.spec.ts",
     `test.each(${JSON.stringify(ENTRIES)})("%s loads", (entry) => void require("kova-feed/" + entry));`,
@@ -125,7 +135,7 @@ test("both builds recognise each other's errors, and a bundle runs with the guid
     console.log(other.listen === listen, isFeedError(new other.FeedError("GAP", "", ""), "GAP"), await feed.insert("a.b", { _id: 1 }));
     const listener = await listen({ config: readConfig(), from: "start", onChange: ({ id }) => (console.log(id), void listener.stop()) });`,
   );
-  const [banner] = blocksIn("docs/nestjs.md", "text");
+  const [banner] = blocksIn("docs/guides/nestjs.md", "text");
   await bin(
     "esbuild",
     "both.mjs",
@@ -140,10 +150,12 @@ test("both builds recognise each other's errors, and a bundle runs with the guid
   expect([await bundle.ended, bundle.lines], bundle.stderr).toEqual([0, ["false true dead-lettered", "heard"]]);
 });
 
-test.each([30, 29])("its unit test passes, and every entry loads, under Jest %i", async (version) => {
+test.each([30, 29])("its tests pass with MongoDB alone, and every entry loads, under Jest %i", async (version) => {
   await install(`jest@${version}`);
-  expect(JSON.parse(await bin("jest", "--json", "--runInBand"))).toMatchObject({
-    numPassedTests: ENTRIES.length + 1,
-    success: true,
-  });
+  onTestFinished(() => kit.mongo.client.db("shop").dropDatabase());
+  await kit.iggy.server.kill();
+  const env = { MONGO_URI: kit.mongo.uri.replace("/?", "/shop?") };
+  const jest = start(["node_modules/.bin/jest", "--json", "--runInBand", "--detectOpenHandles"], {}, env);
+  expect(await jest.ended, jest.stderr).toBe(0);
+  expect(JSON.parse(jest.stdout)).toMatchObject({ numPassedTests: ENTRIES.length + 2, openHandles: [] });
 });

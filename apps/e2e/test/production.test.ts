@@ -1,4 +1,4 @@
-// The steps of docs/production.md that no other file runs.
+// The steps of docs/guides/production.md that no other file runs.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";

@@ -3,8 +3,8 @@ import { Dice } from "../src/machine/dice.ts";
 import { planOf } from "../src/plan.ts";
 import { FAULT_GROUPS, simulate } from "../src/simulate.ts";
 
-// Of these, 4 runs the bank and 6 its copy. 8 and 14 do the same on shards.
-test.for([1, 2, 3, 4, 5, 6, 8, 14])("every rule holds through the storms of seed %i", async (seed) => {
+// Of these, 12 runs the bank and 6 its copy. 8 and 14 do the same on shards, and 4 and 22 on a hook with scan.
+test.for([1, 2, 3, 4, 6, 8, 12, 14, 22])("every rule holds through the storms of seed %i", async (seed) => {
   const { violations } = await simulate(String(seed));
   expect(violations, `Replay it with: npm run simulate -- --seed ${seed}`).toEqual([]);
 });

@@ -68,7 +68,7 @@ test("the Python script in the docs outlasts the gateway's death and its own", a
     cwd: directory.path,
     env: { FEED_URL: url, FEED_TOKEN: token, no_proxy: "*" },
   };
-  const python = () => owned(new Child(["-u", "-c", blocksIn("docs/http.md", "python")[0]], options));
+  const python = () => owned(new Child(["-u", "-c", blocksIn("docs/reference/http.md", "python")[0]], options));
   await send(1);
   const first = python();
   await first.prints("o1");
@@ -107,7 +107,10 @@ test("the receiver in the partner's page accepts a test request, unless another 
   const [secret, other] = ["the first", "the second"].map((word) => `whsec_${btoa(`${word} of twenty-four bytes`)}`);
   const env = { WEBHOOK_SECRET: secret, PORT: String(await freePort()) };
   const receiver = owned(
-    new Child(["-c", blocksIn("docs/receiving-webhooks.md", "python")[0]], { program: needs("python3", skip), env }),
+    new Child(["-c", blocksIn("docs/guides/receiving-webhooks.md", "python")[0]], {
+      program: needs("python3", skip),
+      env,
+    }),
   );
   const tried = (secrets) =>
     finished(
@@ -131,7 +134,7 @@ test("the runbook's commands run in their order", async () => {
   await until("all have failed", () => listener.status().deadLettered === 4);
   const printed = {};
   const ids = (await finished(feed.config, "dead-letters", "--json")).lines.map((line) => JSON.parse(line).id);
-  const lines = readFileSync(join(ROOT, "docs/dead-letters.md"), "utf8").match(/(?<=^ +kova-feed ).*/gm);
+  const lines = readFileSync(join(ROOT, "docs/guides/dead-letters.md"), "utf8").match(/(?<=^ +kova-feed ).*/gm);
   for (const line of lines) {
     const args = line
       .replace(/0-1234\S+/, ids[0])

@@ -1,8 +1,26 @@
-import { encodeContext, endingOf, Folding, Redaction, type Write, WriteEncoder, withContext } from "@kova-feed/codec";
+import {
+  type Encoded,
+  encodeContext,
+  endingOf,
+  Folding,
+  Redaction,
+  type Write,
+  WriteEncoder,
+  withContext,
+} from "@kova-feed/codec";
+import { checkConfig } from "@kova-feed/config";
 import type { AnyOptions, AsJson, Decoding, Failure, SourceChange, SourceItem } from "@kova-feed/delivery";
 import { deliverOnce, policyOf, wholeTransactionOf } from "@kova-feed/delivery";
 import { changeInText, type RecordText } from "@kova-feed/group";
-import type { FeedRecord, JsonObject, Notice, TransactionInfo } from "@kova-feed/protocol";
+import {
+  FeedError,
+  type FeedRecord,
+  type FeedSection,
+  type JsonObject,
+  type Notice,
+  type TransactionInfo,
+} from "@kova-feed/protocol";
+import { isSelected, matchesNamespace } from "@kova-feed/runtime";
 import { GROUP_KEYS, type GroupOptions, type ListenOptions, loadedBy } from "./options.ts";
 
 export type Outcome = "handled" | "skipped" | "dead-lettered";
@@ -33,7 +51,7 @@ export interface TestListener extends TestWrites<Promise<Outcome>> {
 }
 
 type TestOptions<Image, Tx> = Partial<ListenOptions<Image, Tx>> & {
-  /** What handlers get as `tx`. The target in `exactlyOnce` is never used, and nothing is rolled back. */
+  /** What handlers get as `tx`, which `exactlyOnce` needs. The target in `exactlyOnce` is never used, and nothing is rolled back. */
   tx?: unknown;
 };
 
@@ -48,6 +66,16 @@ function writesTo<Result>(write: (write: Write) => Result): TestWrites<Result> {
     update: (ns, before, after) => write({ op: "update", ns, id: after._id, before, after }),
     delete: (ns, before) => write({ op: "delete", ns, id: before._id, before }),
   };
+}
+
+/** It leaves out what a publisher with this config would: redacted fields, and the writes that a relay does not select. */
+function encoderFor(config: FeedSection = {}): (write: Write, ending: string) => Encoded | undefined {
+  const { redact, relay } = checkConfig(config);
+  const { include = [], exclude = [], outbox = [] } = relay ?? {};
+  const encoder = new WriteEncoder(new Redaction(redact));
+  const isPublished = ({ op, ns }: Write) =>
+    isSelected({ include, exclude }, ns) && !(op === "delete" && outbox.some((each) => matchesNamespace(each, ns)));
+  return (write, ending) => (isPublished(write) ? encoder.encode(write, ending) : undefined);
 }
 
 /** With unlimited attempts a handler that always fails would hang the test. It rejects after this many instead. */
@@ -65,7 +93,11 @@ export function testListener(given: object): TestListener {
   const loaded = loadedBy(options);
   const wantsSnapshots = loaded !== undefined || options.snapshots;
   const isExactlyOnce = policy.exactlyOnce !== undefined || options.tx !== undefined;
-  const encoder = new WriteEncoder(new Redaction());
+  if (policy.exactlyOnce && options.tx === undefined) {
+    const fix = "Pass tx, such as a client or a fake. To test real commits, use startTestFeed from kova-feed/testing.";
+    throw new FeedError("BAD_OPTION", "With exactlyOnce the handler needs a tx, and testListener opens none.", fix);
+  }
+  const encode = encoderFor(options.config);
   const deadLetters: TestListener["deadLetters"] = [];
   const recordOf = ({ extra }: SourceChange<RecordText>): FeedRecord => JSON.parse(extra.json);
   let lsn = 0;
@@ -102,7 +134,8 @@ export function testListener(given: object): TestListener {
   }
 
   async function send(write: Write, snapshot = false): Promise<Outcome> {
-    return publish([{ json: String(encoder.encode(write, endingOf(++lsn, snapshot))?.payload) }]);
+    const record = encode(write, endingOf(++lsn, snapshot));
+    return publish(record ? [{ json: String(record.payload) }] : []);
   }
 
   return {
@@ -110,7 +143,7 @@ export function testListener(given: object): TestListener {
     async transaction(write, context) {
       const [folding, ending] = [new Folding(), endingOf(++lsn)];
       const add = (each: Write) => {
-        const record = encoder.encode(each, ending);
+        const record = encode(each, ending);
         if (record) folding.add(each, record);
       };
       write(writesTo(add));

@@ -2,10 +2,10 @@
 
 import { GroupMember, type Listener, modeOf, type Policy } from "@kova-feed/delivery";
 import { firstCheckpoint, groupCursorAt, LogSource, type RecordText, watchPartitions } from "@kova-feed/group";
-import { memoryRegister } from "@kova-feed/lease";
+import { memoryRegister, readLease } from "@kova-feed/lease";
 import type { From, Store } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import { OutageTracker } from "@kova-feed/runtime";
+import { announceLocally, OutageTracker } from "@kova-feed/runtime";
 import type { GroupOptions } from "./options.ts";
 import { gapIfUndecided } from "./undecided.ts";
 
@@ -35,9 +35,10 @@ export async function listenUngrouped(
   }, signal);
   const mode = modeOf(policy);
   const stopsAtGaps = !policy.onNotice;
+  const registers = Array.from({ length: policy.wholeTransactions ? 1 : partitions }, memoryRegister);
   const member = new GroupMember({
     policy: { ...policy, leaseMs: FOR_EVER_MS },
-    registers: Array.from({ length: policy.wholeTransactions ? 1 : partitions }, memoryRegister),
+    registers,
     outages: { leases: outages.sibling(), source: outages },
     probe: async () => {},
     keyOf: String,
@@ -61,7 +62,10 @@ export async function listenUngrouped(
   const recounting = watchPartitions(store, partitions, () =>
     member.fail(new FeedError("BAD_CONFIG", "The topic's number of partitions has changed.", "Start listening anew.")),
   );
+  const checkpoints = () => Promise.all(registers.map(async (each) => (await readLease(each)).value?.checkpoint));
+  const announcement = announceLocally(store.addresses, { kind: "listener", checkpoints });
   return member.start(signal, async () => {
+    announcement[Symbol.dispose]();
     recounting.abort();
     await store.close();
   });

@@ -67,3 +67,17 @@ test("delivers a folded transaction with its context and a tx, and sets a failin
   expect(await feed.transaction(insert(["a", "b", "bad"]), { actor: "ada" })).toBe("dead-lettered");
   expect(feed.deadLetters).toMatchObject([{ records: [{ id: "b" }, { id: "bad" }] }]);
 });
+
+test("exactlyOnce without a tx is refused", () => {
+  const exactlyOnce = { read() {}, commit() {} };
+  expect(() => testListener({ exactlyOnce, onChange() {} })).toThrow("needs a tx");
+});
+
+test("the config's redaction and selection apply", async () => {
+  const seen = [];
+  const config = { redact: { "db.users": ["pin"] }, relay: { exclude: ["db.logs"] } };
+  const feed = testListener({ config, onChange: ({ after }) => void seen.push(after) });
+  await feed.insert("db.users", { _id: 1, pin: 7 });
+  expect(await feed.insert("db.logs", { _id: 2 })).toBe("skipped");
+  expect(seen).toEqual([{ _id: 1 }]);
+});

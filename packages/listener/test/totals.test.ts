@@ -1,5 +1,5 @@
-// The total of docs/totals.md is right, or its listener stops.
-import { feedStatus } from "@kova-feed/group";
+// The total of docs/guides/totals.md is right, or its listener stops.
+import { feedStatus, GroupAdmin } from "@kova-feed/group";
 import { listen } from "@kova-feed/listener";
 import { inMongo } from "@kova-feed/mongo";
 import { memoryLogger } from "@kova-feed/testkit";
@@ -45,4 +45,22 @@ test.each(Object.keys(WAYS))("%s stops a total, also where from is left out late
   await books().collection("revenue").deleteMany();
   await summing("revenue-2", "snapshot");
   await expect.poll(total).toBe(7);
+});
+
+test("a total is loaded again only while it is paused, and is then right", async () => {
+  await kit.orders.insertMany([{ total: 10 }, { total: 20 }]);
+  await publishing(kit.config());
+  await summing("revenue", "snapshot");
+  await expect.poll(total).toBe(30);
+  const admin = await GroupAdmin.open(kit.feed.store, "revenue", memoryLogger());
+  await expect(admin.seek("snapshot")).rejects.toThrow("would count each document a second time");
+  await admin.pause();
+  await books().collection("revenue").deleteMany();
+  await kit.orders.insertOne({ total: 1 });
+  await admin.seek("snapshot");
+  await kit.orders.insertOne({ total: 2 });
+  await admin.resume();
+  await expect.poll(total).toBe(33);
+  await kit.orders.insertOne({ total: 100 });
+  await expect.poll(total).toBe(133);
 });

@@ -60,6 +60,6 @@ export function errorFor(error: unknown, what?: string): FeedError {
     return new FeedError("BAD_CONFIG", `PostgreSQL has no such database (${why}).`, "Create it, or correct the pool.");
   const code = state === "42501" ? "FORBIDDEN" : "REFUSED";
   if (what) return new FeedError(code, `PostgreSQL refused ${what} (${why}).`, "Run `kova-feed doctor`.");
-  const fix = `Let the user create it, or create it as docs/totals.md shows and grant SELECT, INSERT and UPDATE on it.`;
+  const fix = `Let the user create it, or create it as docs/guides/totals.md shows and grant SELECT, INSERT and UPDATE on it.`;
   return new FeedError(code, `PostgreSQL refused the table ${CHECKPOINTS_NAME} (${why}).`, fix);
 }

@@ -81,7 +81,7 @@ describe.skipIf(!(await hasPostgres()))("a copy of a whole database (skipped whe
       for (const from of ["orders", "orders__lines"])
         expect(await kit.rows(`select name from $.${from} o join $.${name} r on r.id = o.${name}`)).toEqual([["Ada"]]);
     }
-    const query = blocksIn("docs/copy.md", "sql").find((each) => each.includes("orders__lines"));
+    const query = blocksIn("docs/guides/copy.md", "sql").find((each) => each.includes("orders__lines"));
     expect(await kit.rows(query.replace(/(from|join) (?=orders|customers)/g, "$1 $$."))).toEqual([["Ada", "7.00"]]);
     expect(await kit.rows("select count(*)::int from $.mixed where id = 'last'")).toEqual([[1]]);
     await collection("ints").insertOne({ _id: "other" });

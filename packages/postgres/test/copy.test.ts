@@ -223,7 +223,7 @@ describe.skipIf(!(await hasPostgres()))("a copy (skipped where there is no Postg
     });
     await expect.poll(() => kit.rows("select email from $.orders order by id")).toEqual([["2"], ["1"]]);
     expect(copy.status().retried).toBe(0);
-    const [, who, what] = blocksIn("docs/copy.md", "sql").map((query) =>
+    const [, who, what] = blocksIn("docs/guides/copy.md", "sql").map((query) =>
       query.replace("orders_history", "$.orders_history"),
     );
     expect((await kit.rows(who)).map((row) => row.slice(1))).toEqual([

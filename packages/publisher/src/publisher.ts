@@ -14,6 +14,7 @@ import { openStore, parseAddresses } from "@kova-feed/iggy";
 import { formatMeta } from "@kova-feed/log";
 import { FeedError, type FeedSection, isNotice, type Logger, type Notice } from "@kova-feed/protocol";
 import {
+  announceLocally,
   CONTEXT_COLLECTION,
   dependenciesOf,
   messageOf,
@@ -128,6 +129,7 @@ interface OpenTransaction {
 
 class Hook implements Publisher {
   readonly #queue: HookQueue;
+  readonly #announcement: Disposable;
   readonly #redaction: Redaction;
   readonly #encoder: WriteEncoder;
   readonly #idPrefix = randomText(9);
@@ -145,6 +147,8 @@ class Hook implements Publisher {
     const redaction = new Redaction(config.redact);
     const standing = () => this.#askRole();
     this.#queue = new HookQueue({ ...dependencies, config, redaction, reads, standing, logger });
+    const flush = (timeoutMs: number) => this.#queue.flush(timeoutMs);
+    this.#announcement = announceLocally(settingsOf(config).addresses, { kind: "hook", flush });
     this.#redaction = redaction;
     this.#encoder = new WriteEncoder(redaction);
     this.#role = role;
@@ -201,6 +205,7 @@ class Hook implements Publisher {
   }
 
   close({ timeoutMs = DEFAULT_TIMEOUT_MS } = {}): Promise<boolean> {
+    this.#announcement[Symbol.dispose]();
     this.#closed ??= this.#queue.close(timeoutMs);
     return this.#closed;
   }

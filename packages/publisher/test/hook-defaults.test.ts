@@ -125,7 +125,7 @@ test("G6: a spool that is sent after the next primary's writes is followed by a 
   await expect.poll(reasons).toEqual(["unclean_stop"]);
   await expect.poll(hookStates).toEqual(["running"]);
   open({}, () => "follower");
-  await expect.poll(feed.notices).toMatchObject([{ offsets: [2] }, { reason: "unclean_stop", offsets: [3] }]);
+  await expect.poll(feed.notices).toMatchObject([{ offsets: [1] }, { reason: "unclean_stop", offsets: [3] }]);
   expect(await lsns()).toEqual([1, 3, 2]);
 });
 

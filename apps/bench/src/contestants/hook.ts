@@ -1,4 +1,6 @@
 // Only the synchronous call is timed, since that is what a commit waits for. The two take turns in small rounds.
+import { setTimeout as sleep } from "node:timers/promises";
+import { listen } from "@kova-feed/listener";
 import { createPublisher } from "@kova-feed/publisher";
 import { BSON } from "mongodb";
 import { orderOf } from "../orders.ts";
@@ -7,10 +9,23 @@ import { job, nowMs } from "./meter.ts";
 const ROUND = 500;
 const WARM_UP_ROUNDS = 10;
 const quiet = () => {};
+const logger = { info: quiet, warn: quiet, error: console.error };
+const { config, isLoading } = job;
+let lsn = 0;
+let scans = 0;
 const feed = createPublisher({
-  config: job.config,
+  config,
   role: () => "primary",
-  logger: { info: quiet, warn: quiet, error: console.error },
+  logger,
+  collections: () => ["bench.orders"],
+  // The collection has no end, so the load lasts as long as the measurement.
+  scan({ after = 0, limit }) {
+    scans++;
+    return {
+      documents: writes.slice(0, limit).map((write, index) => ({ ...write.after, _id: after + index + 1 })),
+      lsn,
+    };
+  },
 });
 const writes = Array.from({ length: ROUND }, (_, index) => {
   const before = orderOf(index, 1_000);
@@ -21,8 +36,23 @@ const records = writes.map((write, lsn) =>
   JSON.parse(BSON.EJSON.stringify({ ...write, id: write.id.toHexString(), lsn })),
 );
 
+if (isLoading) {
+  // A first load marks every write. It goes on without its group, which would share this thread.
+  const options = {
+    config,
+    logger,
+    group: "g",
+    when: { ns: "bench.orders" },
+    from: "snapshot",
+    onChange: quiet,
+  } as const;
+  const listener = await listen(options);
+  while (scans === 0) await sleep(10);
+  await listener.stop();
+}
+
 const totals = { hookMs: 0, stringifyMs: 0, events: 0, characters: 0 };
-for (let round = -WARM_UP_ROUNDS, lsn = 0; totals.events < job.events; round++) {
+for (let round = -WARM_UP_ROUNDS; totals.events < job.events; round++) {
   const startMs = nowMs();
   for (const write of writes) feed.committed({ lsn: ++lsn, writes: [write] });
   const middleMs = nowMs();
@@ -32,8 +62,10 @@ for (let round = -WARM_UP_ROUNDS, lsn = 0; totals.events < job.events; round++) 
     totals.hookMs += middleMs - startMs;
     totals.events += ROUND;
   }
-  if (!(await feed.flush()) || feed.status().published !== lsn)
+  if (!(await feed.flush()) || feed.status().published !== (config.enabled ? lsn : 0))
     throw new Error("The hook did not deliver every write.");
+  // So that a chunk is published between any two rounds.
+  for (const seen = scans; isLoading && scans === seen; ) await sleep(1);
 }
 await feed.close();
 console.log(JSON.stringify(totals));

@@ -9,6 +9,8 @@ export interface Job {
   /** For a group's member: how long its handler waits. */
   waitMs?: number;
   group?: string;
+  /** For the hook: whether it serves a first load meanwhile. */
+  isLoading?: boolean;
   leaseMs?: number;
   /** How many idle ones. */
   groups?: number;

@@ -9,7 +9,7 @@ const LOOK_EVERY_MS = 250;
 const OF_THE_CONFIG = ["NO_MATCH", "NOT_PUBLISHED", "UNWATCHABLE", "NO_TABLE"];
 
 /** One copy that fails stops the others too, so that a supervisor hears of it. */
-export async function copy({ readConfig, logger, stopSignal }: Call, only: string | undefined): Promise<void> {
+export async function copy({ readConfig, logger, stopSignal }: Call, only?: string): Promise<void> {
   const config = readConfig();
   const names = only === undefined && config.copy?.length ? config.copy.map(({ name }) => name) : [only];
   using scope = new AbortScope(stopSignal());

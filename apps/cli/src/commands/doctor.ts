@@ -6,6 +6,7 @@ import { checkConfigFile, checkExposure } from "../doctor/config.ts";
 import { checkCopies } from "../doctor/copies.ts";
 import { checkIggy } from "../doctor/iggy.ts";
 import { checkMongo } from "../doctor/mongo.ts";
+import { checkSecrets } from "../doctor/secrets.ts";
 import { checkStatusAddress } from "../doctor/status-address.ts";
 import { print, printJson } from "../output.ts";
 
@@ -29,9 +30,12 @@ async function findingsFor(call: Call): Promise<Finding[]> {
   ];
 }
 
-async function checkRelay({ relay }: FeedSection, store: Store | undefined): Promise<Finding[]> {
+async function checkRelay(config: FeedSection, store: Store | undefined): Promise<Finding[]> {
+  const { relay } = config;
   if (!relay) return [];
   const findings = await checkMongo(relay, store);
+  const isReached = findings.some(({ check, level }) => check === "MongoDB topology" && level !== "fail");
+  if (isReached) findings.push(...(await checkSecrets(config, store)));
   const address = relay.status_address;
   return address ? [...findings, await finding("Status address", () => checkStatusAddress(address, store))] : findings;
 }

@@ -43,6 +43,7 @@ async function administer(
 }
 
 export function seekGroup(call: Call, group: string, place: string): Promise<void> {
+  if (place === "snapshot") return administer(call, group, (admin) => admin.seek(place), "loads its collections again");
   const from = parseFrom(place);
   return administer(call, group, (admin) => admin.seek(from), `goes on from ${place}`);
 }

@@ -1,6 +1,6 @@
 // What `doctor` says of each copy: of its target, and of the names in its config. It changes nothing.
 
-import { clientFor, listMatching, runCommand } from "@kova-feed/change-stream";
+import { clientFor, listMatching } from "@kova-feed/change-stream";
 import { Redaction } from "@kova-feed/codec";
 import {
   isCopied,
@@ -15,12 +15,11 @@ import {
 import { requireLoads } from "@kova-feed/group";
 import type { Store } from "@kova-feed/log";
 import { examineCopy } from "@kova-feed/postgres/doctor";
-import { FeedError, type FeedSection, type JsonObject, type RelayConfig } from "@kova-feed/protocol";
-import { type Finding, finding, settlesWithin, splitNamespace, type Verdict } from "@kova-feed/runtime";
-import { BSON, type MongoClient } from "mongodb";
+import { FeedError, type FeedSection, type RelayConfig } from "@kova-feed/protocol";
+import { type Finding, finding, settlesWithin, type Verdict } from "@kova-feed/runtime";
+import { hasField, read } from "../sample/sample.ts";
 
 const SAMPLE = 20;
-const SEARCH_FOR_MS = 2_000;
 
 /** `store` is undefined when Iggy cannot be used. */
 export async function checkCopies(config: FeedSection, store: Store | undefined): Promise<Finding[]> {
@@ -68,7 +67,7 @@ async function slipsInMongo(relay: RelayConfig, plan: Plan, { redact }: FeedSect
     const tables = [];
     for (const ns of listing.collections.filter((each) => isCopied(plan, each))) {
       const paths = pathsToFind(plan, ns, (path) => !redaction.removes(ns, path));
-      const sample = paths.length > 0 ? await find(client, ns, {}, SAMPLE) : [];
+      const sample = paths.length > 0 ? await read(client, ns, [{ $limit: SAMPLE }]) : [];
       const slips = [];
       for (const slip of stillUnseen(paths, sample, paths))
         if (!(await hasField(client, ns, slip.name))) slips.push(slip);
@@ -81,17 +80,4 @@ async function slipsInMongo(relay: RelayConfig, plan: Plan, { redact }: FeedSect
   } finally {
     await settlesWithin(client.close(), 1_000);
   }
-}
-
-/** A collection that is too large to search in time counts as one that lacks it. */
-async function hasField(client: MongoClient, ns: string, path: string): Promise<boolean> {
-  const found = await find(client, ns, { [path]: { $exists: true } }, 1).catch(() => []);
-  return found.length > 0;
-}
-
-async function find(client: MongoClient, ns: string, filter: object, limit: number): Promise<JsonObject[]> {
-  const { db, coll } = splitNamespace(ns);
-  const command = { find: coll, filter, limit, singleBatch: true, maxTimeMS: SEARCH_FOR_MS };
-  const { cursor } = await runCommand(client.db(db), command, { action: `read ${ns}` });
-  return cursor.firstBatch.map((document: object) => BSON.EJSON.serialize(document));
 }

@@ -5,7 +5,8 @@ import { FeedError } from "@kova-feed/protocol";
 import { type Finding, finding, splitNamespace } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
 
-const FIX = 'Grant collMod, as docs/configuration.md shows, or turn images on yourself and set images = "require".';
+const FIX =
+  'Grant collMod, as docs/reference/configuration.md shows, or turn images on yourself and set images = "require".';
 
 /** An empty name stands for any. */
 interface Resource {

@@ -16,7 +16,7 @@ import { Long, type MongoClient } from "mongodb";
 
 /** An idle shard writes by itself every ten seconds. */
 const PASSES_WITHIN_MS = 5_000;
-const UNTRIED = "Use a version of MongoDB that docs/sharding.md lists, or a relay for each shard.";
+const UNTRIED = "Use a version of MongoDB that docs/guides/sharding.md lists, or a relay for each shard.";
 
 /** Empty for a replica set. */
 export async function checkShards(client: MongoClient, server: Hello, selection: Selection): Promise<Finding[]> {

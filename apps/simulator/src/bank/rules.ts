@@ -20,7 +20,7 @@ export function judgeBank(world: World): Violation[] {
   const accounts = plan.bank?.accounts ?? 0;
   const hadGap = target.commits.some((tx) => tx.some(({ kind }) => kind === "gap")) && !wereGapsIdle(world);
   const isReordered = plan.bank?.scans === true && hadGap;
-  // Neither can be noticed: see docs/guarantees.md.
+  // Neither can be noticed: see docs/reference/guarantees.md.
   const mayBeWrong = losses.some(({ kind }) => kind === "restore of Iggy under a hook");
   const mayLack = mayBeWrong || losses.some(({ leftNoTrace }) => leftNoTrace);
   const mayCause = (loss: Loss, { reason, atMs }: Gap) =>

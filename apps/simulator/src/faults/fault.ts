@@ -6,7 +6,7 @@ import type { World } from "../world.ts";
 export interface Storm {
   /** Counts the fault. One that meets nothing is not counted. */
   struck(): void;
-  /** Set while a loss could not be noticed if these programs ended too. docs/guarantees.md lists those cases. */
+  /** Set while a loss could not be noticed if these programs ended too. docs/reference/guarantees.md lists those cases. */
   spared: Fleet[];
 }
 

@@ -18,7 +18,7 @@ export { asBsonVersion, OWN_BSON_VERSION } from "./server/bson-version.ts";
 export type { CollectionInfo } from "./server/collections.ts";
 export { listCollections, listDatabases } from "./server/collections.ts";
 export { bsonVersionIn, runCommand } from "./server/command.ts";
-export { clientFor, leaseNameFor } from "./server/connect.ts";
+export { clientFor, DEFAULT_URI, leaseNameFor } from "./server/connect.ts";
 export type { Hello } from "./server/hello.ts";
 export { hello } from "./server/hello.ts";
 export { RawCursor } from "./server/raw-cursor.ts";

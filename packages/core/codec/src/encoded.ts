@@ -74,6 +74,21 @@ export function fold(first: Encoded, last: Encoded): Encoded | undefined {
   return { op, payload, beforeAt: first.beforeAt, afterAt: first.afterAt };
 }
 
+/** The record with one of its images replaced by the `after` of another. */
+export function withImage(record: Encoded, side: "before" | "after", from: Encoded): Encoded {
+  const { payload, beforeAt, afterAt } = record;
+  const imageAt = from.afterAt + ',"after":'.length;
+  const image = from.payload.subarray(imageAt, endOfValue(from.payload, imageAt));
+  const start = side === "before" ? beforeAt + ',"before":'.length : afterAt + ',"after":'.length;
+  const end = endOfValue(payload, start);
+  const grown = side === "before" ? image.length - (end - start) : 0;
+  return {
+    ...record,
+    payload: Buffer.concat([payload.subarray(0, start), image, payload.subarray(end)]),
+    afterAt: afterAt + grown,
+  };
+}
+
 export const MAX_CONTEXT_BYTES = 4_096;
 
 /** The record with `context`, which is JSON, before its `lsn`. There it moves neither partitions nor parts. */

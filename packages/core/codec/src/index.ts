@@ -21,6 +21,7 @@ export {
   MAX_CONTEXT_BYTES,
   partitionOf,
   withContext,
+  withImage,
 } from "./encoded.ts";
 export { compareIds } from "./id-order.ts";
 export { JsonWriter } from "./json-writer.ts";

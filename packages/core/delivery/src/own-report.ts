@@ -23,6 +23,8 @@ export function checkedReport(report: (() => OwnReport) | undefined): OwnReport 
     throw new Error(`it is malformed, or over ${MAX_LENGTH} characters`);
   } catch (error) {
     const reason = `The listener's report failed: ${messageOf(error).slice(0, 300)}`;
-    return { problem: { code: "BAD_OPTION", reason, fix: "Have it return what docs/listener.md describes." } };
+    return {
+      problem: { code: "BAD_OPTION", reason, fix: "Have it return what docs/reference/listener.md describes." },
+    };
   }
 }

@@ -19,6 +19,8 @@ const LoadStateSchema = Type.Object({
   /** Its name in records' headers, if not `id`. */
   mark: Type.Optional(Type.String()),
   origin: Type.Optional(Type.String()),
+  /** What to ask for, if a seek began it. */
+  patterns: Type.Optional(Type.Array(Type.String())),
   attempt: Count,
   chunks: Count,
 });

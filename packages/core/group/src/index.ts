@@ -7,6 +7,7 @@ export type { ListedDeadLetter } from "./admin/letter-desk.ts";
 export { moveFeed } from "./admin/move-feed.ts";
 export { cancelBackfill, requestBackfill } from "./admin/request-backfill.ts";
 export { retireHook, retireRelay } from "./admin/retire.ts";
+export { endsOf, isPast, whatHoldsUp } from "./admin/settling.ts";
 export type { FeedStatus, RelayReport } from "./admin/status.ts";
 export { feedStatus } from "./admin/status.ts";
 export {

@@ -14,7 +14,7 @@ import {
 import { type Register, readLease } from "@kova-feed/lease";
 import type { From, Store } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
-import { OutageTracker, randomText } from "@kova-feed/runtime";
+import { announceLocally, OutageTracker, randomText } from "@kova-feed/runtime";
 import {
   firstCheckpoint,
   type GroupCheckpoint,
@@ -116,7 +116,9 @@ export async function joinGroup(options: JoinOptions): Promise<Listener> {
   });
   hasJoined = true;
   const recounting = watchPartitions(store, partitions, () => member.fail(partitionsChanged(group)));
+  const announcement = announceLocally(store.addresses, { kind: "member", group });
   return member.start(signal, () => {
+    announcement[Symbol.dispose]();
     recounting.abort();
     return options.close();
   });

@@ -209,7 +209,7 @@ export class LogSource implements Source<GroupCursor, RecordText> {
   /** Until the load is over: keeps its request in the queue, and tells `status` why no relay gets on with it. */
   async #askForLoad(gate: LoadGate<unknown>, outages: OutageTracker, signal: AbortSignal): Promise<void> {
     const { store, group } = this.#options;
-    const patterns = this.saved.mode?.loaded ?? [];
+    const patterns = gate.state?.patterns ?? this.saved.mode?.loaded ?? [];
     for (; gate.state && !signal.aborted; await sleep(ASK_FOR_LOAD_EVERY_MS, signal)) {
       const { id, origin } = gate.state;
       try {

@@ -78,7 +78,7 @@ export function errorFor(address: string, action: string, refusal: Refusal): Fee
   const cause = { cause: refusal };
   if (BAD_LOGIN.includes(id)) return loginRefused(address);
   if (status === 403 || id === NO_PERMISSION) {
-    const fix = "Grant the user the Iggy permissions listed in docs/configuration.md.";
+    const fix = "Grant the user the Iggy permissions listed in docs/reference/configuration.md.";
     return new FeedError("FORBIDDEN", `The Iggy user may not ${action}.`, fix, cause);
   }
   if (status === 404 || MISSING.includes(id)) {

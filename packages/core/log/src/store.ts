@@ -39,6 +39,10 @@ export class Store {
     this.attachments = this.#topic("attachments", { partitions: 1, retentionSeconds });
   }
 
+  get addresses(): readonly string[] {
+    return this.#settings.addresses;
+  }
+
   /** Creates what is missing of the records and notices. `partitions` is the topic's own count. */
   async ensure(options?: CallOptions): Promise<{ partitions: number; durable: boolean }> {
     const records = await this.records.ensure(options);

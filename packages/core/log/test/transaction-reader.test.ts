@@ -157,3 +157,14 @@ test("G5, G10: a publisher's gap covers its own transaction, and leaves another'
   await pass(1_000);
   expect(seen.toSorted()).toEqual(["ha3", "overflow", "ra1.0/2 ra1.1/2"]);
 });
+
+test("a dead hook's writes that wait behind its broken transaction follow a second gap once its successor has overtaken them", async () => {
+  send(0, "ha1.0/2");
+  send(0, "ha3");
+  await pass(1_000);
+  append(logs[0].notices, { kind: "gap", reason: "unclean_stop", fromLsn: 1, lsn: 1, offsets: [2, 0] }, "1 hg 0 0 0 0");
+  send(0, "hb4");
+  const { seen } = await reading();
+  await pass(MINUTE_MS);
+  expect(seen).toEqual(["unclean_stop", "hb4", "broken_transaction", "ha3"]);
+});

@@ -1,3 +1,5 @@
+export type { Dialect, StoredMessage } from "@kova-feed/iggy-model";
+export { ClusterModel, IggyModel, Partition } from "@kova-feed/iggy-model";
 export type { Posting } from "./checker/bank-rules.ts";
 export { bankViolationsIn, postingOf } from "./checker/bank-rules.ts";
 export { DENIAL, FOREIGN_REPLIES } from "./checker/foreign-replies.ts";
@@ -10,10 +12,6 @@ export { violationOf, violationsIn } from "./checker/rules.ts";
 export { Child } from "./child.ts";
 export type { RawFeed } from "./feed.ts";
 export { configFile, rawFeed, readTopic } from "./feed.ts";
-export { ClusterModel } from "./iggy-model/cluster.ts";
-export { IggyModel } from "./iggy-model/model.ts";
-export type { Dialect, StoredMessage } from "./iggy-model/topics.ts";
-export { Partition } from "./iggy-model/topics.ts";
 export { memoryLogger } from "./memory-logger.ts";
 export { pick, seededRandom } from "./random.ts";
 export type { Iggy } from "./servers/iggy.ts";
@@ -27,7 +25,7 @@ export { adminCommand, hasMongos, startCluster, startMongo } from "./servers/mon
 export { freePort } from "./servers/ports.ts";
 export type { Postgres } from "./servers/postgres.ts";
 export { hasPostgres, startPostgres } from "./servers/postgres.ts";
-export { chromiumProgram, onPath } from "./servers/programs.ts";
+export { chromiumProgram, meilisearchProgram, onPath } from "./servers/programs.ts";
 export type { OwnReply, ProxyFault } from "./servers/proxy.ts";
 export { FaultProxy } from "./servers/proxy.ts";
 export type { Redis } from "./servers/redis.ts";

@@ -75,7 +75,7 @@ export class MongoSource implements LoadSource<KeyedWrite> {
       if (probed && !server.router && (await isShard(context.client, probed, signal)))
         throw refusal(
           "A shard's own relay cannot backfill.",
-          "Hand the feed over to a router's relay with `kova-feed relay handover`; see docs/sharding.md.",
+          "Hand the feed over to a router's relay with `kova-feed relay handover`; see docs/guides/sharding.md.",
         );
       for (const ns of names) estimates.set(ns, await countDocuments(context.client, ns, signal));
     }

@@ -57,7 +57,7 @@ export function requireSamePart(name: string, stored: Deployment, own: Deploymen
   throw new FeedError(
     "BAD_CONFIG",
     `The relay ${JSON.stringify(name)} has read ${was ?? "a replica set"}, and this address is of ${is ?? "a replica set"}.`,
-    "Correct uri in [feed.relay]. If the change is meant, give this relay another name, and see docs/sharding.md.",
+    "Correct uri in [feed.relay]. If the change is meant, give this relay another name, and see docs/guides/sharding.md.",
   );
 }
 

@@ -10,12 +10,14 @@ import type { Notice } from "@kova-feed/protocol";
 import { AbortScope } from "@kova-feed/runtime";
 import type { SnapshotTask } from "../backfill/snapshot-writer.ts";
 import type { Checkpointer } from "./checkpointer.ts";
+import type { EarlyImages } from "./early-images.ts";
 import type { SendQueue } from "./send-queue.ts";
 import { type KeyedWrite, keyedWriteOf, type Translated, type Translator } from "./translator.ts";
 
 interface PublishOptions {
   stream: ChangeStream<Translated>;
   translator: Translator;
+  earlyImages: EarlyImages;
   queue: SendQueue;
   checkpointer: Checkpointer;
   snapshotTasks: readonly SnapshotTask[];
@@ -86,6 +88,7 @@ export async function publishStream(options: PublishOptions): Promise<StreamEnd>
         due = [];
       }
       last = group;
+      if (options.earlyImages.mayFill(group)) await options.earlyImages.fill(group);
       if (loader.watchesWrites) {
         unmarked.push(group);
         for (const { payload } of group.values) unmarkedBytes += payload.length;

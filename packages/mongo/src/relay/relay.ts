@@ -62,6 +62,8 @@ export interface RelayStatus {
 
 export interface Relay extends AsyncDisposable {
   status(): RelayStatus;
+  /** Gives a function that tells whether this relay has published every write that MongoDB acknowledged before the call. */
+  barrier(): Promise<() => boolean>;
   /** Saves its checkpoint and hands over. Never rejects. */
   stop(): Promise<void>;
   /** Resolves after a stop, and rejects with what ended the relay otherwise. That is logged if this is never read. */
@@ -95,7 +97,14 @@ export function startRelay(options: RelayOptions): Relay {
     )
     .finally(() => scope[Symbol.dispose]());
   const idle = { state: "off", published: 0, queued: 0, lagSeconds: 0 } as const;
-  return handleOf(done, { scope, logger }, { status: () => ({ ...idle, ...running?.status, ...ended }) });
+  return handleOf(
+    done,
+    { scope, logger },
+    {
+      status: () => ({ ...idle, ...running?.status, ...ended }),
+      barrier: async () => running?.barrier(scope.signal) ?? (() => false),
+    },
+  );
 }
 
 class RelayProcess {
@@ -152,6 +161,11 @@ class RelayProcess {
   get #lagSeconds(): number {
     const seen = this.#leases?.checkpoints[0] as RelayCheckpoint | undefined;
     return lagSecondsSince(Math.max(this.#currentAsOfMs, seen?.place ? currentAsOfMsIn(seen) : 0));
+  }
+
+  async barrier(signal: AbortSignal): Promise<() => boolean> {
+    const { now } = await hello(this.#base.client, signal);
+    return () => (this.#session?.publishedThrough ?? -1n) >= now;
   }
 
   async run(signal: AbortSignal): Promise<void> {

@@ -34,6 +34,7 @@ import { BackgroundChecks } from "./background-checks.ts";
 import { AFTER_WIPE, afterLostHistory, isHandedOver, type RelayCheckpoint, readRelayCheckpoint } from "./checkpoint.ts";
 import { Checkpointer } from "./checkpointer.ts";
 import type { ProcessContext, RelayContext } from "./context.ts";
+import { EarlyImages } from "./early-images.ts";
 import { enableMissingImages } from "./image-enabler.ts";
 import { noteRelay } from "./known-relays.ts";
 import { publishStream, type StreamEnd } from "./publish-stream.ts";
@@ -125,6 +126,11 @@ export class RelaySession {
 
   get currentAsOfMs(): number {
     return this.#checkpointer.currentAsOfMs;
+  }
+
+  /** Iggy has confirmed every write up to this time. */
+  get publishedThrough(): ClusterTime {
+    return BigInt(this.#checkpoint.place.through);
   }
 
   get #checkpoint(): RelayCheckpoint {
@@ -244,8 +250,10 @@ export class RelaySession {
     this.#takenOverAt ??= server.now;
     const { checkpoint, save } = checkpointer;
     const prefix = headerPrefix(relayOrigin(name), checkpoint.generation);
+    const earlyImages = new EarlyImages(context, this.#scope.signal);
     const translator = translatorFor(context, {
       prefix,
+      onCreated: (ns) => earlyImages.created(ns),
       checks: this.#checks,
       owedSnapshots: this.#owedSnapshots,
       needsKeys: () => this.#snapshots?.loader.watchesWrites === true,
@@ -272,6 +280,7 @@ export class RelaySession {
     });
     return publishStream({
       translator,
+      earlyImages,
       queue,
       checkpointer,
       loader,

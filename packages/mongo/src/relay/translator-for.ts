@@ -14,12 +14,13 @@ interface SessionParts {
   checks: BackgroundChecks;
   owedSnapshots: OwedList;
   needsKeys(): boolean;
+  onCreated(ns: string): void;
   signal: AbortSignal;
 }
 
 export function translatorFor(context: RelayContext, parts: SessionParts): Translator {
   const { client, config, settings, selection, redaction, primary, logger } = context;
-  const { prefix, checks, owedSnapshots, needsKeys, signal } = parts;
+  const { prefix, checks, owedSnapshots, needsKeys, onCreated, signal } = parts;
   const enabler = config.images === "enable" ? new ImageEnabler(client, logger, signal) : undefined;
   const unlisted = new OutageTracker(logger, "");
   return new Translator({
@@ -29,6 +30,7 @@ export function translatorFor(context: RelayContext, parts: SessionParts): Trans
     viaRouter: primary.isRouter,
     exactNumbers: settings.numbers === "exact",
     needsKeys,
+    onCreated,
     onSharded: () => {
       const { role } = primary.shardFacts;
       if (role === "blind shard" || role === "unknown") throw mayNotSeeShards();

@@ -43,7 +43,7 @@ export function keyedWriteOf({ values }: EventGroup<Translated>): KeyedWrite | u
   return first && last && first !== last ? { ...last, documentKey: first.documentKey } : last;
 }
 
-interface TranslatedWrite extends Encoded {
+export interface TranslatedWrite extends Encoded {
   /** Set if MongoDB gave it without an image. */
   imageless?: DocumentKey;
   /** Set while a load needs it. */
@@ -65,6 +65,7 @@ export interface TranslatorOptions {
   needsKeys(): boolean;
   /** Called for an event which shows that its collection is sharded. */
   onSharded(): void;
+  onCreated(ns: string): void;
   /** Called for a collection that is new, or that turns out to keep no images. `isFromOut` if an `$out` has made it. */
   mayLackImages(ns: string, isFromOut?: boolean): void;
   /** Called as a record without an image is published, unless the document is gone. */
@@ -105,7 +106,10 @@ export class Translator {
       return record;
     }
     if (event.type === "shardCollection") onSharded();
-    if (event.type === "create") mayLackImages(ns);
+    if (event.type === "create") {
+      this.#options.onCreated(ns);
+      mayLackImages(ns);
+    }
     const notice = noticeOf(event, lsn);
     if (!notice) return undefined;
     if (notice.to && !selection.has(ns) && !selection.has(notice.to)) return { payload: UNPUBLISHED, notice };

@@ -25,7 +25,7 @@ const TAKEN_COLUMNS = [...OWN_COLUMNS, TEXT_OF_NUMERIC_ID, ...SYSTEM_COLUMNS];
 /** `name` may be left out where the config has one copy. */
 export function planOf(config: FeedSection, name: string | undefined): Plan {
   const { copy = [] } = checkConfig(config);
-  if (copy.length === 0) throw refusal("The config has no [[feed.copy]].", "Add one, as docs/copy.md shows.");
+  if (copy.length === 0) throw refusal("The config has no [[feed.copy]].", "Add one, as docs/guides/copy.md shows.");
   const plans = copy.map((section) => planFor(section, config));
   const found = plans.filter((plan) => name === undefined || plan.name === name);
   if (found.length === 1) return found[0] as Plan;

@@ -4,11 +4,10 @@
  * One whose command line has changed, as after a deploy to a new path, takes a free slot, with what was left there.
  */
 
-import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import type { Settings } from "@kova-feed/config";
 import { FeedError } from "@kova-feed/protocol";
-import { type Disk, digestOf, randomText } from "@kova-feed/runtime";
+import { type Disk, digestOf, randomText, stateDirectory } from "@kova-feed/runtime";
 import { feedIdOf } from "../ends-note.ts";
 import { hasLeftovers, SpoolClaim } from "./claim.ts";
 import { lockFileIn } from "./lock.ts";
@@ -25,18 +24,13 @@ export function claimDirectory(disk: Disk, directory: string): SpoolClaim {
 }
 
 export function claimDefaultDirectory(disk: Disk, settings: Settings): SpoolClaim {
-  const folder = join(stateDirectory(), "kova-feed", "spool", feedIdOf(settings));
+  const folder = join(stateDirectory(), "spool", feedIdOf(settings));
   const server = nameOf([process.cwd(), ...process.argv.slice(1)]);
   for (const slot of slotsByPreference(disk, folder, server)) {
     const claim = SpoolClaim.take(disk, join(folder, slot));
     if (claim) return claim;
   }
   return claimDirectory(disk, join(folder, `${server}-${nameOf(randomText(9))}`));
-}
-
-function stateDirectory(): string {
-  const given = process.env.XDG_STATE_HOME;
-  return given && isAbsolute(given) ? given : join(homedir(), ".local", "state");
 }
 
 /** The server's own come first. Among equals, those with leftovers do. */

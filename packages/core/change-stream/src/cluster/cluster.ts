@@ -151,7 +151,7 @@ function noteCommit(committing: Map<string, string[]>, bytes: Buffer): void {
   if (!session || !number) {
     const reason =
       "MongoDB lists a commit without its session, so the relay cannot tell when a transaction is complete.";
-    throw new FeedError("REFUSED", reason, "Use a version of MongoDB that docs/sharding.md lists.");
+    throw new FeedError("REFUSED", reason, "Use a version of MongoDB that docs/guides/sharding.md lists.");
   }
   const name = commitNameAt(bytes, valueAt(bytes, session), valueAt(bytes, number));
   const preparedOn = shard ? [stringAt(bytes, valueAt(bytes, shard))] : [];

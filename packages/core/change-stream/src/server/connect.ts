@@ -4,7 +4,7 @@ import type { Hello } from "./hello.ts";
 import { keepToOneRouter } from "./one-router.ts";
 import { uriForPrimary } from "./uri.ts";
 
-const DEFAULT_URI = "mongodb://127.0.0.1:27017";
+export const DEFAULT_URI = "mongodb://127.0.0.1:27017";
 
 /** One host and no `replicaSet` means that member alone. Nothing is contacted until the first command. */
 export function clientFor({ uri = DEFAULT_URI }: RelayConfig): MongoClient {

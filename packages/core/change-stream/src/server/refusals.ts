@@ -67,7 +67,7 @@ export function errorFor(error: unknown, action: string): FeedError {
     return new FeedError("LOGIN_REFUSED", "MongoDB refused the login.", fix);
   }
   if (code === 13 || (code === ATLAS && /not allowed to do action|not authorized/i.test(why))) {
-    const fix = "Log in as a user with the MongoDB privileges listed in docs/configuration.md.";
+    const fix = "Log in as a user with the MongoDB privileges listed in docs/reference/configuration.md.";
     return new FeedError("FORBIDDEN", `The MongoDB user may not ${action}.`, fix, options);
   }
   if (code === 40573) return standalone();

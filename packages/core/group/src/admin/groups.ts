@@ -1,8 +1,16 @@
 import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
 import type { From, Store, Topic } from "@kova-feed/log";
 import { FeedError, type Logger } from "@kova-feed/protocol";
-import { clock, OutageTracker } from "@kova-feed/runtime";
-import { checkpointAfterSeek, type GroupCheckpoint, groupCursorAt, readCheckpoint } from "../checkpoint.ts";
+import { clock, OutageTracker, randomText } from "@kova-feed/runtime";
+import {
+  COPY_OWNER,
+  checkpointAfterSeek,
+  type GroupCheckpoint,
+  groupCursorAt,
+  type LoadState,
+  readCheckpoint,
+} from "../checkpoint.ts";
+import { requireLoads } from "../load-publishers.ts";
 import { withdrawLoads } from "../load-status.ts";
 import { liveHolder } from "./health.ts";
 import { LetterDesk, type ListedDeadLetter } from "./letter-desk.ts";
@@ -36,18 +44,26 @@ export class GroupAdmin {
     this.#outages = new OutageTracker(logger, "Iggy answers again.");
   }
 
-  async seek(to: From): Promise<void> {
+  /** After a seek to "snapshot", each document of the group's collections begins anew with one insert. */
+  async seek(to: From | "snapshot"): Promise<void> {
+    const load = to === "snapshot" ? await this.#newLoad() : undefined;
+    const { value } = await readLease(this.#registers[0] as Register);
+    const mode = value && readCheckpoint(value.checkpoint).mode;
+    const partitions = this.#registers.length;
+    const from = to === "snapshot" ? "now" : to;
+    const cursorOf = (partition: number) =>
+      groupCursorAt(this.#store, { from, mode, partition, partitions, stopsAtGaps: true });
+    const leases = this.#registers.slice(0, mode?.wholeTransactions ? 1 : undefined);
+    // Before any lease changes: the first member that has moved asks for the load, whose start the others must not miss.
+    const early = load && (await Promise.all(leases.map((_, partition) => cursorOf(partition))));
     await this.#amend(async (checkpoint, partition) => {
-      const start = {
-        from: to,
-        mode: checkpoint.mode,
-        partition,
-        partitions: this.#registers.length,
-        stopsAtGaps: true,
-      };
-      return checkpointAfterSeek(checkpoint, await groupCursorAt(this.#store, start), clock.wallTime());
+      const cursor = early?.[partition] ?? (await cursorOf(partition));
+      return checkpointAfterSeek(checkpoint, { ...cursor, load }, clock.wallTime());
     });
-    await withdrawLoads(this.#store, ({ group, kind = "first" }) => group === this.#name && kind === "first");
+    await withdrawLoads(
+      this.#store,
+      ({ id, group, kind = "first" }) => group === this.#name && kind === "first" && id !== load?.id,
+    );
   }
 
   /** Nothing is delivered once this resolves. `why` is for a pause that no person asked for. */
@@ -110,6 +126,22 @@ export class GroupAdmin {
     if (missing.size === 0) return;
     const reason = `The group ${JSON.stringify(this.#name)} has no dead letter ${JSON.stringify([...missing][0]?.slice(0, 60))}.`;
     throw new FeedError("NOT_FOUND", reason, "`kova-feed dead-letters` lists their ids.");
+  }
+
+  async #newLoad(): Promise<LoadState> {
+    const quoted = JSON.stringify(this.#name);
+    const refusal = (why: string, fix: string) => new FeedError("BAD_OPTION", `The group ${quoted} ${why}`, fix);
+    const { value } = await readLease(this.#registers[0] as Register);
+    const { mode, paused } = value ? readCheckpoint(value.checkpoint) : {};
+    const patterns = value?.filter?.collections ?? mode?.loaded;
+    if (mode?.owner === COPY_OWNER) throw refusal("is a copy's.", "Mend it with `kova-feed verify --repair`.");
+    if (!patterns) throw refusal("names no collections to load.", "Give its condition an ns, and start it once.");
+    if (mode?.exactlyOnce && paused === undefined) {
+      const fix = `Run \`kova-feed groups pause ${quoted}\`, empty what it has built, seek again, and resume it.`;
+      throw refusal("has exactlyOnce, and would count each document a second time.", fix);
+    }
+    await requireLoads(this.#store);
+    return { id: randomText(12), patterns, attempt: 0, chunks: 0 };
   }
 
   async #changeLetters(

@@ -1,7 +1,6 @@
+import type { Dialect } from "@kova-feed/iggy-model";
+import { ClusterModel, IggyModel, NODES, StandIn } from "@kova-feed/iggy-model";
 import { randomText } from "@kova-feed/runtime";
-import { ClusterModel, NODES } from "../iggy-model/cluster.ts";
-import { IggyModel } from "../iggy-model/model.ts";
-import type { Dialect } from "../iggy-model/topics.ts";
 import {
   chosenDialect,
   hasRealIggy,
@@ -14,7 +13,6 @@ import {
 } from "./iggy.ts";
 import { freeIggyTcpPort, freePort } from "./ports.ts";
 import { settingUp } from "./server.ts";
-import { StandIn } from "./stand-in.ts";
 
 export interface IggyCluster extends Pick<Iggy, "description" | "standIn">, AsyncDisposable {
   /** In the order of their replica ids. Each one's config has its own address alone. */

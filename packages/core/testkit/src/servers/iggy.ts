@@ -1,13 +1,11 @@
+import { DIALECTS, type Dialect, IggyModel, StandIn } from "@kova-feed/iggy-model";
 import type { FeedSection } from "@kova-feed/protocol";
-import { IggyModel } from "../iggy-model/model.ts";
-import { DIALECTS, type Dialect } from "../iggy-model/topics.ts";
 import { until } from "../waiting.ts";
 import { containerMachine, hasDockerEngine } from "./container.ts";
 import { type Command, localMachine, type Machine } from "./machine.ts";
 import { freeIggyTcpPort, freePort } from "./ports.ts";
 import { onPath } from "./programs.ts";
 import { Server, settingUp } from "./server.ts";
-import { StandIn } from "./stand-in.ts";
 
 export interface Iggy extends AsyncDisposable {
   /** Which Iggy this is, for people. */

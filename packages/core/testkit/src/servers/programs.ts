@@ -54,6 +54,13 @@ export async function redisProgram(): Promise<string | undefined> {
   return found ?? (bin && join(bin, "redis-server"));
 }
 
+/** Undefined when there is no way to get it. */
+export async function meilisearchProgram(): Promise<string | undefined> {
+  const found = onPath("meilisearch");
+  const bin = found ? undefined : await fromCondaForge("meilisearch=1.5.1", "meilisearch");
+  return requiredInCi("Meilisearch", found ?? (bin && join(bin, "meilisearch")));
+}
+
 /** The directory of `postgres` and `initdb`. Undefined when there is no way to get them. */
 export async function postgresDirectory(): Promise<string | undefined> {
   const found = onPath("postgres");

@@ -1,0 +1,25 @@
+import { expect, test } from "vitest";
+import { highestAfter, mustWait } from "../src/term/succession.ts";
+
+const term = (more) => ({ id: "a", beat: "1", isPrimary: true, ...more });
+
+test.each([
+  ["has not been heard from since", term(), true],
+  ["has stepped down and still sends", term({ beat: "2", isPrimary: false }), true],
+  ["holds the loads", term({ beat: "2", holdsLoads: true }), true],
+  ["goes on as another shard's primary", term({ beat: "2" }), false],
+  ["came later", term({ id: "b", isPrimary: false }), false],
+])("a new primary and a term that %s", (_, current, waits) => {
+  expect(mustWait([term()], [current], true)).toBe(waits);
+});
+
+test("a former primary waits for no primary, which may be waiting for it", () => {
+  expect(mustWait([term()], [term({ holdsLoads: true })], false)).toBe(false);
+});
+
+test("the feed's highest lsn only rises, and shards keep none", () => {
+  const stored = { lsn: 5, term: "a" };
+  expect(highestAfter(stored, { lsn: 3, term: "b" }, false)).toEqual(stored);
+  expect(highestAfter(stored, { lsn: 6, term: "b" }, false)).toEqual({ lsn: 6, term: "b" });
+  expect(highestAfter(stored, { lsn: 6, term: "b" }, true)).toBeUndefined();
+});
