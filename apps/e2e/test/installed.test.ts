@@ -211,7 +211,7 @@ test("the examples send one email from two instances, and keep a copy in step", 
 test("the cookbook of conditions and the listener's test examples run as they stand", async () => {
   const blocks = [
     ...blocksIn("docs/guides/conditions.md", "ts"),
-    ...blocksIn("docs/reference/listener.md", "ts"),
+    ...blocksIn("docs/guides/testing-a-service.md", "ts"),
   ].filter((block) => block.includes("assert"));
   expect(blocks).toHaveLength(3);
   for (const [index, block] of blocks.entries()) {

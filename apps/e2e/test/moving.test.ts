@@ -1,4 +1,4 @@
-// The steps of "Move a feed" in docs/guides/production.md, under writes.
+// The steps of "Move a feed" in docs/guides/upgrade.md, under writes.
 import { groupReports } from "@kova-feed/group";
 import { listen } from "@kova-feed/listener";
 import { inMongo } from "@kova-feed/mongo";

@@ -68,7 +68,7 @@ test("the Python script in the docs outlasts the gateway's death and its own", a
     cwd: directory.path,
     env: { FEED_URL: url, FEED_TOKEN: token, no_proxy: "*" },
   };
-  const python = () => owned(new Child(["-u", "-c", blocksIn("docs/reference/http.md", "python")[0]], options));
+  const python = () => owned(new Child(["-u", "-c", blocksIn("docs/guides/http-clients.md", "python")[0]], options));
   await send(1);
   const first = python();
   await first.prints("o1");

@@ -321,7 +321,7 @@ test("the browser example in the docs outlasts a proxy's 502", async () => {
   );
   await page.goto(`${url}/openapi.json`);
   const opened = page.waitForResponse(/events/);
-  await page.evaluate(`(() => { ${blocksIn("docs/reference/http.md", "js")[0]} })()`);
+  await page.evaluate(`(() => { ${blocksIn("docs/guides/http-clients.md", "js")[0]} })()`);
   await opened;
   await feed.send(record(1));
   await expect.poll(() => logged).toEqual([1]);

@@ -60,7 +60,7 @@ export class DamageCheck {
     throw new FeedError(
       "DAMAGED",
       `Iggy counts ${counts.messages} messages in ${where} and serves only ${counts.messages - unserved}, as after a full disk.`,
-      "Make room on Iggy's disk, then restore Iggy from a backup or delete that topic. See docs/reference/operations.md.",
+      "Make room on Iggy's disk, then restore Iggy from a backup or delete that topic. See docs/guides/recovery.md.",
     );
   }
 }
