@@ -123,7 +123,7 @@ test("G6: a spool that is sent after the next primary's writes is followed by a 
   await stopDuringOutage();
   open(anotherMachine()).committed(insert(3));
   await expect.poll(reasons).toEqual(["unclean_stop"]);
-  await expect.poll(hookStates).toEqual(["running"]);
+  await expect.poll(lsns).toEqual([1, 3]);
   open({}, () => "follower");
   await expect.poll(feed.notices).toMatchObject([{ offsets: [1] }, { reason: "unclean_stop", offsets: [3] }]);
   expect(await lsns()).toEqual([1, 3, 2]);

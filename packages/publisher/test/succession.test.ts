@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { highestAfter, mustWait } from "../src/term/succession.ts";
+import { hasOutlasted, highestAfter, mustWait } from "../src/term/succession.ts";
 
 const term = (more) => ({ id: "a", beat: "1", isPrimary: true, ...more });
 
@@ -22,4 +22,10 @@ test("the feed's highest lsn only rises, and shards keep none", () => {
   expect(highestAfter(stored, { lsn: 3, term: "b" }, false)).toEqual(stored);
   expect(highestAfter(stored, { lsn: 6, term: "b" }, false)).toEqual({ lsn: 6, term: "b" });
   expect(highestAfter(stored, { lsn: 6, term: "b" }, true)).toBeUndefined();
+});
+
+test("a predecessor that is still open after the wait has been primary again, unless it serves another shard", () => {
+  expect(hasOutlasted([term()], [term({ beat: "2" })])).toBe(true);
+  expect(hasOutlasted([term()], [term({ isShared: true })])).toBe(false);
+  expect(hasOutlasted([term()], [term({ id: "b" })])).toBe(false);
 });

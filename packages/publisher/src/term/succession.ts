@@ -16,6 +16,11 @@ export function mustWait(found: readonly HookTerm[], current: readonly HookTerm[
   });
 }
 
+/** A term that is still open after the wait for it has been primary again, and has not waited for the one after it. */
+export function hasOutlasted(found: readonly HookTerm[], current: readonly HookTerm[]): boolean {
+  return current.some(({ id, isShared }) => !isShared && found.some((earlier) => earlier.id === id));
+}
+
 /** What a term leaves as the feed's highest lsn. Shards count each for themselves. */
 export function highestAfter(
   stored: HookTerms["highest"],

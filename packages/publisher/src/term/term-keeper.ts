@@ -17,7 +17,7 @@ import type { Logger } from "@kova-feed/protocol";
 import { clock, type OutageTracker, processName, randomText, unlessAborted } from "@kova-feed/runtime";
 import type { SpoolClaim } from "../spool/claim.ts";
 import { SilentTerms } from "./silent-terms.ts";
-import { highestAfter, mustWait } from "./succession.ts";
+import { hasOutlasted, highestAfter, mustWait } from "./succession.ts";
 
 export type TermReport = Pick<HookTerm, "isPrimary" | "queued" | "lagSeconds" | "problem" | "canScan">;
 
@@ -94,8 +94,9 @@ export class TermKeeper {
 
   /** Whether a write that was committed in an earlier time as primary may come after a later primary's. */
   isOvertaken(lsnOfWrite: () => number): boolean {
-    const { highest } = this.#list;
-    return this.#openedLate || (highest !== undefined && highest.term !== this.#id && highest.lsn > lsnOfWrite());
+    const { highest, terms } = this.#list;
+    if (this.#openedLate || hasOutlasted(this.#predecessors, terms)) return true;
+    return highest !== undefined && highest.term !== this.#id && highest.lsn > lsnOfWrite();
   }
 
   /** False if another term holds them. */
