@@ -52,6 +52,7 @@ async function store(index, changes, load) {
   const known = changes.filter(({ ns, op, after }) => INDEXES.get(ns) === index && (op === "delete" || after));
   const latest = new Map(known.map((change) => [change.key, change]));
   const gone = [];
+  /** @type {{ key: string, load: string, name?: unknown }[]} */
   const documents = [];
   for (const { op, before, after } of latest.values()) {
     if (op === "delete" && !before)

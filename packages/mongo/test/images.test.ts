@@ -9,8 +9,9 @@ const warnings = async () => (await feedStatus(kit.feed.store)).relays[0].warnin
 const snapshots = async () => (await kit.feed.records()).filter(({ snapshot }) => snapshot);
 
 /** The relay has run before. While it is stopped, the documents are inserted and all but the first are updated. */
-async function writtenWhileAway(images, ids) {
+async function writtenWhileAway(images, ids, first) {
   await (await publishing(kit.config({ images }))).stop();
+  await first?.();
   const bare = kit.db.collection("bare");
   await bare.insertMany(ids.map((_id) => ({ _id, n: 0 })));
   await bare.updateMany({ _id: { $ne: ids[0] } }, { $set: { n: 1 } });
@@ -29,7 +30,11 @@ test('under "require" a later start goes on, and status names the collection unt
 });
 
 test('under "enable" the documents that lacked an image, and no others, follow as snapshots', async () => {
-  const bare = await writtenWhileAway("enable", ["untouched", 1, "1", { a: 1 }, "deleted"]);
+  // The images of a new collection would be read from snapshots.
+  await kit.db.createCollection("bare");
+  const bare = await writtenWhileAway("enable", ["untouched", 1, "1", { a: 1 }, "deleted"], () =>
+    kit.db.command({ collMod: "bare", changeStreamPreAndPostImages: { enabled: false } }),
+  );
   await bare.deleteOne({ _id: "deleted" });
   await publishing(kit.config({ images: "enable" }));
   await expect.poll(snapshots).toMatchObject([1, "1", { a: 1 }].map((id) => ({ id, after: { n: 1 } })));

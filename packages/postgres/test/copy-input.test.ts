@@ -164,7 +164,7 @@ describe.skipIf(!(await hasPostgres()))("a copy's bad input (skipped where there
     expect(await findingFor(url("s3cret", "none"))).toMatch(/^FAIL.*no such database/s);
     expect(await findingFor(url("s3cret/#"))).toMatch(/^FAIL.*Percent-encode/s);
     expect(await findingFor(url("s3cret", "postgres", await freePort()))).toMatch(/^FAIL.*Check that it is running/s);
-    const [, fix] = /^FAIL.*may not create the schema.*Run in the database "postgres": (.*)/s.exec(
+    const [, fix] = /^FAIL.*may not create the schema.*Run in the database "postgres": ([^\n]*)/s.exec(
       await findingFor(url("s3cret")),
     );
     const refused = await finished(kit.copyConfig(undefined, { to: url("s3cret2") }), "copy");
