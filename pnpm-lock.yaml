@@ -41,6 +41,9 @@ importers:
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
+      jose:
+        specifier: ^5.10.0
+        version: 5.10.0
       light-my-request:
         specifier: 6.6.0
         version: 6.6.0
@@ -68,6 +71,9 @@ importers:
       standardwebhooks:
         specifier: ^1.4.2
         version: 1.4.2
+      toad-cache:
+        specifier: ^3.7.0
+        version: 3.7.4
       undici:
         specifier: ^7.30.5
         version: 7.30.5
@@ -102,6 +108,9 @@ importers:
 
   apps/bench:
     dependencies:
+      '@kova-feed/access':
+        specifier: workspace:*
+        version: link:../../packages/access
       '@kova-feed/config':
         specifier: workspace:*
         version: link:../../packages/core/config
@@ -333,6 +342,9 @@ importers:
       mongoose8:
         specifier: npm:mongoose@^8.19.0
         version: mongoose@8.24.15
+      playwright-core:
+        specifier: ^1.64.1
+        version: 1.66.1
       publint:
         specifier: ^0.3.25
         version: 0.3.25
@@ -399,6 +411,21 @@ importers:
       tinyqueue:
         specifier: ^3.0.0
         version: 3.0.0
+
+  packages/access:
+    dependencies:
+      '@kova-feed/condition':
+        specifier: workspace:*
+        version: link:../core/condition
+      '@kova-feed/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@kova-feed/runtime':
+        specifier: workspace:*
+        version: link:../core/runtime
+      jose:
+        specifier: ^5.10.0
+        version: 5.10.0
 
   packages/core/change-stream:
     dependencies:
@@ -737,6 +764,9 @@ importers:
       fastify:
         specifier: ^5.12.10
         version: 5.12.10
+      jose:
+        specifier: ^5.10.0
+        version: 5.10.0
       p-limit:
         specifier: ^3.1.0
         version: 3.1.0
@@ -746,6 +776,9 @@ importers:
       standardwebhooks:
         specifier: ^1.4.2
         version: 1.4.2
+      toad-cache:
+        specifier: ^3.7.0
+        version: 3.7.4
       undici:
         specifier: ^7.30.5
         version: 7.30.5
@@ -2409,6 +2442,9 @@ packages:
 
   jackspeak@3.4.3:
     resolution: {integrity: sha512-OGlZQpz2yfahA/Rd1Y8Cd9SIEsqvXkLVoSw/cgwhnhFMDbsQFeZYoJJ7bIZBS9BcamUW96asq/npPWugM+RQBw==}
+
+  jose@5.10.0:
+    resolution: {integrity: sha512-s+3Al/p9g32Iq+oqXxkW//7jk2Vig6FF1CFqzVXoTUXt2qz89YWbL+OwS17NFYEvxC35n0FKeGO2LGYSxeM2Gg==}
 
   js-tokens@10.0.3:
     resolution: {integrity: sha512-hnxC4JqFGFv1VxK/R5b7j+0IrrwQlaGkMk/QDe6Ft3J58/5EPrsIMuvjwoxGwtemG98IKH0XtgE1nBOxfImggA==}
@@ -4826,6 +4862,8 @@ snapshots:
       '@isaacs/cliui': 8.0.2
     optionalDependencies:
       '@pkgjs/parseargs': 0.11.0
+
+  jose@5.10.0: {}
 
   js-tokens@10.0.3:
     optional: true

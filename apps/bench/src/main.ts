@@ -9,6 +9,7 @@ import { type Row, tableOf } from "./rows.ts";
 import { copy, copyGrowth, copyTransaction } from "./sections/copy.ts";
 import { effects } from "./sections/effects.ts";
 import { backfill, hugeRecord, idle, tenfold } from "./sections/footprint.ts";
+import { gateway } from "./sections/gateway.ts";
 import { members, shards } from "./sections/growth.ts";
 import { hook } from "./sections/hook.ts";
 import { overHttp } from "./sections/http.ts";
@@ -42,6 +43,7 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   tenfold,
   huge: hugeRecord,
   http: overHttp,
+  gateway,
   backfill,
   shards,
   router,

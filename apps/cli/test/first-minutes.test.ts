@@ -67,6 +67,19 @@ test.each([
   expect(found["Redaction rules"]).toMatchObject({ level: "fail", fix: expect.stringContaining(`${meant}"?`) });
 });
 
+test("doctor names a webhook's fields that match nothing", async () => {
+  await kit.orders.insertOne({ _id: 1, status: "new", address: { city: "Oslo" }, ssn: "1" });
+  const lists = { right: ["_id", "status", "address.city"], slip: ["status", "city"], unsent: ["tomorrow", "ssn"] };
+  const secret = btoa("twenty-four bytes or more");
+  const webhook = Object.entries(lists).map(([name, fields]) => ({ name, fields, url: "http://127.0.0.1:1", secret }));
+  const doctor = await finished(kit.config({}, { webhook, redact: { [kit.ns]: ["ssn"] } }), "doctor", "--json");
+  expect(JSON.parse(doctor.stdout).findings.filter(({ check }) => check.startsWith("Webhook "))).toMatchObject([
+    { level: "ok" },
+    { level: "fail", fix: 'Did you mean "address.city"?' },
+    { level: "warn", detail: expect.stringContaining('"tomorrow", "ssn"') },
+  ]);
+});
+
 test("a listener goes on through a stop and a kill of dev, and starts anew after a reset", async () => {
   const { path, start } = project();
   await start(["init", "--uri", uriOfDatabase()]).ended;

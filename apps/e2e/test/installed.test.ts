@@ -5,10 +5,19 @@ import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { listen } from "@kova-feed/listener";
-import { Child, configFile, freePort, hasPostgres, scratchDirectory, startPostgres } from "@kova-feed/testkit";
+import {
+  Child,
+  chromiumProgram,
+  configFile,
+  freePort,
+  hasPostgres,
+  scratchDirectory,
+  startPostgres,
+} from "@kova-feed/testkit";
 import { blocksIn, ROOT } from "@kova-feed/testkit/docs";
 import { IMAGES, owned, relayKit } from "@kova-feed/testkit/kit";
 import { Double, Long } from "mongodb";
+import { chromium } from "playwright-core";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { expectWholePackage, install, PUBLISHED, packed, run, tool, typeCheck } from "./installing.ts";
 
@@ -81,7 +90,11 @@ test("the example server feeds a listener, a total and a verified copy through a
   await node("revenue.js").prints("listening");
   const copying = node("node_modules/.bin/kova-feed", "copy");
   for (let id = 0; id < 300; id++) {
-    if (id % 100 === 50) await ask("POST", "failover");
+    if (id % 100 === 50) {
+      // A node that steps down before it has told Iggy that it was primary sends its writes late, with a gap.
+      await expect.poll(() => heard.at(-1)).toBe(String(id % 3 === 1 ? id - 2 : id - 1));
+      await ask("POST", "failover");
+    }
     await ask(id % 3 ? "PUT" : "DELETE", `shop.orders/${id}`, { total: 2 });
   }
   await expect.poll(() => heard.length).toBe(200);
@@ -119,10 +132,11 @@ const CHECKS = [...SCHEMAS, "fastest-levenshtein"];
 test.each(
   Object.entries({
     protocol: SCHEMAS,
+    access: [...CHECKS, "jose", "mingo"],
     publisher: [...CHECKS, ...IGGY],
     listener: [...CHECKS, ...IGGY, "mingo"],
-    "listener/testing": [...CHECKS, "mingo", "p-limit"],
-    testing: [...CHECKS, ...IGGY, "mongodb"],
+    "listener/testing": [...CHECKS, "mingo", "p-limit", "smol-toml"],
+    testing: [...CHECKS, ...IGGY, "mingo", "mongodb"],
     mongo: [...CHECKS, ...IGGY, "mongodb"],
     postgres: CHECKS,
     watcher: [...CHECKS, "ioredis", "mingo", "mongodb", "p-limit"],
@@ -247,6 +261,101 @@ test("every instance of the example clears its cache, and pushes a change to its
   ).toMatchObject({ id: "ada", order: { qty: 2 } });
   await events.cancel();
   expect(await Promise.all(instances.map((instance) => instance.stop()))).toEqual([0, 0]);
+});
+
+const BROWSER_GUIDE = "docs/guides/live-in-the-browser.md";
+
+async function gatewayForBrowsers(origin) {
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const env = {
+    KOVA_FEED_HTTP_ADDRESS: new URL(url).host,
+    KOVA_FEED_HTTP_ORIGINS: origin,
+    KOVA_FEED_HTTP_TOKEN: "reader",
+    KOVA_FEED_HTTP_SIGNING_SECRET: "a signing secret of enough length",
+  };
+  const serve = async () => {
+    const gateway = start(join(project, "node_modules/.bin/kova-feed"), ["serve"], env);
+    await gateway.prints("Serving on");
+    return gateway;
+  };
+  return { url, env, serve };
+}
+
+test("G14: in the guide's page two users see their own orders across a kill -9 and new tokens", async ({ skip }) => {
+  const executablePath = chromiumProgram();
+  skip(!executablePath, "Chromium is not installed.");
+  writeFileSync(join(project, "server.mjs"), blocksIn(BROWSER_GUIDE, "js")[0].replace('"15m"', '"2s"'));
+  writeFileSync(join(project, "index.html"), blocksIn(BROWSER_GUIDE, "html")[0]);
+  onTestFinished(() => kit.mongo.client.db("shop").dropDatabase());
+  const orders = await kit.mongo.client.db("shop").createCollection("orders", IMAGES);
+  await orders.insertMany(["ada", "bob"].map((user) => ({ _id: user, user, status: "new", total: 0, margin: 7 })));
+  await command("relay").prints('"publishing"');
+  const site = `http://127.0.0.1:${await freePort()}`;
+  const { url, env, serve } = await gatewayForBrowsers(site);
+  const gateway = await serve();
+  const ofServer = { ...env, FEED_URL: url, PORT: new URL(site).port, MONGO_URI: kit.mongo.uri };
+  await start(process.execPath, ["server.mjs"], ofServer).prints("listening");
+  const browser = await chromium.launch({ executablePath });
+  onTestFinished(() => browser.close());
+
+  async function pageOf(user) {
+    const page = await browser.newPage();
+    const seen = { records: [], paths: [], rows: () => page.locator("li").allTextContents() };
+    const network = await page.context().newCDPSession(page);
+    network.on("Network.eventSourceMessageReceived", ({ eventName, data }) => {
+      if (eventName !== "cursor") seen.records.push(JSON.parse(data));
+    });
+    await network.send("Network.enable");
+    page.on("request", (request) => seen.paths.push(new URL(request.url()).pathname));
+    await page.goto(`${site}/?user=${user}`);
+    await expect.poll(seen.rows).toEqual([`${user}: new, 0`]);
+    return seen;
+  }
+  const [ada, bob] = [await pageOf("ada"), await pageOf("bob")];
+  const asked = ({ paths }, path) => paths.filter((each) => each === path).length;
+  let total = 0;
+  const write = async () => {
+    await orders.updateMany({}, { $set: { total: ++total } });
+    await orders.updateMany({}, { $inc: { margin: 1 } });
+  };
+  await expect.poll(() => write().then(() => asked(ada, "/access")), { interval: 100 }).toBeGreaterThan(1);
+  await gateway.kill();
+  await write();
+  await serve();
+  await write();
+  await orders.updateOne({ _id: "ada" }, { $set: { user: "bob" } });
+
+  await expect.poll(bob.rows).toEqual([`ada: new, ${total}`, `bob: new, ${total}`]);
+  await expect.poll(ada.rows).toEqual([]);
+  const updates = (id) => Array.from({ length: total }, (_, index) => `update ${id} ${index + 1}`);
+  const told = ({ records }) => records.map(({ op, id, after }) => `${op} ${id} ${after?.total}`);
+  await expect.poll(() => told(ada)).toEqual([...updates("ada"), "delete ada undefined"]);
+  await expect.poll(() => told(bob)).toEqual([...updates("bob"), `insert ada ${total}`]);
+  expect(JSON.stringify([ada.records, bob.records])).not.toMatch(/margin|user/);
+  expect(asked(ada, "/orders")).toBe(1);
+});
+
+test("the gateway takes the token of the guide's Python", async ({ skip }) => {
+  const hasPyJwt = await run(project, "python3", "-c", "import jwt").then(
+    () => true,
+    () => false,
+  );
+  skip(!hasPyJwt, "PyJWT is not installed.");
+  const { url, env, serve } = await gatewayForBrowsers("http://127.0.0.1");
+  await serve();
+  const python = start("python3", ["-c", `${blocksIn(BROWSER_GUIDE, "python")[0]}\nprint(access_for("ada"))`], env);
+  expect(await python.ended, python.stderr).toBe(0);
+  const insert = (user, lsn) => ({
+    op: "insert",
+    ns: "shop.orders",
+    id: 1,
+    before: {},
+    after: { user, total: 5 },
+    lsn,
+  });
+  await kit.feed.send(insert("bob", 1), insert("ada", 2));
+  const { items } = await (await fetch(`${url}/v1/changes?from=start&access=${python.lines[0]}`)).json();
+  expect(items).toEqual([{ ...insert("ada", 2), after: { total: 5 } }]);
 });
 
 test("tx has its target's type, with and without a type for the documents", async () => {

@@ -1,9 +1,10 @@
 /**
  * Decides who may call a route. The token reads and works in HTTP groups, and its cookie only reads. The admin token
- * may do anything. A page of another origin may read if `origins` lists it, and can never change anything.
+ * may do anything. An access token reads the changes in its scope, and nothing else. A page of another origin may read if `origins` lists it, and can never change anything.
  */
 
 import { createHmac, timingSafeEqual } from "node:crypto";
+import { SCOPE_CLAIM } from "@kova-feed/condition";
 import { isLoopback } from "@kova-feed/config";
 import type { FeedSection } from "@kova-feed/protocol";
 import { Type } from "@sinclair/typebox";
@@ -11,10 +12,32 @@ import { parse, serialize } from "cookie";
 import type { FastifyRequest } from "fastify";
 import { type App, refusal } from "./app.ts";
 import { signOfProxy } from "./forwarding.ts";
+import { claimsIn, type Grant, grantFor } from "./grant.ts";
 import { REFUSALS } from "./schemas.ts";
 
 const COOKIE = "kova_feed";
 const SESSION_SECONDS = 12 * 3_600;
+
+/** The `security` of a route that applies `grantOf`. */
+export const WITH_SCOPE: Record<string, string[]>[] = [{ token: [] }, { access: [] }, {}];
+
+const grants = new WeakMap<FastifyRequest, Grant>();
+
+/** Undefined for a request that may read everything. */
+export function grantOf(request: FastifyRequest): Grant | undefined {
+  return grants.get(request);
+}
+
+function bearerOf({ headers }: FastifyRequest): string {
+  return /^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
+}
+
+/** It binds the request whatever else that has. A developer's own cookie must not hide a scope that does not work. */
+function accessTokenOf(request: FastifyRequest): unknown {
+  const { access } = request.query as { access?: unknown };
+  const bearer = bearerOf(request);
+  return access ?? (claimsIn(bearer)?.[SCOPE_CLAIM] === undefined ? undefined : bearer);
+}
 
 function noToken(key: string): Error {
   return refusal(
@@ -63,15 +86,17 @@ function addOrigins(app: App, origins: readonly string[]): void {
 }
 
 /** Guards every route whose schema does not say `security: []`. */
-export function addAccess(app: App, { token, admin_token: adminToken, origins = [] }: FeedSection["http"] = {}): void {
+export function addAccess(app: App, http: FeedSection["http"] = {}): void {
+  const { token, admin_token: adminToken, origins = [] } = http;
+  const signingSecrets = [http.signing_secret ?? []].flat();
   const sign = (text: string) =>
     createHmac("sha256", token ?? "")
       .update(text)
       .digest();
   const same = (a: string, b: string) => timingSafeEqual(sign(a), sign(b));
   const sessionUntil = (seconds: number) => `${seconds}.${sign(`session ${seconds}`).toString("base64url")}`;
-  const bears = ({ headers }: FastifyRequest, wanted: string | undefined) =>
-    wanted !== undefined && same(/^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "", wanted);
+  const bears = (request: FastifyRequest, wanted: string | undefined) =>
+    wanted !== undefined && same(bearerOf(request), wanted);
   const hasSession = ({ headers }: FastifyRequest) => {
     const session = parse(headers.cookie ?? "")[COOKIE] ?? "";
     const seconds = Number.parseInt(session, 10);
@@ -81,7 +106,14 @@ export function addAccess(app: App, { token, admin_token: adminToken, origins = 
   addOrigins(app, origins);
   app.addHook("onRequest", async (request) => {
     const security = request.routeOptions.schema?.security;
-    if (security?.length === 0 || bears(request, adminToken)) return;
+    if (security?.length === 0) return;
+    const accessToken = accessTokenOf(request);
+    if (accessToken !== undefined) {
+      grants.set(request, await grantFor(accessToken, signingSecrets));
+      if (security?.some((each) => "access" in each)) return;
+      throw refusal(403, "FORBIDDEN", "An access token only reads changes.", "Use /v1/events or /v1/changes.");
+    }
+    if (bears(request, adminToken)) return;
     if (security?.[0]?.admin) {
       if (adminToken) throw noToken("feed.http.admin_token");
       throw refusal(
@@ -93,6 +125,8 @@ export function addAccess(app: App, { token, admin_token: adminToken, origins = 
     }
     if (token) {
       if (bears(request, token) || (request.method === "GET" && hasSession(request))) return;
+      // A JWT without a scope gets the reason why it is refused.
+      if (signingSecrets.length > 0 && claimsIn(bearerOf(request))) await grantFor(bearerOf(request), signingSecrets);
       throw noToken("feed.http.token");
     }
     requireLocal(request, origins);

@@ -59,6 +59,7 @@ export async function createApp(logger: Logger): Promise<App> {
       components: {
         securitySchemes: {
           token: { type: "http", scheme: "bearer" },
+          access: { type: "http", scheme: "bearer", bearerFormat: "JWT", description: "A token with a scope." },
           admin: { type: "http", scheme: "bearer", description: "feed.http.admin_token" },
         },
       },
@@ -67,9 +68,9 @@ export async function createApp(logger: Logger): Promise<App> {
   });
   app.addHook("onRequest", async ({ query }, reply) => {
     reply.headers({ "cache-control": "no-store", "x-content-type-options": "nosniff" });
-    // So that a client's first request can leave `after=` empty.
+    // So that a client's first request can leave `after=` empty. An empty `access=` is a token that is not valid.
     const given = query as Record<string, unknown>;
-    for (const key of Object.keys(given)) if (given[key] === "") delete given[key];
+    for (const key of Object.keys(given)) if (given[key] === "" && key !== "access") delete given[key];
   });
   app.setErrorHandler((error: FastifyError, _, reply) => {
     const [status, problem] = refusalOf(error);

@@ -10,11 +10,12 @@ import { createApp } from "./app.ts";
 import { bind } from "./bind.ts";
 import { addGroupRoutes } from "./group-routes.ts";
 import { HttpGroups } from "./http-groups.ts";
-import { Hub } from "./hub.ts";
-import { Identity } from "./identity.ts";
 import { addLetterRoutes } from "./letter-routes.ts";
 import { addOperatingRoutes } from "./operating-routes.ts";
-import { addReadingRoutes } from "./reading-routes.ts";
+import { Feed } from "./reading/feed.ts";
+import { Hub } from "./reading/hub.ts";
+import { Identity } from "./reading/identity.ts";
+import { addReadingRoutes } from "./reading/routes.ts";
 import { StatusWatch } from "./status-watch.ts";
 import { Traffic } from "./traffic.ts";
 import { startWebhook } from "./webhook.ts";
@@ -43,12 +44,13 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const address = listenAddressOf(config);
   const store = await openStore(settings, logger);
   const scope = new AbortScope(signal);
-  // Each client follows it.
+  // Each webhook follows it.
   setMaxListeners(0, scope.signal);
   const hub = new Hub(store, new OutageTracker(logger, "Iggy answers again."));
   const identity = new Identity(settings, hub);
   const status = new StatusWatch(() => feedStatus(store, config), hub);
-  const traffic = new Traffic(scope.signal);
+  const feed = new Feed(hub, identity, store.records, scope.signal);
+  const traffic = new Traffic(scope.signal, feed.unsent);
   const groups = new HttpGroups({ config, store, logger });
   const webhooks: Pick<Listener, "stop" | "done">[] = [];
   const app = await createApp(logger);
@@ -60,7 +62,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   };
   try {
     addAccess(app, config.http);
-    addReadingRoutes(app, { hub, identity, topic: store.records }, traffic);
+    addReadingRoutes(app, feed, traffic);
     addGroupRoutes(app, groups, traffic);
     addLetterRoutes(app, store, logger);
     addOperatingRoutes(app, { hub, status, traffic });

@@ -32,7 +32,7 @@ export function addGroupRoutes(app: App, groups: HttpGroups, traffic: Traffic): 
       attempt,
       redriven,
     } = (await groups.pull(params.name, wish, ask)) ?? {};
-    traffic.items += items.length;
+    traffic.count(items.length);
     dropWhenStalled(reply.raw);
     // Sent as text: parsing and writing a record again would reorder its integer-like keys.
     const text = `{"items":[${items.join()}],${JSON.stringify({ batch, keys, attempt, redriven }).slice(1)}`;

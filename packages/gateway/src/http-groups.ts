@@ -71,7 +71,7 @@ class Membership {
       owner: "kova-feed serve",
       when: when as Condition | undefined,
       batchSize: LIMITS.items,
-      concurrency: LIMITS.clients,
+      concurrency: LIMITS.batchesOfGroup,
       stopTimeoutMs: LIMITS.ackSeconds * 1000,
       signal: this.#scope.signal,
       report: () => this.#report,

@@ -8,7 +8,9 @@ export const LIMITS = {
   whenLength: 4_096,
   items: 1_000,
   waitSeconds: 60,
-  clients: 1_000,
+  clients: 10_000,
+  clientsOfToken: 100,
+  batchesOfGroup: 1_000,
   groups: 100,
   letterIds: 100_000,
   ackSeconds: 3_600,
@@ -31,6 +33,7 @@ const reading = {
     Type.String({ maxLength: LIMITS.whenLength, description: "A condition, as JSON.", examples: ['{"op":"update"}'] }),
   ),
   snapshots: Optional(Type.Boolean({ description: "Whether backfilled documents are given too." })),
+  access: Optional(Type.String({ description: "A token with a scope, for a client that cannot send a header." })),
 };
 
 export const EventsQuery = query(reading);

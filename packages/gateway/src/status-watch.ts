@@ -1,6 +1,6 @@
 import type { FeedStatus } from "@kova-feed/group";
 import { AbortScope, settlesWithin, sleep } from "@kova-feed/runtime";
-import type { Hub } from "./hub.ts";
+import type { Hub } from "./reading/hub.ts";
 
 const KEPT_MS = 1_000;
 const READ_EVERY_MS = 10_000;

@@ -1,7 +1,7 @@
 // Decides how much of a record or a notice a webhook's receiver is told.
 
-import { concerns } from "@kova-feed/condition";
-import type { PlacedNotice } from "@kova-feed/protocol";
+import { concerns, Fields, membersOf, objectOf } from "@kova-feed/condition";
+import type { PlacedNotice, WebhookSection } from "@kova-feed/protocol";
 
 const GAP_MESSAGE = "Changes may be missing. Tell the sender.";
 
@@ -32,39 +32,20 @@ export function keyOfNotice(notice: PlacedNotice, { ns, to }: PlacedNotice): str
   return JSON.stringify({ ...notice, ns, to, message });
 }
 
-/** The record's text is cut and not written anew, which would reorder its integer-like keys and respell its numbers. */
-export function withoutContext(recordJson: string): string {
-  const kept = membersOf(recordJson).filter((member) => keyOf(member) !== "context");
-  return `{${kept.join()}}`;
-}
-
-/** The text of each `"key":value` at the top of a valid JSON object. */
-function membersOf(json: string): string[] {
-  const members: string[] = [];
-  let start = json.indexOf("{") + 1;
-  let depth = 0;
-  for (let at = start; at < json.length; at++) {
-    const character = json[at];
-    if (character === '"') {
-      at = closingQuoteOf(json, at);
-    } else if (depth === 0 && (character === "," || character === "}")) {
-      members.push(json.slice(start, at).trim());
-      start = at + 1;
-    } else if (character === "{" || character === "[") {
-      depth++;
-    } else if (character === "}" || character === "]") {
-      depth--;
-    }
-  }
-  return members;
-}
-
-function keyOf(member: string): string {
-  return JSON.parse(member.slice(0, closingQuoteOf(member, 0) + 1));
-}
-
-function closingQuoteOf(json: string, openingAt: number): number {
-  let at = openingAt + 1;
-  while (at < json.length && json[at] !== '"') at += json[at] === "\\" ? 2 : 1;
-  return at;
+/** Gives the function that makes a request's body from a record's text. */
+export function bodyMaker({
+  fields,
+  context = false,
+}: WebhookSection): (record: { context?: unknown }, json: string) => string {
+  const sent = fields && new Fields(fields);
+  return (record, json) => {
+    if (!sent && (context || record.context === undefined)) return json;
+    const members = membersOf(json).filter(({ name }) => context || name !== "context");
+    return objectOf(
+      members.map(({ name, key, value }) => {
+        const isImage = name === "before" || name === "after";
+        return { key, value: sent && isImage ? sent.cut(value) : value };
+      }),
+    );
+  };
 }

@@ -9,7 +9,7 @@ import { parseFrom, type Store } from "@kova-feed/log";
 import { FeedError, type FeedSection, type Logger, type PlacedNotice, type WebhookSection } from "@kova-feed/protocol";
 import { clock, durationMs, messageOf, randomText, sleep, withDependencies } from "@kova-feed/runtime";
 import { type Answer, type Message, WebhookSender } from "./webhook-sender.ts";
-import { keyOfNotice, noticeWithin, withoutContext } from "./webhook-share.ts";
+import { bodyMaker, keyOfNotice, noticeWithin } from "./webhook-share.ts";
 
 const GONE = 410;
 const PAUSED_WITHIN_MS = 10_000;
@@ -41,6 +41,7 @@ export async function startWebhook(
   } = webhook;
   const [group, logger, start] = [`webhook-${name}`, named(around.logger, name), parseFrom(from)];
   const retryForMs = webhook.retry_for === undefined ? Infinity : durationMs(webhook.retry_for);
+  const bodyOf = bodyMaker(webhook);
   const sender = new WebhookSender(webhook);
   const firstTriedAtMs = new WeakMap<object, number>();
   let pausing: Promise<void> | undefined;
@@ -102,8 +103,7 @@ export async function startWebhook(
     when: webhook.when as Condition | undefined,
     notices: notices === "all" ? "all" : "matching",
     onChange(change, context) {
-      const isWhole = webhook.context || change.context === undefined;
-      const body = isWhole ? context.json : withoutContext(context.json);
+      const body = bodyOf(change, context.json);
       return deliver(change, { kind: "record", key: change.idempotencyKey, body, redriven: context.redriven }, context);
     },
   };

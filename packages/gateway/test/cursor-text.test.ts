@@ -1,6 +1,6 @@
 import { seededRandom } from "@kova-feed/testkit";
 import { expect, test } from "vitest";
-import { AT_START, cursorText, readCursor } from "../src/cursor-text.ts";
+import { AT_START, cursorText, readCursor } from "../src/reading/cursor-text.ts";
 
 const NOW_MS = 1_798_000_000_000;
 

@@ -1,6 +1,6 @@
 import { rawFeed, startIggy, until } from "@kova-feed/testkit";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { cursorText, readCursor } from "../src/cursor-text.ts";
+import { cursorText, readCursor } from "../src/reading/cursor-text.ts";
 import { gatewayKit, headed, record } from "./gateway-kit.ts";
 
 const kit = gatewayKit();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Filter } from "../src/filter.ts";
+import { Filter } from "../src/reading/filter.ts";
 
 test.each([
   ["unpublished", "shop.orders", "notice"],
@@ -8,5 +8,7 @@ test.each([
   ["broken_transaction", "shop.users", "notice"],
 ])("of a gap for the reason %s in %s, a reader of shop.orders gets: %s", (reason, ns, kind) => {
   const filter = new Filter({ when: JSON.stringify({ ns: "shop.orders" }) });
-  expect(filter.entryOf({ kind: "notice", notice: { kind: "gap", lsn: 1, reason, ns } })?.kind).toBe(kind);
+  expect(filter.givenFor({ item: { kind: "notice", notice: { kind: "gap", lsn: 1, reason, ns } } })[0]?.kind).toBe(
+    kind,
+  );
 });

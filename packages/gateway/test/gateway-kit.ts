@@ -1,4 +1,6 @@
-import { memoryLogger, rawFeed, startIggy } from "@kova-feed/testkit";
+import { once } from "node:events";
+import { get as httpGet } from "node:http";
+import { memoryLogger, rawFeed, startIggy, until } from "@kova-feed/testkit";
 import { beforeAll, beforeEach, onTestFinished } from "vitest";
 import { startGateway } from "../src/index.ts";
 
@@ -35,4 +37,28 @@ export function gatewayKit() {
     return () => feed[Symbol.asyncDispose]();
   });
   return kit;
+}
+
+/** Resolves once the stream has given its first cursor. */
+export async function eventsFrom({ url }, query) {
+  const request = httpGet(`${url}/v1/events?${new URLSearchParams(query)}`, { agent: false });
+  const close = () => void request.destroy();
+  onTestFinished(close);
+  const [response] = await once(request, "response");
+  const stream = { items: [], cursors: [], cursor: undefined, response, close };
+  stream.ended = new Promise((resolve) => response.on("close", resolve));
+  let rest = "";
+  response.setEncoding("utf8").on("error", () => {});
+  response.on("data", (chunk) => {
+    const events = (rest + chunk).split("\n\n");
+    rest = events.pop();
+    for (const event of events) {
+      const [id, data] = [/^id: (.*)/m, /^data: (.*)/m].map((field) => field.exec(event)?.[1]);
+      stream.cursor = id ?? stream.cursor;
+      if (data) stream.items.push(JSON.parse(data));
+      if (data) stream.cursors.push(id);
+    }
+  });
+  await until("the stream has a cursor", () => stream.cursor);
+  return stream;
 }

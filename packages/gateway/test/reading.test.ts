@@ -88,7 +88,7 @@ test("a notice keeps its place behind a burst that takes the shared reader many 
   expect(events.text.split("event: notice")[0].split("data: ").length - 1).toBe(4_000);
 });
 
-test("500 clients at the live end share one reader; past 1,000 the answer is 429", async () => {
+test("500 clients at the live end share one reader", async () => {
   await kit.feed.send(headed(record(1)));
   const gateway = await kit.serve();
   const streams = [];
@@ -99,9 +99,6 @@ test("500 clients at the live end share one reader; past 1,000 the answer is 429
   const replies = await Promise.all(polls.mock.results.map(({ value }) => value.catch(() => [])));
   polls.mockRestore();
   expect(replies.filter((messages) => messages.length === 2)).toHaveLength(1);
-  while (streams.length < 1_000)
-    streams.push(...(await Promise.all(Array.from({ length: 100 }, () => stream(gateway)))));
-  expect((await gateway.get("/v1/changes")).status).toBe(429);
 });
 
 test("a stream has heartbeats, and a client that stops reading is dropped", async () => {
@@ -155,6 +152,7 @@ test("a token guards everything but the page, the API's description and /healthz
     "from",
     "when",
     "snapshots",
+    "access",
     "limit",
     "wait",
     "times",

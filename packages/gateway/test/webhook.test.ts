@@ -181,6 +181,22 @@ test("a record has no context, also when it is redriven, and is otherwise the sa
   expect(calls.map(({ json }) => json)).toEqual([`${start}"lsn":1}`, `${start}"lsn":1}`]);
 });
 
+test("with fields, both images hold only those and _id, and when still sees everything", async () => {
+  const { calls, webhook } = await receiver();
+  const fields = ["status", "address.city", "lines.qty"];
+  await kit.serve({ webhook: [{ ...webhook, fields, when: { after: { margin: 9 } } }] });
+  const after = {
+    _id: 2,
+    status: "paid",
+    margin: 9,
+    address: { city: "Oslo", street: "A" },
+    lines: [{ qty: 1, cost: 5 }],
+  };
+  await kit.feed.send(record(1), record(2, { before: { _id: 2, margin: 1 }, after, context: { actor: "ada" } }));
+  const sent = { _id: 2, status: "paid", address: { city: "Oslo" }, lines: [{ qty: 1 }] };
+  await expect.poll(() => calls.map(({ body }) => body)).toEqual([record(2, { before: { _id: 2 }, after: sent })]);
+});
+
 test('with context = true and notices = "all" the receiver gets both whole', async () => {
   const { calls, webhook } = await receiver();
   await kit.serve({ webhook: [{ ...webhook, when: { ns: "db.c" }, context: true, notices: "all" }] });

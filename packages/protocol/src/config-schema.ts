@@ -52,6 +52,12 @@ const headerValue = Type.Union([Type.String(), section({ env: text("the name of 
   description: 'text in quotes, or a variable of the environment, as in { env = "PARTNER_TOKEN" }',
 });
 
+const PATH = "[^.$*\\[\\]]+(\\.[^.$*\\[\\]]+)*$";
+const sentPath = text(
+  'one field path such as "address.city", with no empty step, wildcard, $, comma or stray space',
+  noSlip() + PATH,
+);
+
 const WebhookSchema = section({
   name: shortName,
   url: text("an http or https URL", "^https?://"),
@@ -73,6 +79,7 @@ const WebhookSchema = section({
       description: '"all", "matching" or "none"',
     }),
   ),
+  fields: Optional(Type.Array(sentPath, { description: 'a list such as ["status", "address.city"]' })),
   context: Optional(Type.Boolean({ description: "true or false" })),
   retry_for: Optional(duration),
   give_up_on: Optional(
@@ -87,16 +94,25 @@ const origin = text(
   'an origin such as "https://app.example.com", in lower case and with no path',
   "^https?://[^/\\s*A-Z]+$",
 );
+/** HS256 needs a key of 256 bits, and every bearer of a token can guess at it offline. */
+export const MIN_SIGNING_SECRET_LENGTH = 32;
+const A_SIGNING_SECRET = `at least ${MIN_SIGNING_SECRET_LENGTH} characters, as from \`openssl rand -hex 32\``;
+const signingSecret = Type.String({ minLength: MIN_SIGNING_SECRET_LENGTH, description: A_SIGNING_SECRET });
 const HttpSchema = section({
   address: Optional(listenAddress),
   token: Optional(token),
   admin_token: Optional(token),
+  signing_secret: Optional(
+    Type.Union([signingSecret, Type.Array(signingSecret, { minItems: 1, maxItems: 8 })], {
+      description: `${A_SIGNING_SECRET}, or a list of 1 to 8 of them`,
+    }),
+  ),
   origins: Optional(Type.Array(origin, { description: 'a list such as ["https://app.example.com"]' })),
 });
 
 const fieldPath = text(
   'one field path such as "card.number", with no empty step, wildcard or $, and not _id; a comma or stray space that is meant needs a backslash before it',
-  `${noSlip(ESCAPED)}(?!_id(\\.|$))[^.$*\\[\\]]+(\\.[^.$*\\[\\]]+)*$`,
+  `${noSlip(ESCAPED)}(?!_id(\\.|$))${PATH}`,
 );
 
 const COLUMN_TYPES = [

@@ -8,7 +8,7 @@ export type {
   WebhookConfig,
   WebhookSection,
 } from "./config-schema.ts";
-export { FeedConfigSchema } from "./config-schema.ts";
+export { FeedConfigSchema, MIN_SIGNING_SECRET_LENGTH } from "./config-schema.ts";
 export type { ErrorCode, Problem } from "./errors.ts";
 export { FeedError, isFeedError } from "./errors.ts";
 export type { Logger } from "./logger.ts";

@@ -17,10 +17,8 @@ import {
   type Verdict,
 } from "@kova-feed/runtime";
 import type { MongoClient } from "mongodb";
-import { collectionsIn, hasField, sampleFields } from "../sample/sample.ts";
-import type { Fields } from "../sample/secrets.ts";
-
-type Sample = ReadonlyMap<string, Fields>;
+import { collectionsIn, hasField, nearestPath, type Sample, sampleFields } from "../sample/sample.ts";
+import { checkFields } from "./webhook-fields.ts";
 
 /** `meant` is the near name that exists. */
 type Unmatched = { rule: string; meant: string | undefined };
@@ -28,16 +26,20 @@ type Unmatched = { rule: string; meant: string | undefined };
 const SHOWN_AT_MOST = 30;
 
 /** `store` is undefined when Iggy cannot be used. */
-export async function checkSecrets({ relay = {}, redact }: FeedSection, store: Store | undefined): Promise<Finding[]> {
+export async function checkSecrets(config: FeedSection, store: Store | undefined): Promise<Finding[]> {
+  const { relay = {}, redact, webhook: webhooks = [] } = config;
   const client = clientFor(relay);
   const redaction = new Redaction(redact);
   if (store) redaction.setOthers(await readStoredRules(store.redactionRules()).catch(() => []));
   try {
     const sample = await sampleFields(client, new Selection(relay));
-    return [
+    const findings = [
       await finding("Secrets", async () => checkPublished(sample, redaction)),
       await finding("Redaction rules", async () => verdictOn(await unmatchedRules(client, sample, redaction))),
     ];
+    for (const webhook of webhooks.filter(({ fields }) => fields))
+      findings.push(await finding(`Webhook ${webhook.name}`, () => checkFields(client, webhook, sample, redaction)));
+    return findings;
   } catch (error) {
     const { reason, fix } = problemOf(error);
     return [{ check: "Secrets", level: "warn", detail: `No documents could be sampled. ${reason}`, fix }];
@@ -102,9 +104,7 @@ async function unmatchedPath(
   if (covered.some(([, { paths }]) => paths.has(path))) return undefined;
   for (const [each] of covered) if (await hasField(client, each, path)) return undefined;
   const shown = covered.flatMap(([each, { paths }]) => [...paths].filter((other) => !redaction.removes(each, other)));
-  const nameIn = (each: string) => each.toLowerCase().split(".").at(-1);
-  const meant = nearestName(path, shown) ?? shown.find((each) => nameIn(each) === nameIn(path));
-  return { rule: `${JSON.stringify(path)} in ${ns}`, meant };
+  return { rule: `${JSON.stringify(path)} in ${ns}`, meant: nearestPath(path, shown) };
 }
 
 function verdictOn(unmatched: readonly Unmatched[]): Verdict {

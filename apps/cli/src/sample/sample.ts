@@ -2,9 +2,12 @@
 
 import { isOwn, listCollections, listDatabases, runCommand, type Selection } from "@kova-feed/change-stream";
 import type { JsonObject } from "@kova-feed/protocol";
-import { splitNamespace } from "@kova-feed/runtime";
+import { nearestName, splitNamespace } from "@kova-feed/runtime";
 import { BSON, type MongoClient } from "mongodb";
 import { type Fields, fieldsIn } from "./secrets.ts";
+
+/** By collection. */
+export type Sample = ReadonlyMap<string, Fields>;
 
 const AT_RANDOM = 200;
 /** A new field shows first in the newest documents. */
@@ -37,6 +40,12 @@ export async function hasField(client: MongoClient, ns: string, path: string): P
   const pipeline = [{ $match: { [path]: { $exists: true } } }, { $limit: 1 }];
   const found = await read(client, ns, pipeline, SEARCH_FOR_MS).catch(() => []);
   return found.length > 0;
+}
+
+/** One that is spelt nearly the same, or that has the same name at another depth. */
+export function nearestPath(path: string, paths: readonly string[]): string | undefined {
+  const nameIn = (each: string) => each.toLowerCase().split(".").at(-1);
+  return nearestName(path, paths) ?? paths.find((each) => nameIn(each) === nameIn(path));
 }
 
 /** At most one batch, which MongoDB keeps under 16 MB. */

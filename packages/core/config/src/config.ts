@@ -41,10 +41,23 @@ export function checkConfig(config: unknown): FeedSection {
   }
   requireBetween("feed.relay.lease", checked.relay?.lease, "1s", "10m");
   for (const { timeout } of checked.webhook ?? []) requireBetween("feed.webhook.timeout", timeout, "1ms", "1h");
-  if (checked.http?.token && checked.http.token === checked.http.admin_token) {
+  checkHttpSecrets(checked.http);
+  return checked;
+}
+
+function checkHttpSecrets({ token, admin_token: adminToken, signing_secret: signing }: FeedSection["http"] = {}): void {
+  if (token && token === adminToken) {
     throw new FeedError("BAD_CONFIG", "feed.http.admin_token is the same as feed.http.token.", "Give it its own.");
   }
-  return checked;
+  if (signing === undefined) return;
+  if (!token) {
+    const reason =
+      "feed.http.signing_secret is set without feed.http.token, so a request with no token would read all.";
+    throw new FeedError("BAD_CONFIG", reason, "Set feed.http.token too, as from `openssl rand -hex 24`.");
+  }
+  if ([signing].flat().some((secret) => secret === token || secret === adminToken)) {
+    throw new FeedError("BAD_CONFIG", "feed.http.signing_secret is the same as a token.", "Give it its own.");
+  }
 }
 
 function requireBetween(key: string, duration: string | undefined, least: string, most: string): void {

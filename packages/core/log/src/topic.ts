@@ -100,8 +100,9 @@ export class Topic {
     this.#presence.forget(this.name);
   }
 
-  log(partition: number): Log {
-    return new PartitionLog(this.#broker, this, partition);
+  /** Its polls ask for about `pageBytes` at most. */
+  log(partition: number, pageBytes = PAGE_BYTES): Log {
+    return new PartitionLog(this.#broker, this, partition, pageBytes);
   }
 
   /** Whether damage has been found, or is being confirmed. */
@@ -143,7 +144,7 @@ export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined>
   }
 }
 
-const REPLY_GOAL_BYTES = 2 * 2 ** 20;
+const PAGE_BYTES = 2 * 2 ** 20;
 
 export const payloadBytesOf = (message: Message): number => message.payloadBytes ?? message.payload.length;
 
@@ -151,14 +152,16 @@ class PartitionLog implements Log {
   readonly #broker: Broker;
   readonly #topic: Topic;
   readonly #partition: number;
+  readonly #pageBytes: number;
   /** How many messages are likely to fit a reply. It starts low, since nothing is known of their size. */
   #fitting = 16;
   #interruptions = 0;
 
-  constructor(broker: Broker, topic: Topic, partition: number) {
+  constructor(broker: Broker, topic: Topic, partition: number, pageBytes: number) {
     this.#broker = broker;
     this.#topic = topic;
     this.#partition = partition;
+    this.#pageBytes = pageBytes;
   }
 
   get longPolls(): boolean {
@@ -188,7 +191,7 @@ class PartitionLog implements Log {
         const messages = await this.#topic.poll(this.#partition, from, asked, options);
         if (messages.length > 1) {
           const meanBytes = messages.reduce((sum, each) => sum + payloadBytesOf(each), 0) / messages.length;
-          this.#fitting = Math.max(2, Math.min(this.#fitting * 4, Math.floor(REPLY_GOAL_BYTES / meanBytes)));
+          this.#fitting = Math.max(2, Math.min(this.#fitting * 4, Math.floor(this.#pageBytes / meanBytes)));
         }
         return messages;
       } catch (error) {

@@ -38,9 +38,15 @@ export function helloOfAll({ client, settings, outages, signal }: Surroundings):
 }
 
 export async function placeNow(server: Hello, around: Surroundings, lastLsn = 0): Promise<ResumePoint> {
-  if (!server.router) return resumePointNow(server, lastLsn);
+  if (!server.router) return withEntry(resumePointNow(server, lastLsn), around);
   const point = await clusterPointNow(around.client, new Selection(around.settings).target, around);
   return { ...point, lsn: Math.max(point.lsn, lastLsn) };
+}
+
+/** By its time alone, a place could be taken for one in another replica set that wrote in the same second. */
+async function withEntry(point: ResumePoint, { client, outages, signal }: Surroundings): Promise<ResumePoint> {
+  const entry = await outages.retry(() => oplogEntryFrom(client, BigInt(point.through), signal), signal);
+  return entry?.time === point.through ? { ...point, entry } : point;
 }
 
 /** Since when the relays of the other shards have published. Undefined if there are none. */

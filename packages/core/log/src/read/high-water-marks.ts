@@ -57,6 +57,19 @@ export class HighWaterMarks {
     return new HighWaterMarks(new Map([...relays, ...hooks].map((mark) => [mark.origin, mark])), position);
   }
 
+  /** Those of these marks that `others` does not reach. */
+  beyond(others: HighWaterMarks): Position[] {
+    return this.#all().filter((mark) => !others.covers(mark));
+  }
+
+  /** With each of `marks` that is higher than its origin's. Which origin was heard last stays as it is. */
+  raisedTo(marks: readonly Position[]): HighWaterMarks {
+    const higher = new Map(marks.filter((mark) => !this.covers(mark)).map((mark) => [mark.origin, mark]));
+    const own = this.#all().map((mark) => higher.get(mark.origin) ?? mark);
+    const added = [...higher.values()].filter((mark) => !own.includes(mark));
+    return new HighWaterMarks(new Map([...added, ...own].map((mark) => [mark.origin, mark])));
+  }
+
   stored(): StoredLogCursor["marks"] {
     return this.#all().map(({ origin, generation, major, minor }) => [origin, generation, major, minor]);
   }

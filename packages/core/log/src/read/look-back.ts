@@ -10,8 +10,8 @@ export async function* messagesBefore(
   most: number,
   signal?: AbortSignal,
 ): AsyncGenerator<Message> {
-  // The first page is small, since a caller often needs just one message.
-  for (let [until, size] = [next, 8]; until > Math.max(0, next - most); [until, size] = [until - size, PAGE]) {
+  // The first pages are small, since a caller often needs just a few messages, and they may be large.
+  for (let until = next, size = 8; until > Math.max(0, next - most); size = Math.min(PAGE, size * 4)) {
     const page: Message[] = [];
     for (let offset = Math.max(0, until - size); offset < until; ) {
       const messages = await log.poll({ offset }, until - offset, { signal });
@@ -19,5 +19,6 @@ export async function* messagesBefore(
       offset = (messages.at(-1)?.offset ?? until) + 1;
     }
     yield* page.reverse();
+    until -= size;
   }
 }

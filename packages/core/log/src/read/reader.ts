@@ -33,6 +33,8 @@ interface ReadOptions extends WalkOptions {
   checkNotices?: boolean;
   /** How many messages to parse at once. Records that are parsed long before their use cost the garbage collector dearly. */
   most?: number;
+  /** Default true: the next page is asked for while this one is handled. */
+  readAhead?: boolean;
 }
 
 /** Without `notices`, someone else reads them. */
@@ -136,7 +138,8 @@ export class PartitionReader {
   }
 
   /** A page whose notices could not be read is kept for the next try. */
-  async #fetch({ signal, lazy, waitMs, restMs, restUntilMs, checkNotices }: ReadOptions): Promise<OpenPage> {
+  async #fetch(options: ReadOptions): Promise<OpenPage> {
+    const { signal, lazy, waitMs, restMs, restUntilMs, checkNotices, readAhead = true } = options;
     try {
       this.#recent ??= await this.#recallIdentities(signal);
       const noticesBefore = this.#mayBeBehind ? 0 : this.#waiting.length;
@@ -150,7 +153,7 @@ export class PartitionReader {
         await this.#notices?.readUpTo(upTo, signal, atEnd && restMs !== undefined);
       }
       // Not sooner: the notices would queue behind it in Iggy.
-      if (messages.length >= READ_AHEAD_FROM) this.#walker.readAhead({ signal, lazy });
+      if (readAhead && messages.length >= READ_AHEAD_FROM) this.#walker.readAhead({ signal, lazy });
       this.#page.hasNotices = true;
       return this.#page;
     } catch (error) {

@@ -2,7 +2,7 @@ import type { Settings } from "@kova-feed/config";
 import type { Log, Message, StoredLogCursor, StoredPartitionCursor } from "@kova-feed/log";
 import { FeedError } from "@kova-feed/protocol";
 import { digestOf } from "@kova-feed/runtime";
-import { type ClientCursor, readCursor, type SeenMessage } from "./cursor-text.ts";
+import { type ClientCursor, type Label, readCursor, type SeenMessage } from "./cursor-text.ts";
 import type { Hub, View } from "./hub.ts";
 
 /** Retention takes the oldest message in the end. */
@@ -62,10 +62,15 @@ export class Identity {
     return known;
   }
 
+  /** What a cursor of this view says of its feed. */
+  async labelOf(view: View): Promise<Label> {
+    return { feed: this.name, seen: await this.#witnessOf(view) };
+  }
+
   /** Undefined while the topic is empty. */
-  async witnessOf(view: View): Promise<SeenMessage | undefined> {
+  async #witnessOf(view: View): Promise<SeenMessage | undefined> {
     const known = this.follow(view);
-    const partition = view.records.findIndex(({ next }) => next > 0);
+    const partition = view.records.findIndex(({ isEmpty }) => !isEmpty);
     if (partition < 0) return undefined;
     const nowMs = Date.now();
     const newest = await Promise.all(view.records.map((log) => log.last()));

@@ -17,7 +17,8 @@ export class Turns {
   /** The cheapest goes first. The turn lasts until the caller next waits for anything. False if none came in time. */
   async take(cost: number, signal: AbortSignal): Promise<boolean> {
     using scope = new AbortScope(signal);
-    const waiter = { cost, begin: () => scope.abort("its turn") };
+    // Costs of one size go in the order in which they came.
+    const waiter = { cost: Math.round(Math.log2(cost)), begin: () => scope.abort("its turn") };
     this.#waiting.add(waiter);
     if (!this.#running) void this.#run();
     await sleep(LONGEST_WAIT_MS, scope.signal);

@@ -1,14 +1,20 @@
-import type { Log, Message, Store } from "@kova-feed/log";
+import type { Log, Message, Store, Topic } from "@kova-feed/log";
 import { idlePauseMs, type Page, type PartitionLogs } from "@kova-feed/log";
 import { FeedError, type Problem } from "@kova-feed/protocol";
 import { AbortScope, type OutageTracker, settlesWithin, WaitList } from "@kova-feed/runtime";
 import pLimit from "p-limit";
+import { PAGE_BYTES, PAGE_MESSAGES, RECENT_BYTES } from "./memory.ts";
 import { RecentLog } from "./recent-log.ts";
 
 const RECOUNT_EVERY_MS = 10_000;
 /** More often than a listener's reader, since one read serves every client and partition. */
 const NOTICES_WHEN_IDLE_EVERY_MS = 250;
 const CHECK_DAMAGE_EVERY_MS = 2_000;
+/** A log that was purged and has grown to just the same length looks unchanged in Iggy's counts. */
+const READ_ALL_EVERY_MS = 12_000;
+/** Each is shared out among the partitions. */
+const ROUND_BYTES = 4 * 2 ** 20;
+const MESSAGES_AT_START = 8_192;
 const REFRESH_TIMEOUT_MS = 15_000;
 /** Reads by clients that are catching up. The rest wait their turn. */
 const DIRECT_READS_AT_ONCE = 8;
@@ -17,6 +23,16 @@ const DIRECT_READS_AT_ONCE = 8;
 export interface View {
   records: RecentLog[];
   notices: RecentLog;
+}
+
+const AT_END: Page = { messages: [], atEnd: true };
+
+function keepWithinBudget(logs: readonly RecentLog[]): void {
+  let mayShrink = logs;
+  while (mayShrink.length > 0 && logs.reduce((sum, log) => sum + log.sizeBytes, 0) > RECENT_BYTES) {
+    const largest = mayShrink.reduce((most, log) => (log.sizeBytes > most.sizeBytes ? log : most));
+    if (!largest.forgetOldest()) mayShrink = mayShrink.filter((log) => log !== largest);
+  }
 }
 
 /** The one reader of Iggy that all clients at the live end share. */
@@ -29,7 +45,11 @@ export class Hub {
   readonly #changed = new WaitList();
   readonly #roundEnded = new WaitList();
   readonly #wanted = new WaitList();
+  /** Each remembers how many of its messages fit a page. */
+  readonly #pastRecords = new Map<number, Log>();
+  readonly #pastNotices: Log;
   #view: View | undefined;
+  #readAll = { atMs: -Infinity, interruptions: 0 };
   #rounds = { begun: 0, ended: 0, wanted: 0 };
   #topicMissing = false;
   #countedAtMs = 0;
@@ -39,6 +59,7 @@ export class Hub {
   constructor(store: Store, outages: OutageTracker) {
     this.#store = store;
     this.#outages = outages;
+    this.#pastNotices = this.#limited(store.notices.log(0, PAGE_BYTES));
   }
 
   get problem(): Problem | undefined {
@@ -68,10 +89,9 @@ export class Hub {
 
   /** Bypasses what is shared. */
   direct(partition: number): PartitionLogs {
-    return {
-      records: this.#limited(this.#store.records.log(partition)),
-      notices: this.#limited(this.#store.notices.log(0)),
-    };
+    const records = this.#pastRecords.get(partition) ?? this.#limited(this.#store.records.log(partition, PAGE_BYTES));
+    this.#pastRecords.set(partition, records);
+    return { records, notices: this.#pastNotices };
   }
 
   /** Resolves once Iggy has answered. */
@@ -98,7 +118,7 @@ export class Hub {
         this.#soundAtMs = performance.now();
       }
       const view = await this.#currentView(signal);
-      const pages = await Promise.all(view.records.map(({ walker }) => walker.read({ signal })));
+      const pages = await this.#readRecords(view, signal);
       const isDue = performance.now() - this.#noticesReadAtMs >= NOTICES_WHEN_IDLE_EVERY_MS;
       const hasNews = pages.some(({ atEnd }) => !atEnd);
       // Notices after records, and both shown only then, so that no client sees a record before its notice.
@@ -112,6 +132,7 @@ export class Hub {
           log.add(messages);
           log.unsettled = notices.length > 0 || (log.unsettled && !atEnd);
         }
+        keepWithinBudget([...view.records, view.notices]);
         this.#rounds.ended = round;
       }
       if (found) this.#announce();
@@ -123,6 +144,19 @@ export class Hub {
     } finally {
       setImmediate(() => this.#roundEnded.wake());
     }
+  }
+
+  /** With several partitions, one request tells which of them have moved. */
+  async #readRecords({ records }: View, signal: AbortSignal): Promise<Page[]> {
+    const info = records.length > 1 ? await this.#store.records.info({ signal }) : undefined;
+    const { interruptions } = this.#store.broker;
+    const { atMs, interruptions: before } = this.#readAll;
+    const readsAll = performance.now() - atMs >= READ_ALL_EVERY_MS || interruptions !== before;
+    if (readsAll) this.#readAll = { atMs: performance.now(), interruptions };
+    const pages = records.map((log, partition) =>
+      !readsAll && log.agreesWith(info?.partitions[partition]) ? AT_END : log.walker.read({ signal }),
+    );
+    return Promise.all(pages);
   }
 
   /** Undefined if their topic is no longer what was read. */
@@ -145,18 +179,22 @@ export class Hub {
     this.#countedAtMs = performance.now();
     if (this.#view?.records.length === partitions) return this.#view;
     this.#discardView();
-    const recent = async (log: Log) => new RecentLog(log, await log.last({ signal }));
+    const most = { messages: Math.ceil(MESSAGES_AT_START / partitions), bytes: RECENT_BYTES / 2 / partitions };
+    const recent = (topic: Topic, partition: number, past: Log) =>
+      RecentLog.open({ own: topic.log(partition, ROUND_BYTES / partitions), past }, most, signal);
     const records = await Promise.all(
-      Array.from({ length: partitions }, (_, index) => recent(this.direct(index).records)),
+      Array.from({ length: partitions }, (_, index) => recent(this.#store.records, index, this.direct(index).records)),
     );
-    this.#view = { records, notices: await recent(this.direct(0).notices) };
+    this.#view = { records, notices: await recent(this.#store.notices, 0, this.#pastNotices) };
     this.#announce();
     return this.#view;
   }
 
   #discardView(): void {
-    for (const log of this.#view ? [...this.#view.records, this.#view.notices] : []) log.stale = true;
+    if (!this.#view) return;
+    for (const log of [...this.#view.records, this.#view.notices]) log.stale = true;
     this.#view = undefined;
+    this.#announce();
   }
 
   #announce(): void {
@@ -171,7 +209,7 @@ export class Hub {
       get mayLag() {
         return log.mayLag;
       },
-      poll: (from, count, options) => this.#limit(() => log.poll(from, count, options)),
+      poll: (from, count, options) => this.#limit(() => log.poll(from, Math.min(count, PAGE_MESSAGES), options)),
       last: (options) => this.#limit(() => log.last(options)),
       describe: (options) => this.#limit(() => log.describe(options)),
     };

@@ -19,6 +19,8 @@ const ClientCursorSchema = Type.Object({
 });
 export type ClientCursor = Omit<Static<typeof ClientCursorSchema>, "v">;
 
+export type Label = Pick<ClientCursor, "feed" | "seen">;
+
 export const AT_START: StoredPartitionCursor = {
   records: { next: 0, stamp: 0, marks: [] },
   notices: { next: 0, stamp: 0, marks: [] },
@@ -32,7 +34,17 @@ export function cursorText(cursor: ClientCursor): string {
   return PACKED + pack(stored).toString("base64url");
 }
 
-export function readCursor(text: string): ClientCursor {
+/** A cursor that is given under a scope ends with a dot and that scope's digest. */
+export function withScope(cursor: string, digest: string | undefined): string {
+  return digest === undefined ? cursor : `${cursor}.${digest}`;
+}
+
+export function scopeDigestIn(text: string | undefined): string | undefined {
+  return text?.match(/\.([\w-]{1,16})$/)?.[1];
+}
+
+export function readCursor(given: string): ClientCursor {
+  const [text = ""] = given.split(".", 1);
   try {
     const parsed = text.startsWith(PACKED)
       ? unpack(Buffer.from(text.slice(PACKED.length), "base64url"))

@@ -1,0 +1,2 @@
+export type { AccessOptions, AccessScope } from "./sign.ts";
+export { signAccess } from "./sign.ts";
