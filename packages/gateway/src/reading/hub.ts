@@ -15,6 +15,8 @@ const READ_ALL_EVERY_MS = 12_000;
 /** Each is shared out among the partitions. */
 const ROUND_BYTES = 4 * 2 ** 20;
 const MESSAGES_AT_START = 8_192;
+/** A look at many partitions costs more, so it is taken less often. */
+const PAUSE_MS_FOR_A_PARTITION = 0.15;
 const REFRESH_TIMEOUT_MS = 15_000;
 /** Reads by clients that are catching up. The rest wait their turn. */
 const DIRECT_READS_AT_ONCE = 8;
@@ -104,7 +106,8 @@ export class Hub {
     for (let busyAtMs = performance.now(); !signal.aborted; ) {
       if (await this.#outages.retry(() => this.#round(signal), signal)) busyAtMs = performance.now();
       else if (this.#rounds.wanted <= this.#rounds.ended) {
-        await this.#wanted.wait(signal, idlePauseMs(performance.now() - busyAtMs));
+        const leastMs = (this.#view?.records.length ?? 1) * PAUSE_MS_FOR_A_PARTITION;
+        await this.#wanted.wait(signal, Math.max(leastMs, idlePauseMs(performance.now() - busyAtMs)));
       }
     }
   }

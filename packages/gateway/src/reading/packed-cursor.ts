@@ -14,29 +14,40 @@ const MAX_UNPACKED_BYTES = 2 ** 20;
 /** A stream packs a cursor for each event, and zlib takes longer to set up its default buffers than to deflate one. */
 const SMALL_BUFFERS = { memLevel: 4, windowBits: 11, chunkSize: 1024 };
 
-/** Gives each distinct value a number. */
+/** Gives each distinct value a number. There are few, and making a key of each would cost more than comparing them. */
 class Table<Value> {
   readonly values: Value[] = [];
-  readonly #indexes = new Map<string, number>();
+  readonly #isSame: (one: Value, other: Value) => boolean;
+
+  constructor(isSame: (one: Value, other: Value) => boolean) {
+    this.#isSame = isSame;
+  }
 
   indexOf(value: Value): number {
-    const key = JSON.stringify(value);
-    if (!this.#indexes.has(key)) this.#indexes.set(key, this.values.push(value) - 1);
-    return this.#indexes.get(key) as number;
+    const index = this.values.findLastIndex((known) => this.#isSame(known, value));
+    return index >= 0 ? index : this.values.push(value) - 1;
   }
+}
+
+const isSameList = (one: readonly unknown[], other: readonly unknown[] = []) =>
+  one.every((each, index) => each === other[index]);
+
+function isSamePlace(one: StoredLogCursor, other: StoredLogCursor): boolean {
+  if (one.next !== other.next || one.stamp !== other.stamp || one.nextStamp !== other.nextStamp) return false;
+  return one.marks.length === other.marks.length && one.marks.every((mark, at) => isSameList(mark, other.marks[at]));
 }
 
 /** Remembers the last number of each kind. */
 class Deltas {
-  readonly #last = new Map<string, number>();
+  readonly #last = new Map<string | number, number>();
 
-  to(kind: string, value: number): number {
+  to(kind: string | number, value: number): number {
     const delta = value - (this.#last.get(kind) ?? 0);
     this.#last.set(kind, value);
     return delta;
   }
 
-  from(kind: string, delta: number): number {
+  from(kind: string | number, delta: number): number {
     const value = (this.#last.get(kind) ?? 0) + delta;
     this.#last.set(kind, value);
     return value;
@@ -44,15 +55,16 @@ class Deltas {
 }
 
 export function pack({ partitions, ...more }: { partitions: StoredPartitionCursor[] }): Buffer {
-  const sources = new Table<[string, number]>();
-  const places = new Table<StoredLogCursor>();
+  const sources = new Table<[string, number]>(isSameList);
+  const places = new Table(isSamePlace);
   const deltas = new Deltas();
   const packed = partitions.map(
     ({ records: { next, stamp, nextStamp, marks }, notices, passed, headerlessAt }): Packed => {
-      const numbers = marks.flatMap(([origin, generation, major, minor]) => {
+      const numbers: number[] = [];
+      for (const [origin, generation, major, minor] of marks) {
         const source = sources.indexOf([origin, generation]);
-        return [source, deltas.to(`${source}`, major), minor];
-      });
+        numbers.push(source, deltas.to(source, major), minor);
+      }
       const own: Packed = [deltas.to("next", next), deltas.to("stamp", stamp), places.indexOf(notices), numbers];
       if ((nextStamp ?? passed ?? headerlessAt) !== undefined) own[4] = { nextStamp, passed, headerlessAt };
       return own;
@@ -71,7 +83,7 @@ export function unpack(bytes: Buffer): object {
     const marks: Mark[] = [];
     for (let at = 0; at < numbers.length; at += 3) {
       const [source, major, minor] = numbers.slice(at, at + 3) as [number, number, number];
-      marks.push([...(sources[source] as [string, number]), deltas.from(`${source}`, major), minor]);
+      marks.push([...(sources[source] as [string, number]), deltas.from(source, major), minor]);
     }
     const records = { next: deltas.from("next", next), stamp: deltas.from("stamp", stamp), nextStamp, marks };
     return { ...rest, records, notices: places[place] };
