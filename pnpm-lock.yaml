@@ -575,6 +575,9 @@ importers:
       '@sinclair/typebox':
         specifier: ^0.34.52
         version: 0.34.52
+      p-limit:
+        specifier: ^3.1.0
+        version: 3.1.0
 
   packages/core/iggy:
     dependencies:
@@ -728,6 +731,9 @@ importers:
       '@fastify/type-provider-typebox':
         specifier: 5.2.0
         version: 5.2.0(@sinclair/typebox@0.34.52)
+      '@kova-feed/codec':
+        specifier: workspace:*
+        version: link:../core/codec
       '@kova-feed/condition':
         specifier: workspace:*
         version: link:../core/condition

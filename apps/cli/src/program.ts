@@ -158,6 +158,15 @@ export function createProgram(stopSignal: () => AbortSignal): Command {
     .action(async (group, ids) => (await letterCommands()).discard(await call(), group, ids));
 
   program
+    .command("erase")
+    .description("remove documents that MongoDB has deleted from every dead letter, and from each copy's history")
+    .requiredOption("--ns <collection>", "such as shop.customers")
+    .option("--id <id>", "the document with this id, as the other commands print it")
+    .option("--when <json>", "each document of which some change meets this condition")
+    .option("--yes", "remove them; without this it only shows what it would remove")
+    .action(async (options) => (await import("./commands/erase.ts")).erase(await call(), options));
+
+  program
     .command("webhooks")
     .description("try a webhook")
     .command("test <name>")

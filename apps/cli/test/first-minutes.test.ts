@@ -1,6 +1,7 @@
 // init, dev and run, and what doctor says of secrets.
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { signAccess } from "@kova-feed/access";
 import { readConfig } from "@kova-feed/config";
 import { listen } from "@kova-feed/listener";
 import { Child, configFile, freePort, memoryLogger, scratchDirectory } from "@kova-feed/testkit";
@@ -65,6 +66,27 @@ test.each([
   await kit.db.collection("users").insertOne(USER);
   const found = await findings({ [`${kit.name}.${collection}`]: [path] });
   expect(found["Redaction rules"]).toMatchObject({ level: "fail", fix: expect.stringContaining(`${meant}"?`) });
+});
+
+test("run does not start with a slip in a rule that leaves a secret published", async () => {
+  await kit.db.collection("users").insertOne(USER);
+  const run = await finished(kit.config({}, { redact: { [`${kit.name}.users`]: ["passwordhash"] } }), "run");
+  expect(run).toMatchObject({ code: 1, stderr: expect.stringContaining('Did you mean "passwordHash"?') });
+});
+
+test("a scope is refused while no relay publishes its collection", async () => {
+  const http = { address: `127.0.0.1:${await freePort()}`, token: "t", signing_secret: "s".repeat(32) };
+  owned(kovaFeed(kit.config({ exclude: [`${kit.name}.carts`] }, { http }), "run"));
+  const statusOf = async (name) => {
+    const access = await signAccess({
+      secret: http.signing_secret,
+      expiresIn: "1h",
+      scope: { [`${kit.name}.${name}`]: {} },
+    });
+    return (await fetch(`http://${http.address}/v1/changes?access=${access}`)).status;
+  };
+  await expect.poll(() => statusOf("carts")).toBe(409);
+  await expect.poll(() => statusOf("orders")).toBe(200);
 });
 
 test("doctor names a webhook's fields that match nothing", async () => {

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startGateway } from "@kova-feed/gateway";
-import { feedStatus } from "@kova-feed/group";
+import { feedStatus, GroupAdmin } from "@kova-feed/group";
 import { LeaseEntrySchema } from "@kova-feed/lease";
 import { listen } from "@kova-feed/listener";
 import {
@@ -24,7 +24,7 @@ import { beforeAll, beforeEach, expect, test } from "vitest";
 import { readFacts } from "../../../packages/core/copy/src/facts.ts";
 import { readState } from "../../../packages/core/copy/src/stored-state.ts";
 import { VerifyRegister } from "../../../packages/core/copy/src/verify-register.ts";
-import { readWaitingLetters } from "../../../packages/core/group/src/index.ts";
+import { LetterIndex } from "../../../packages/core/group/src/letters/letter-index.ts";
 import { readRelayCheckpoint } from "../../../packages/mongo/src/relay/checkpoint.ts";
 import { gapOfFreshStart } from "../../../packages/mongo/src/relay/known-relays.ts";
 import { readLayout } from "../../../packages/postgres/src/copy/layout.ts";
@@ -58,8 +58,8 @@ beforeEach(async () => {
 });
 
 async function openGroup(lease = bytes("group-lease.json"), letter = bytes("dead-letter.json")) {
-  const { leases, deadLetters } = feed.store.group("g", 1);
-  await Promise.all([leases.append(0, [{ payload: lease }]), deadLetters.append(0, [{ payload: letter }])]);
+  const { leases, sharedLetters } = feed.store.group("g", 1);
+  await Promise.all([leases.append(0, [{ payload: lease }]), sharedLetters.append(0, [{ payload: letter }])]);
   const seen = [];
   const keep = (each) => seen.push(each);
   return {
@@ -68,10 +68,10 @@ async function openGroup(lease = bytes("group-lease.json"), letter = bytes("dead
   };
 }
 
-/** The file with its nth `"v": 1` raised to 2. */
+/** The file with its nth `"v": 1` raised to 4. */
 function later(name, nth = 0) {
   let count = 0;
-  return Buffer.from(String(bytes(name)).replace(/"v": 1/g, (found) => (count++ === nth ? '"v": 3' : found)));
+  return Buffer.from(String(bytes(name)).replace(/"v": 1/g, (found) => (count++ === nth ? '"v": 4' : found)));
 }
 
 test("a group resumes from its lease, redrives its dead letter, and reads records, headers, parts and a notice", async () => {
@@ -88,7 +88,7 @@ test.each([
   ["group's checkpoint", () => openGroup(later("group-lease.json", 2))],
   ["dead letter", () => openGroup(undefined, later("dead-letter.json"))],
 ])("a later %s is refused", async (what, open) => {
-  await expect(open().then(({ listener }) => listener.done)).rejects.toThrow(`The ${what} has format version 3`);
+  await expect(open().then(({ listener }) => listener.done)).rejects.toThrow(`The ${what} has format version 4`);
 });
 
 test("a later header is told apart, and its record is then judged by identity", () => {
@@ -111,8 +111,8 @@ test("a relay's lease, a backfill request and a watcher's lease open, and later 
   expect([request(bytes("backfill-request.json")).rate, watcher(bytes("watcher-lease.json")).partitions]).toEqual([
     500, 1,
   ]);
-  expect(() => request(later("backfill-request.json", 1))).toThrow("version 3");
-  expect(() => watcher(later("watcher-lease.json", 1))).toThrow("version 3");
+  expect(() => request(later("backfill-request.json", 1))).toThrow("version 4");
+  expect(() => watcher(later("watcher-lease.json", 1))).toThrow("version 4");
 });
 
 test("a cursor resumes, and a later one is refused", async () => {
@@ -140,9 +140,9 @@ test("a spool is sent, and a later one is refused and kept", async () => {
 const sample = (name) => readFileSync(new URL(`fixtures/v2/${name}`, import.meta.url));
 
 test("a group in every mode resumes from its target's row, and redrives a whole transaction", async () => {
-  const { leases, deadLetters } = feed.store.group("g", 1);
+  const { leases, sharedLetters } = feed.store.group("g", 1);
   await leases.append(0, [{ payload: sample("group-lease.json") }]);
-  await deadLetters.append(0, [{ payload: sample("dead-letter.json") }]);
+  await sharedLetters.append(0, [{ payload: sample("dead-letter.json") }]);
   const row = { version: "1", checkpoint: String(sample("target-row.json")) };
   const commit = (write, work) => work().then(() => Boolean(Object.assign(row, write)));
   const seen = [];
@@ -167,16 +167,40 @@ test("requests for first loads, the second header, and the relay's and a watcher
   });
 });
 
-test("a dead letter that was kept, a note of discarding, and a copy's state open", async () => {
-  const { deadLetters } = feed.store.group("g", 1);
-  const messages = JSON.parse(sample("letter-log.json")).map((each) => ({
-    payload: Buffer.from(JSON.stringify(each)),
-  }));
-  await deadLetters.append(0, messages);
-  const waiting = [];
-  for await (const each of readWaitingLetters(deadLetters.log(0), { from: 0, until: 4, end: 4, isExact: false }))
-    waiting.push(each);
-  expect(waiting).toMatchObject([{ letter: { message: [1, 5], stack: "    at onChange" }, next: 3 }]);
+async function listed() {
+  const letters = [];
+  for await (const letter of (await GroupAdmin.open(feed.store, "g", logger)).deadLetters()) letters.push(letter);
+  return letters;
+}
+const asMessages = (values) => values.map((each) => ({ payload: Buffer.from(JSON.stringify(each)) }));
+
+test("letters in the shared topic, with a copy and a note of discarding, are listed and moved whole", async () => {
+  const { leases, sharedLetters } = feed.store.group("g", 1);
+  await leases.append(0, [{ payload: bytes("group-lease.json") }]);
+  await sharedLetters.append(0, asMessages(JSON.parse(sample("letter-log.json"))));
+  const before = await listed();
+  expect(before).toMatchObject([{ id: "0-1-0005", stack: "    at onChange", redriving: false }]);
+  await (await GroupAdmin.open(feed.store, "g", logger)).discard([]);
+  expect(await listed()).toEqual(before);
+  expect(await feed.store.topicNames()).not.toContain(sharedLetters.name);
+});
+
+test("a lease's own topic of letters opens, with its notes, its index and the checkpoint that names it", async () => {
+  const { checkpoint, log, index } = third("letters.json");
+  const { leases } = feed.store.group("g", 1);
+  const lease = json("group-lease.json");
+  await leases.append(0, asMessages([{ ...lease, value: { ...lease.value, checkpoint } }]));
+  const topic = feed.store.letters({ group: "g", partition: 0, generation: checkpoint.letters.generation }, 3);
+  await topic.append(0, asMessages(log));
+  await topic.append(2, asMessages([{ ...index, stamp: (await topic.log(0).poll({ offset: 0 }, 1))[0].stamp }]));
+  expect(await listed()).toMatchObject([
+    { id: "0-1-0005", redriving: true },
+    { id: "0-3-0005", redrives: 1, redriving: false },
+  ]);
+  expect((await new LetterIndex(topic).load()).events).toEqual([[0, 1, 5, 4, 0, 1, 200, 9, 0, 4]]);
+});
+
+test("a copy's state of version 1 opens", () => {
   const state = JSON.parse(sample("copy-state.json"));
   expect(readState({ head: state, tables: [] }).tables.get("shop.orders")).toMatchObject({
     work: { phase: "reloading" },

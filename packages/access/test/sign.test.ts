@@ -36,6 +36,7 @@ test.each([
   ["undefined", { "shop.orders": { fields: undefined } }],
   ["undefined", where({ user: { $in: [undefined] } })],
   ["NaN", where({ user: Number("ada") })],
+  ["beyond 2^53", where({ user: 2 ** 60 })],
   ["function", where({ user: () => "ada" })],
   ["promise", where({ user: Promise.resolve("ada") })],
   ["regular expression", where({ user: /ada/ })],

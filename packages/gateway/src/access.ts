@@ -14,6 +14,7 @@ import { type App, refusal } from "./app.ts";
 import { signOfProxy } from "./forwarding.ts";
 import { claimsIn, type Grant, grantFor } from "./grant.ts";
 import { REFUSALS } from "./schemas.ts";
+import type { ScopeGuard } from "./scope-guard.ts";
 
 const COOKIE = "kova_feed";
 const SESSION_SECONDS = 12 * 3_600;
@@ -46,6 +47,12 @@ function noToken(key: string): Error {
     "The token is missing or wrong.",
     `Send ${key} as \`Authorization: Bearer TOKEN\`.`,
   );
+}
+
+function noAccess(): Error {
+  const fix =
+    "From a browser, send a signed token as ?access=. Only a server may send feed.http.token, which reads everything.";
+  return refusal(401, "LOGIN_REFUSED", "The token is missing or wrong.", fix);
 }
 
 /**
@@ -86,7 +93,7 @@ function addOrigins(app: App, origins: readonly string[]): void {
 }
 
 /** Guards every route whose schema does not say `security: []`. */
-export function addAccess(app: App, http: FeedSection["http"] = {}): void {
+export function addAccess(app: App, http: FeedSection["http"] = {}, guard: ScopeGuard): void {
   const { token, admin_token: adminToken, origins = [] } = http;
   const signingSecrets = [http.signing_secret ?? []].flat();
   const sign = (text: string) =>
@@ -107,11 +114,15 @@ export function addAccess(app: App, http: FeedSection["http"] = {}): void {
   app.addHook("onRequest", async (request) => {
     const security = request.routeOptions.schema?.security;
     if (security?.length === 0) return;
+    const takesScope = security?.some((each) => "access" in each);
     const accessToken = accessTokenOf(request);
     if (accessToken !== undefined) {
-      grants.set(request, await grantFor(accessToken, signingSecrets));
-      if (security?.some((each) => "access" in each)) return;
-      throw refusal(403, "FORBIDDEN", "An access token only reads changes.", "Use /v1/events or /v1/changes.");
+      const grant = await grantFor(accessToken, signingSecrets);
+      if (!takesScope)
+        throw refusal(403, "FORBIDDEN", "An access token only reads changes.", "Use /v1/events or /v1/changes.");
+      const refused = guard.refusalOf(grant.scope);
+      if (refused) throw refused;
+      return void grants.set(request, grant);
     }
     if (bears(request, adminToken)) return;
     if (security?.[0]?.admin) {
@@ -127,7 +138,7 @@ export function addAccess(app: App, http: FeedSection["http"] = {}): void {
       if (bears(request, token) || (request.method === "GET" && hasSession(request))) return;
       // A JWT without a scope gets the reason why it is refused.
       if (signingSecrets.length > 0 && claimsIn(bearerOf(request))) await grantFor(bearerOf(request), signingSecrets);
-      throw noToken("feed.http.token");
+      throw takesScope && signingSecrets.length > 0 ? noAccess() : noToken("feed.http.token");
     }
     requireLocal(request, origins);
   });

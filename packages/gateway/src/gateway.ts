@@ -16,6 +16,7 @@ import { Feed } from "./reading/feed.ts";
 import { Hub } from "./reading/hub.ts";
 import { Identity } from "./reading/identity.ts";
 import { addReadingRoutes } from "./reading/routes.ts";
+import { ScopeGuard } from "./scope-guard.ts";
 import { StatusWatch } from "./status-watch.ts";
 import { Traffic } from "./traffic.ts";
 import { startWebhook } from "./webhook.ts";
@@ -46,11 +47,13 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const scope = new AbortScope(signal);
   // Each webhook follows it.
   setMaxListeners(0, scope.signal);
-  const hub = new Hub(store, new OutageTracker(logger, "Iggy answers again."));
+  const outages = new OutageTracker(logger, "Iggy answers again.");
+  const hub = new Hub(store, outages);
   const identity = new Identity(settings, hub);
   const status = new StatusWatch(() => feedStatus(store, config), hub);
   const feed = new Feed(hub, identity, store.records, scope.signal);
   const traffic = new Traffic(scope.signal, feed.unsent);
+  const guard = new ScopeGuard(store, config);
   const groups = new HttpGroups({ config, store, logger });
   const webhooks: Pick<Listener, "stop" | "done">[] = [];
   const app = await createApp(logger);
@@ -61,12 +64,18 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     await store.close();
   };
   try {
-    addAccess(app, config.http);
+    addAccess(app, config.http, guard);
     addReadingRoutes(app, feed, traffic);
     addGroupRoutes(app, groups, traffic);
     addLetterRoutes(app, store, logger);
     addOperatingRoutes(app, { hub, status, traffic });
     const url = await bind(app, address, "feed.http.address");
+    if (config.http?.signing_secret) {
+      const endRefused = () => traffic.endWhere((grant) => guard.refusalOf(grant.scope));
+      // Before the hub opens, so that no record reaches a scope which has not been checked against the feed's rules.
+      await outages.retry(() => guard.look(), scope.signal).then(endRefused);
+      void guard.watch(scope.signal, endRefused);
+    }
     await hub.open(scope.signal);
     for (const webhook of config.webhook ?? [])
       webhooks.push(await startWebhook(webhook, { config, store, logger, signal: scope.signal }));

@@ -33,7 +33,8 @@ export function claimsIn(text: string): JWTPayload | undefined {
 export async function grantFor(token: unknown, secrets: readonly string[]): Promise<Grant> {
   if (secrets.length === 0)
     throw refused("cannot be checked", "Set feed.http.signing_secret and feed.http.token, and restart the gateway.");
-  if (typeof token !== "string" || token.length > MAX_TOKEN_LENGTH) throw refused("is too long, or is given twice");
+  if (typeof token !== "string") throw refused("is given twice", "Give access once.");
+  if (token.length > MAX_TOKEN_LENGTH) throw refused("is too long", "Sign a smaller scope, with no other large claim.");
   const { exp = 0, [SCOPE_CLAIM]: claim } = await verified(token, secrets);
   if (exp > LATEST_EXP) throw refused("has an exp in milliseconds", "Give exp in seconds since 1970.");
   try {
@@ -52,6 +53,8 @@ async function verified(token: string, secrets: readonly string[]): Promise<JWTP
     } catch (error) {
       if (error instanceof errors.JWTExpired)
         throw refused("has expired", "Get a new one, and go on from your cursor.");
+      if (error instanceof errors.JWTClaimValidationFailed && error.claim === "nbf")
+        throw refused("is not valid yet", "Leave nbf out, or check the clocks of the signer and the gateway.");
       if (error instanceof errors.JWTClaimValidationFailed) throw refused(`has no valid claim ${error.claim}`);
       if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw refused("is not a JWT signed with HS256");
     }

@@ -29,12 +29,15 @@ export function addLetterRoutes(app: App, store: Store, logger: Logger): void {
   app.get("/v1/dead-letters", { schema: list }, ({ query: { group, id, skip = 0, limit = 20 } }) =>
     inTurn(reading, group, async (admin) => {
       const items: Static<typeof DeadLetters>["items"] = [];
-      let passed = 0;
-      for await (const letter of admin.deadLetters(id === undefined ? undefined : [id])) {
-        if (passed++ < skip) continue;
+      for await (const letter of admin.deadLetters(id === undefined ? undefined : [id], { skip, limit: limit + 1 })) {
         if (items.length >= limit) return { items, more: true };
         const payload = id === undefined ? letter.payload.slice(0, SHOWN_PAYLOAD_LENGTH) : letter.payload;
-        items.push({ ...letter, payload, truncated: payload !== letter.payload });
+        items.push({
+          ...letter,
+          key: letter.key?.slice(0, SHOWN_PAYLOAD_LENGTH),
+          payload,
+          truncated: payload !== letter.payload,
+        });
       }
       return { items, more: false };
     }),

@@ -14,14 +14,14 @@ export class Traffic {
   items = 0;
   readonly #closing: AbortSignal;
   readonly #unsent: Unsent;
-  readonly #open = new Set<AbortController>();
+  readonly #open = new Map<AbortController, Grant | undefined>();
   readonly #openByToken = new Map<string, number>();
 
   constructor(closing: AbortSignal, unsent: Unsent) {
     this.#closing = closing;
     this.#unsent = unsent;
     closing.addEventListener("abort", () => {
-      for (const client of this.#open) client.abort(closing.reason);
+      for (const client of this.#open.keys()) client.abort(closing.reason);
     });
   }
 
@@ -40,7 +40,7 @@ export class Traffic {
     const client = new AbortController();
     const end = () => client.abort("finished");
     const expiry = grant && setTimeout(end, Math.min(grant.expiresAtMs - Date.now(), LONGEST_TIMER_MS));
-    this.#open.add(client);
+    this.#open.set(client, grant);
     this.#countFor(grant, 1);
     raw.once("close", () => {
       clearTimeout(expiry);
@@ -50,6 +50,11 @@ export class Traffic {
       end();
     });
     return client.signal;
+  }
+
+  /** Their clients come back, and are then told why. */
+  endWhere(isRefused: (grant: Grant) => unknown): void {
+    for (const [client, grant] of this.#open) if (grant && isRefused(grant)) client.abort("finished");
   }
 
   #requireRoom(grant: Grant | undefined): void {

@@ -49,3 +49,8 @@ export function bodyMaker({
     );
   };
 }
+
+/** Gateways that would send the receiver different fields must not both send. */
+export function termsOf({ fields, context = false }: WebhookSection): string | undefined {
+  return fields || context ? JSON.stringify({ fields: fields?.toSorted(), context }) : undefined;
+}

@@ -9,7 +9,7 @@ import { parseFrom, type Store } from "@kova-feed/log";
 import { FeedError, type FeedSection, type Logger, type PlacedNotice, type WebhookSection } from "@kova-feed/protocol";
 import { clock, durationMs, messageOf, randomText, sleep, withDependencies } from "@kova-feed/runtime";
 import { type Answer, type Message, WebhookSender } from "./webhook-sender.ts";
-import { bodyMaker, keyOfNotice, noticeWithin } from "./webhook-share.ts";
+import { bodyMaker, keyOfNotice, noticeWithin, termsOf } from "./webhook-share.ts";
 
 const GONE = 410;
 const PAUSED_WITHIN_MS = 10_000;
@@ -107,10 +107,12 @@ export async function startWebhook(
       return deliver(change, { kind: "record", key: change.idempotencyKey, body, redriven: context.redriven }, context);
     },
   };
-  const listener = await listen(withDependencies(options, { hosting: {} })).catch(async (error) => {
-    await sender[Symbol.asyncDispose]();
-    throw error;
-  });
+  const listener = await listen(withDependencies(options, { hosting: { terms: termsOf(webhook) } })).catch(
+    async (error) => {
+      await sender[Symbol.asyncDispose]();
+      throw error;
+    },
+  );
   const done = listener.done.finally(() => Promise.all([pausing, sender[Symbol.asyncDispose]()]));
   const ended = done.catch(() => {});
   return { done, stop: () => listener.stop().then(() => ended) };

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { signAccess } from "@kova-feed/access";
+import { createPublisher } from "@kova-feed/publisher";
 import { until } from "@kova-feed/testkit";
 import { expect, test } from "vitest";
 import { eventsFrom, gatewayKit, headed, record } from "./gateway-kit.ts";
@@ -58,6 +59,7 @@ test("a token that is not right gets 401 with the reason, and is in no reply or 
     ["milliseconds", jwt({ exp: exp * 1000, kova_scope })],
     ["claim kova_scope", jwt({ exp })],
     ["no collection", jwt({ exp, kova_scope: {} })],
+    ["$numberLong", jwt({ exp, kova_scope: { "db.c": { where: { user: 2 ** 60 } } } })],
     ["is empty", jwt({ exp, kova_scope: { "db.c": { where: {} } } })],
     ["4096 bytes", jwt({ exp, kova_scope: { "db.c": { where: { user: "x".repeat(5_000) } } } })],
     ["comparisons", jwt({ exp, kova_scope: { "db.c": { where: { $or: Array(201).fill({ a: 1 }) } } } })],
@@ -144,4 +146,20 @@ test("a cursor that goes on under another scope gets one gap, since no change te
   const wider = await gateway.changes({ access, after: cursor });
   expect(wider.items).toEqual([{ kind: "gap", ns: "db.c", lsn: 0 }]);
   expect((await gateway.changes({ access, after: wider.cursor })).items).toEqual([]);
+});
+
+test("G14: a scope that tests a redacted field is refused, also once its stream is open", async () => {
+  const gateway = await kit.serve({ http, redact: { "db.*": ["members.email"] } });
+  const testing = (where) => signed({ scope: { "db.c": { where } } });
+  const statusOf = async (where) => (await gateway.get("/v1/changes", { access: await testing(where) })).status;
+  expect(await statusOf({ "members.0.email": { $ne: "a" } })).toBe(409);
+  expect(await statusOf({ $nor: [{ members: { $elemMatch: { email: "a" } } }] })).toBe(409);
+  expect(await statusOf({ members: { $elemMatch: { user: "ada" } } })).toBe(200);
+
+  const stream = await eventsFrom(gateway, { access: await testing({ private: { $ne: true } }) });
+  const config = { ...kit.feed.config, spool_dir: false, redact: { "db.c": ["private"] } };
+  const hook = createPublisher({ config, role: () => "primary", logger: kit.logger });
+  await stream.ended;
+  await hook.close();
+  expect(await statusOf({ private: { $ne: true } })).toBe(409);
 });

@@ -197,6 +197,12 @@ test("with fields, both images hold only those and _id, and when still sees ever
   await expect.poll(() => calls.map(({ body }) => body)).toEqual([record(2, { before: { _id: 2 }, after: sent })]);
 });
 
+test("of two gateways that differ in fields only one sends, and status is not healthy", async () => {
+  const { webhook } = await receiver();
+  for (const fields of [["status"], ["status", "card"]]) await kit.serve({ webhook: [{ ...webhook, fields }] });
+  await expect.poll(() => groupReports(kit.feed.store)).toMatchObject([{ problem: { code: "CONDITIONS_DIFFER" } }]);
+});
+
 test('with context = true and notices = "all" the receiver gets both whole', async () => {
   const { calls, webhook } = await receiver();
   await kit.serve({ webhook: [{ ...webhook, when: { ns: "db.c" }, context: true, notices: "all" }] });

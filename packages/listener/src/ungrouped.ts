@@ -54,7 +54,7 @@ export async function listenUngrouped(
         policy,
         outages,
         group: "",
-        deadLetters: undefined,
+        deadLetters: "only logged",
         noticeFor: (change) => gapIfUndecided(change, policy.test),
       }),
   });

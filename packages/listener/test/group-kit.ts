@@ -39,6 +39,10 @@ export function groupKit(iggyOptions) {
       for await (const letter of (await kit.admin()).deadLetters()) letters.push(letter);
       return letters;
     };
+    kit.letterTopics = async () => {
+      const names = feed.store.letterGenerationsIn(await feed.store.topicNames(), "g");
+      return names.map((name) => feed.store.letters(name, 3));
+    };
     kit.report = async () => (await groupReports(feed.store))[0];
     /** A proxy in front of the HTTP API, and the config that goes through it. */
     kit.proxied = async () => {

@@ -162,7 +162,7 @@ describe("on any server", () => {
     broken = false;
     await (await kit.admin()).redrive();
     await sees(1, 2);
-    await purge(kit.feed.store.group("g", 1).deadLetters);
+    await purge((await kit.letterTopics())[0]);
     broken = true;
     await deadLetter(listener, 3, 4, 5);
     expect(await kit.deadLetters()).toMatchObject(Array(3).fill({ redriving: false }));
@@ -177,7 +177,7 @@ describe("on any server", () => {
     await first.stop();
     await (await kit.admin()).redrive();
     const { proxy, config } = await kit.proxied();
-    proxy.impersonate((line) => (line.includes(".dead.") && proxy.interrupted < 6 ? DENIAL : undefined));
+    proxy.impersonate((line) => (line.includes(".letters.") && proxy.interrupted < 6 ? DENIAL : undefined));
     await kit.join({ config });
     await sees(1, 2);
   });
@@ -223,13 +223,15 @@ describe("on the stand-in, since a test cannot fill a real server's disk or make
   });
 
   test("a change is not passed while its dead letter cannot be read back, and is once that topic is deleted", async () => {
-    await kit.feed.store.group("g", 1).deadLetters.ensure();
-    tear(".dead.g");
     await kit.feed.send(at(1));
     const listener = await kit.join({ attempts: 1, onChange: fail, stopTimeoutMs: 0 });
-    await expect.poll(() => listener.status()).toMatchObject({ deadLettered: 0, problem: { code: "DAMAGED" } });
-    await kit.feed.store.group("g", 1).deadLetters.delete();
     await expect.poll(() => listener.status().deadLettered).toBe(1);
+    const [topic] = await kit.letterTopics();
+    kit.iggy.standIn.tear("kova", topic.name);
+    await kit.feed.send(at(2));
+    await expect.poll(() => listener.status()).toMatchObject({ deadLettered: 1, problem: { code: "DAMAGED" } });
+    await topic.delete();
+    await expect.poll(() => listener.status().deadLettered).toBe(2);
     expect(await kit.deadLetters()).toHaveLength(1);
   });
 

@@ -178,6 +178,7 @@ export class HookQueue {
   endOrigin(): void {
     if (this.#headerPrefix === undefined) return;
     this.#headerPrefix = undefined;
+    this.#lsns.steppedDown();
     this.#maintainSoon();
   }
 

@@ -17,17 +17,24 @@ export class LsnWatch {
   /** The highest that any hook has published to this feed, where that is known. */
   published = 0;
   #highest = 0;
+  /** After a time as a follower, `last` is rightly below what other primaries have published. */
+  #isLastCurrent = false;
   #fall: { from: number; to: number; atMs: number } | undefined;
 
   committed(lsn: number): void {
     this.last = lsn;
+    this.#isLastCurrent = true;
     if (lsn >= this.#highest) this.#highest = lsn;
     else this.#fall = { from: this.#highest, to: lsn, atMs: clock.now() };
   }
 
+  steppedDown(): void {
+    this.#isLastCurrent = false;
+  }
+
   get problem(): Problem | undefined {
     const highest = Math.max(this.#highest, this.published);
-    if (this.last !== undefined && this.last < highest) return wentBack(highest, this.last);
+    if (this.#isLastCurrent && this.last !== undefined && this.last < highest) return wentBack(highest, this.last);
     const fall = this.#fall;
     return fall && clock.now() - fall.atMs < SHOWN_FOR_MS ? wentBack(fall.from, fall.to) : undefined;
   }

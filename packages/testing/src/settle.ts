@@ -1,6 +1,6 @@
 // Waits until the publishers have sent every write so far, and then until the listeners have handled what the topic holds.
 
-import { endsOf, isPast, whatHoldsUp } from "@kova-feed/group";
+import { endsOf, feedStatus, isPast, whatHoldsUp } from "@kova-feed/group";
 import { type HookTerm, readHookTerms, type Store } from "@kova-feed/log";
 import type { Relay } from "@kova-feed/mongo";
 import { FeedError } from "@kova-feed/protocol";
@@ -40,6 +40,7 @@ export async function settle({ store, relay, local, timeoutMs, signal }: SettleO
     await until(async () => ((await work.flush(deadlineMs - clock.now())) ? undefined : "A hook has unsent writes."));
   }
   await until(lookAtOtherHooks(store));
+  await requirePublished(store);
   const ends = await endsOf(store);
   for (const work of local) {
     if (work.kind !== "listener") continue;
@@ -50,6 +51,12 @@ export async function settle({ store, relay, local, timeoutMs, signal }: SettleO
     const hasMember = () => [...local].some((work) => work.kind === "member" && work.group === group);
     await until(() => whatHoldsUp(store, group, ends, hasMember()));
   }
+}
+
+/** Such a group hears nothing, and a test that expects nothing of it would pass. */
+async function requirePublished(store: Store): Promise<void> {
+  const { problem } = (await feedStatus(store)).groups.find((each) => each.problem?.code === "NOT_PUBLISHED") ?? {};
+  if (problem) throw new FeedError("BAD_CONFIG", problem.reason, "Correct the listener's when.ns, or relay.include.");
 }
 
 async function lookAtRelay(relay: Relay): Promise<Look> {

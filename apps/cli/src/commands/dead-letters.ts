@@ -7,6 +7,8 @@ import { parseJson, printable } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { print, printJson } from "../output.ts";
 
+const SHOWN_ERROR_LENGTH = 200;
+
 export function listDeadLetters(call: Call, only: string | undefined): Promise<void> {
   return withStore(call, async (store) => {
     let count = 0;
@@ -25,21 +27,15 @@ function asJson({ payload, encoding, ...facts }: ListedDeadLetter): string {
   return `${JSON.stringify(facts).slice(0, -1)},"${payload.startsWith("[") ? "records" : "record"}":${oneLine(payload)}}`;
 }
 
-function asText({
-  group,
-  id,
-  error,
-  attempts,
-  failedAt,
-  redriving,
-  payload,
-  encoding,
-}: ListedDeadLetter & { group: string }): string {
+function asText(letter: ListedDeadLetter & { group: string }): string {
+  const { group, id, error, attempts, redrives, failedAt, redriving, payload, encoding } = letter;
   const [record, ...others] = [encoding === "json" && parseJson(payload)].flat();
   const more = others.length > 0 ? ` and ${others.length} more` : "";
   const what = isRecord(record) ? `${record.op} ${record.ns} ${keyOf(record.id).slice(0, 80)}${more}` : "(no record)";
-  const state = `${attempts} attempt(s)${redriving ? ", being redriven" : ""}`;
-  return [group, id, failedAt, what, state, error.slice(0, 200)].join("  ").trimEnd();
+  const again = redrives ? `, failed again in ${redrives} redrive(s)` : "";
+  const state = `${attempts} attempt(s)${again}${redriving ? ", being redriven" : ""}`;
+  const cause = error.length > SHOWN_ERROR_LENGTH ? `${error.slice(0, SHOWN_ERROR_LENGTH)}…` : error;
+  return [group, id, failedAt, what, state, cause.replaceAll("\n", " ")].join("  ").trimEnd();
 }
 
 /** No id at all also means every one. */

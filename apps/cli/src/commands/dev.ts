@@ -3,11 +3,10 @@ import { KEEP_APART } from "@kova-feed/change-stream";
 import { isLoopback, type Settings, settingsOf } from "@kova-feed/config";
 import { parseAddresses } from "@kova-feed/iggy";
 import { MEMORY_BYTES, type MemoryBroker, type Streams, startMemoryBroker } from "@kova-feed/iggy-model";
-import { FeedError, type FeedSection, isFeedError, type Logger } from "@kova-feed/protocol";
+import { FeedError, isFeedError } from "@kova-feed/protocol";
 import { digestOf, stateDirectory } from "@kova-feed/runtime";
 import type { Call } from "../call.ts";
 import { keepSaving, readBroker } from "../dev/saved-broker.ts";
-import { checkSecrets } from "../doctor/secrets.ts";
 import { run } from "./run.ts";
 
 const BEGIN_ANEW = "To begin anew, run `kova-feed dev --reset`.";
@@ -29,7 +28,6 @@ export async function dev(call: Call, { reset = false }): Promise<void> {
     {},
     `This is not for production. A broker in memory stands in for Iggy at ${url.origin}. It keeps only the last ${MEMORY_BYTES / 2 ** 20} MB of records, and a crash can lose the latest. A copy in ${path} carries it over a restart.`,
   );
-  if (config.relay) void warnOfSecrets(config, logger);
   try {
     await run({ ...call, readConfig: () => config });
   } catch (error) {
@@ -85,9 +83,4 @@ function lastingIn(path: string, { stream, topic }: Settings): Streams {
 
 function withReset(error: unknown): unknown {
   return isFeedError(error) ? new FeedError(error.code, error.reason, BEGIN_ANEW) : error;
-}
-
-async function warnOfSecrets(config: FeedSection, logger: Logger): Promise<void> {
-  const findings = await checkSecrets(config, undefined).catch(() => []);
-  for (const { level, detail, fix } of findings) if (level !== "ok") logger.warn({}, `${detail} ${fix}`);
 }

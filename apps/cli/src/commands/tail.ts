@@ -80,7 +80,7 @@ function timed({ json, timeMs }: RecordItem): string {
 }
 
 /** As the commands print an id: bare or as JSON. An ObjectId may also be written as the shell and the documents spell it. */
-function spellingsOf(id: string): string[] {
+export function spellingsOf(id: string): string[] {
   const parsed = parseJson(id) as Json | undefined;
   const hex = /^(?:ObjectId\(|\{\s*"\$oid":\s*)["']?([\da-f]{24})["']?\s*[)}]$/.exec(id)?.[1];
   return [id, hex ?? id, parsed === undefined ? id : keyOf(parsed)].map(printable);

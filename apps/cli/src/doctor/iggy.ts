@@ -111,7 +111,11 @@ async function checkDurability({ records, notices }: Store, warnings: readonly s
 }
 
 async function checkServed(store: Store): Promise<Verdict> {
-  const groups = (await store.list("group")).flatMap((name) => Object.values(store.group(name, 1)));
+  const topics = await store.topicNames();
+  const groups = store.namesIn(topics, "group").flatMap((name) => {
+    const letters = store.letterGenerationsIn(topics, name).map((each) => store.letters(each, 1));
+    return [...Object.values(store.group(name, 1)), ...letters];
+  });
   const relays = (await store.list("relay")).map((name) => store.relay(name).topic);
   const own = [store.records, store.notices, store.rules, store.hooks];
   for (const topic of [...own, ...relays, ...groups]) await topic.requireReadable();

@@ -3,7 +3,7 @@
 import { clientFor, listDatabases, Selection } from "@kova-feed/change-stream";
 import { Redaction, type RedactionRule } from "@kova-feed/codec";
 import { readStoredRules, type Store } from "@kova-feed/log";
-import { FeedError, type FeedSection } from "@kova-feed/protocol";
+import { FeedError, type FeedSection, type Logger } from "@kova-feed/protocol";
 import {
   CONTEXT_COLLECTION,
   type Finding,
@@ -24,6 +24,7 @@ import { checkFields } from "./webhook-fields.ts";
 type Unmatched = { rule: string; meant: string | undefined };
 
 const SHOWN_AT_MOST = 30;
+const SAMPLE_AT_START_WITHIN_MS = 10_000;
 
 /** `store` is undefined when Iggy cannot be used. */
 export async function checkSecrets(config: FeedSection, store: Store | undefined): Promise<Finding[]> {
@@ -46,6 +47,26 @@ export async function checkSecrets(config: FeedSection, store: Store | undefined
   } finally {
     await settlesWithin(client.close(), 1_000);
   }
+}
+
+/**
+ * For the start of a relay. A rule that is a slip, beside a secret that is published, was most likely meant for that secret.
+ * What is published cannot be taken back, so that refuses the start. Anything else is a warning.
+ */
+export async function guardSecrets(config: FeedSection, logger: Logger): Promise<void> {
+  const sampling = checkSecrets({ ...config, webhook: [] }, undefined).catch((): Finding[] => []);
+  if (!(await settlesWithin(sampling, config.redact ? SAMPLE_AT_START_WITHIN_MS : 0))) {
+    return void sampling.then((findings) => warnOf(findings, logger));
+  }
+  const findings = await sampling;
+  const [secrets, rules] = findings;
+  if (secrets?.level === "warn" && rules?.level === "fail")
+    throw new FeedError("BAD_CONFIG", `${secrets.detail} ${rules.detail}`, rules.fix ?? "");
+  warnOf(findings, logger);
+}
+
+function warnOf(findings: readonly Finding[], logger: Logger): void {
+  for (const { level, detail, fix } of findings) if (level !== "ok") logger.warn({}, `${detail} ${fix}`);
 }
 
 function checkPublished(sample: Sample, redaction: Redaction): Verdict {

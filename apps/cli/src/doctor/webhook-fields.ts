@@ -13,6 +13,8 @@ export async function checkFields(
   redaction: Redaction,
 ): Promise<Verdict> {
   const covered = [...sample].filter(([ns]) => shareCollection([ns], namespacesIn(when)));
+  if (covered.length === 0)
+    return { warning: "Its when.ns covers no collection that is published.", fix: "Check that name." };
   const isSent = async (path: string) => {
     // In a filter a number picks an element of an array, and in `fields` it does not.
     if (/\.\d+(\.|$)/.test(path)) return covered.some(([, { paths }]) => paths.has(path));

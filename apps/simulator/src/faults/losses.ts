@@ -1,5 +1,4 @@
 import type { Fleet } from "../programs/fleet.ts";
-import { GROUP } from "../programs/group.ts";
 import { RECORDS, STREAM } from "../servers/iggy.ts";
 import { settle } from "../settle.ts";
 import type { SimulatedLoss, World } from "../world.ts";
@@ -53,7 +52,7 @@ export const LOSS_FAULTS: Record<string, LossFault> = {
     needs: hasDeadLetters,
     strike(world) {
       world.lose("purge of dead letters", { purged: new Set(world.listeners.history.deadLetters) });
-      world.iggy.purge(`${RECORDS}.dead.${GROUP}`, "purge");
+      for (const topic of world.iggy.letterTopics) world.iggy.purge(topic, "purge");
     },
   },
   "restore Iggy": {

@@ -283,4 +283,13 @@ export const PROCESS_FAULTS: Record<string, Fault> = {
 export const COMMANDS: Record<string, Fault> = {
   backfill: { needs: hasRelay, strike: ({ operator, dice }) => void operator.backfill(dice.pick([25, 100])) },
   redrive: { needs: hasDeadLetters, strike: ({ operator }) => void operator.redrive() },
+  "redrive some": { needs: hasDeadLetters, strike: ({ operator }) => void operator.redriveSome() },
+  "move the dead letters": {
+    needs: hasDeadLetters,
+    strike(world) {
+      // A target that is then restored to before a redrive gets a gap.
+      if (world.plan.bank) world.lose("freeing of dead letters");
+      void world.operator.moveLetters();
+    },
+  },
 };

@@ -67,6 +67,21 @@ export class Operator {
     return this.#command("redrive", async (store, logger) => (await GroupAdmin.open(store, GROUP, logger)).redrive());
   }
 
+  redriveSome(): Promise<void> {
+    return this.#command("redrive", async (store, logger) => {
+      const admin = await GroupAdmin.open(store, GROUP, logger);
+      const everyOther = (await admin.deadLetterIds()).filter((_, index) => index % 2 === 1);
+      await admin.redrive(everyOther, { skipMissing: true });
+    });
+  }
+
+  /** An erasure of nothing, which moves every letter to a new topic. */
+  moveLetters(): Promise<void> {
+    return this.#command("redrive", async (store, logger) =>
+      (await GroupAdmin.open(store, GROUP, logger)).erase(() => false),
+    );
+  }
+
   backfill(rate: number): Promise<void> {
     const { scheduler } = this.#world;
     return this.#command("backfill", async (store, logger) => {

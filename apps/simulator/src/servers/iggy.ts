@@ -65,6 +65,10 @@ export class SimulatedIggy extends Endpoint {
     return this.model.topicsOf(STREAM).get(topic)?.partitions ?? [];
   }
 
+  get letterTopics(): string[] {
+    return [...this.model.topicsOf(STREAM).keys()].filter((name) => name.startsWith(`${RECORDS}.letters.`));
+  }
+
   /** Call before records are removed, so that the history still knows of them. */
   archive(index: number, beforeOffset = Infinity): void {
     const messages = this.partitionsOf(RECORDS)[index]?.messages ?? [];

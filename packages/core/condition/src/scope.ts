@@ -1,11 +1,13 @@
 // Checks a scope, as it is signed and as it is used. A slip must not widen it, so whatever is doubtful is refused.
 
+import { isTemporary } from "@kova-feed/codec";
 import { FeedError, isFeedError, isNamespacePattern } from "@kova-feed/protocol";
 import { messageOf, refuseUnknownKeys, splitNamespace } from "@kova-feed/runtime";
 import { MAX_COMPARISONS, sumOf } from "./cost.ts";
 import { Fields } from "./fields.ts";
 import { type CompiledFilter, compileFilter } from "./filter.ts";
 import { type Choice, choicesOf } from "./lookup.ts";
+import { stepsOf } from "./path.ts";
 import { asRecorded, isPlain } from "./values.ts";
 
 export const SCOPE_CLAIM = "kova_scope";
@@ -13,6 +15,7 @@ export const SCOPE_CLAIM = "kova_scope";
 const MAX_SCOPE_BYTES = 4_096;
 const MAX_COLLECTIONS = 32;
 const MAX_NESTING = 40;
+const LOGICAL = ["$and", "$or", "$nor"];
 const EXAMPLE = 'Write it like {"shop.orders": {"where": {"user": "ada"}, "fields": ["status"]}}.';
 const SMALLER = "Name what the documents share, such as a team, in place of listing them.";
 
@@ -22,6 +25,8 @@ export interface Rule {
   where: CompiledFilter | undefined;
   fields: Fields | undefined;
   choices: readonly Choice[];
+  /** The paths that `where` tests. */
+  tested: readonly string[];
   /** How often, at worst, it goes over a record. */
   passes: number;
 }
@@ -51,7 +56,9 @@ export class Scope {
 
   /** A collection's own rule wins over its database's. */
   ruleFor(ns: string): Rule | undefined {
-    return this.#byNs.get(ns) ?? this.#byNs.get(`${splitNamespace(ns).db}.*`);
+    const rule = this.#byNs.get(ns) ?? this.#byNs.get(`${splitNamespace(ns).db}.*`);
+    // `$out` fills such a collection with the documents of another, whose own rule may be narrower.
+    return rule && !isTemporary(ns) ? rule : undefined;
   }
 }
 
@@ -64,6 +71,9 @@ function requireJson(value: unknown, depth: number): void {
   if (depth > MAX_NESTING) refuse(`it is nested more than ${MAX_NESTING} deep`);
   if (value === undefined) refuse("it holds undefined", "Check that the user is known before you sign.");
   if (typeof value === "number" && !Number.isFinite(value)) refuse(`it holds ${value}`);
+  // It has been rounded on its way here, and may now be another user's id.
+  if (Number.isInteger(value) && !Number.isSafeInteger(value))
+    refuse("it holds a whole number beyond 2^53", 'Write it as {"$numberLong": "DIGITS"}, or pass a bigint.');
   if (typeof value === "function" || typeof value === "symbol") refuse(`it holds a ${typeof value}`);
   if (value instanceof RegExp) refuse("it holds a regular expression");
   if (Array.isArray(value) || isPlain(value)) for (const inner of Object.values(value)) requireJson(inner, depth + 1);
@@ -84,11 +94,21 @@ function ruleOf(ns: string, share: unknown): Rule {
     const where = "where" in share ? whereOf(share.where) : undefined;
     const fields = "fields" in share ? fieldsOf(share.fields) : undefined;
     const passes = 1 + sumOf(where?.demands ?? [], (demand) => demand.passes);
-    return { ns, where, fields, choices: choicesOf(share.where), passes };
+    return { ns, where, fields, choices: choicesOf(share.where), tested: pathsIn(share.where), passes };
   } catch (error) {
     if (isFeedError(error)) throw error;
     return refuse(`for ${ns}, ${messageOf(error).slice(0, 300)}`);
   }
+}
+
+function pathsIn(filter: unknown, prefix = ""): string[] {
+  return Object.entries(isPlain(filter) ? filter : {}).flatMap(([name, operand]) => {
+    if (LOGICAL.includes(name)) return (operand as unknown[]).flatMap((branch) => pathsIn(branch, prefix));
+    if (name.startsWith("$")) return prefix.slice(0, -1);
+    const path = prefix + stepsOf(name).join(".");
+    const isOfElements = isPlain(operand) && String(Object.keys(operand)) === "$elemMatch";
+    return isOfElements ? pathsIn(operand.$elemMatch, `${path}.`) : path;
+  });
 }
 
 function whereOf(where: unknown): CompiledFilter {
@@ -100,7 +120,7 @@ function whereOf(where: unknown): CompiledFilter {
 function requireTest(filter: unknown): asserts filter is object {
   const fix = "Give it a value to test. To allow every document, leave where out.";
   if (!isPlain(filter) || Object.keys(filter).length === 0) refuse("a where, or a branch of one, is empty", fix);
-  for (const operator of ["$and", "$or", "$nor"]) {
+  for (const operator of LOGICAL) {
     const branches = filter[operator];
     if (!Array.isArray(branches)) continue;
     if (branches.length === 0) refuse(`${operator} is empty`, fix);

@@ -23,6 +23,7 @@ export async function deliverOnce<Extra>(
   const lease = { held: true, lost: never, leaving: never, touch() {}, leave() {}, async save() {} };
   const pass: Pass<number, Extra> = {
     lease,
+    index: 0,
     async *read() {
       yield [...items, { kind: "barrier" }];
     },

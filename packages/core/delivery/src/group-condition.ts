@@ -43,7 +43,7 @@ export function memberCondition<Extra>(policy: Policy<Extra>, terms: GroupTerms)
   /** The digest of the condition that the group had while this member saw it paused. */
   let pausedWith: string | undefined;
   return {
-    digest: digestOf(`${terms.besidesWhen} ${whenText}`).slice(0, 16),
+    digest: digestOf(`${terms.besidesWhen} ${whenText}${hosting?.terms ?? ""}`).slice(0, 16),
     collections,
     isPaused: terms.isPaused,
     isWanted: hosting?.isWanted,

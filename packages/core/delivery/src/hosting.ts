@@ -14,6 +14,8 @@ export interface Hosting {
   demand?: Demand;
   /** In place of the one that `when` gives. */
   test?: Test;
+  /** Whatever else members must agree on, so that one which differs in it stands by. */
+  terms?: string | undefined;
   /** While it says no, the member does not replace the condition that the group has stored. */
   isWanted?(): boolean;
 }

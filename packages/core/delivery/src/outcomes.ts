@@ -7,26 +7,37 @@ const TOO_MANY_IN_A_ROW = 5;
 /** What has come of one member's calls, over all of its partitions. */
 export class Outcomes {
   readonly counts = { handled: 0, retried: 0, deadLettered: 0 };
-  #inARow = 0;
+  /** By partition, the dead letters since the last success. */
+  readonly #inARow = new Map<number, number>();
+  readonly #held = new Set<number>();
   #lastError = "";
 
   get problem(): Problem | undefined {
-    if (this.#inARow < TOO_MANY_IN_A_ROW) return undefined;
+    const inARow = [...this.#held].reduce((sum, partition) => sum + (this.#inARow.get(partition) ?? 0), 0);
+    if (inARow < TOO_MANY_IN_A_ROW) return undefined;
     return {
       code: "DEAD_LETTERS",
-      reason: `The last ${this.#inARow} changes have all become dead letters: ${this.#lastError}`,
+      reason: `The last ${inARow} changes have all become dead letters: ${this.#lastError}`,
       fix: "Fix what they fail on, then have them handled again, on Iggy with `kova-feed dead-letters redrive`.",
     };
   }
 
-  handled(changes: number): void {
-    this.counts.handled += changes;
-    this.#inARow = 0;
+  /** An operator who discards letters borrows their lease. So as it comes back, those that no longer wait stop counting. */
+  async hold(partition: number, countLetters: () => Promise<number | undefined>): Promise<Disposable> {
+    const inARow = this.#inARow.get(partition);
+    if (inARow) this.#inARow.set(partition, Math.min(inARow, (await countLetters().catch(() => inARow)) ?? inARow));
+    this.#held.add(partition);
+    return { [Symbol.dispose]: () => void this.#held.delete(partition) };
   }
 
-  deadLettered(error: unknown): void {
+  handled(changes: number): void {
+    this.counts.handled += changes;
+    if (this.#inARow.size > 0) this.#inARow.clear();
+  }
+
+  deadLettered(error: unknown, partition: number): void {
     this.counts.deadLettered++;
-    this.#inARow++;
+    this.#inARow.set(partition, (this.#inARow.get(partition) ?? 0) + 1);
     this.#lastError = messageOf(error).slice(0, 300);
   }
 }

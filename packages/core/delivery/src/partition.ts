@@ -52,8 +52,9 @@ export class Partition<Cursor, Extra> {
 
   /** Returns soon after `lease.leaving` aborts. */
   async run(loopFor: LoopFor<Extra>): Promise<void> {
-    const { source, lease } = this.#options;
+    const { source, lease, index, outcomes } = this.#options;
     const { redrive } = source;
+    using _held = await outcomes.hold(index, async () => source.countLetters?.());
     const shared = { ...this.#options, crashes: this.#crashes };
     // The next member must know of this one's start, should its first call kill it.
     if (this.#crashes.alert) await lease.save().catch(() => {});

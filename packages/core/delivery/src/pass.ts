@@ -12,6 +12,8 @@ import type { Reader, Source } from "./source.ts";
 
 export interface Pass<Cursor, Extra> {
   policy: Policy<Extra>;
+  /** Of the partition. */
+  index: number;
   lease: Pick<Lease, "held" | "lost" | "leaving" | "touch" | "save">;
   source: Pick<Source<unknown, Extra>, "deadLetter" | "loaded">;
   read: Reader<Cursor, Extra>["read"];

@@ -33,8 +33,14 @@ export interface Source<Cursor, Extra> extends Reader<Cursor, Extra> {
   loaded?: readonly string[] | undefined;
   /** Dead letters to deliver again, before anything else. */
   redrive?: Reader<number, Extra> | undefined;
-  /** Resolves once the dead letter is safe. */
-  deadLetter(change: SourceChange<Extra>, failure: Failure, context: Omit<ReadContext, "readSize">): Promise<void>;
+  /** Resolves once the dead letter is safe, to its id if it has one. */
+  deadLetter(
+    change: SourceChange<Extra>,
+    failure: Failure,
+    context: Omit<ReadContext, "readSize">,
+  ): Promise<string | undefined>;
+  /** How many dead letters wait, if that is known. */
+  countLetters?(): Promise<number | undefined>;
   /** What the lease stores. `redriven` is the cursor of `redrive`. */
   checkpoint(cursor: Cursor, state: SavedState, redriven: number | undefined): unknown;
 }

@@ -62,7 +62,7 @@ export class Worker<Cursor, Extra> {
   }
 
   /** Resolves once the dead letter is safe. */
-  storeLetter({ change }: Job<Cursor, Extra>, failure: Failure): Promise<void> {
+  storeLetter({ change }: Job<Cursor, Extra>, failure: Failure): Promise<string | undefined> {
     const { source, outages } = this.#pass;
     return source.deadLetter(change.reread(), failure, { signal: this.#lifetime.cutOff, outages });
   }
@@ -72,7 +72,7 @@ export class Worker<Cursor, Extra> {
     const { ns, lsn } = change.reread().record ?? {};
     policy.logger.error({ ns, lsn, reason, stack: stackOf(error) }, `A dead letter: ${messageOf(error)}`);
     this.#retrying = undefined;
-    outcomes.deadLettered(error);
+    outcomes.deadLettered(error, this.#pass.index);
     crashes.forget(change.id);
     progress.finish(pending);
   }

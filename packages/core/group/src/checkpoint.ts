@@ -41,15 +41,27 @@ const StoredGroupCursorSchema = Type.Object({
 export type StoredGroupCursor = Static<typeof StoredGroupCursorSchema>;
 
 export const GroupCheckpointSchema = Type.Object({
-  v: VersionUpTo2,
+  /** 3 once it has `letters`, which an earlier program would drop. */
+  v: Type.Union([VersionUpTo2, Type.Literal(3)]),
   mode: Type.Optional(ModeSchema),
   ...StoredGroupCursorSchema.properties,
   ...SavedStateSchema.properties,
   /**
-   * Dead letters before `from` have been redriven; those from there up to `until` are to be. `stamp` is the timestamp
-   * of the last of them: a later letter is neither, whatever offset a purge has given it.
+   * Dead letters with tickets before `from` have been redriven, and those from there up to `until` are to be. Without
+   * `letters` these are offsets in the shared topic, and `stamp` is the timestamp of the last of them.
    */
   redrive: Type.Object({ from: Count, until: Count, stamp: Type.Optional(Count) }),
+  letters: Type.Optional(
+    Type.Object({
+      /** Names the topic that holds them. */
+      generation: Type.String(),
+      /** Letters with a number below `below` are all gone, and none from `highest` on has been redriven. */
+      below: Count,
+      highest: Count,
+      /** Some letters with a ticket before this were redriven, and are no longer stored. */
+      freed: Count,
+    }),
+  ),
   /** When the last dead letter was stored, by its member's clock. */
   lastLetterAtMs: Type.Optional(Count),
   /** Why nothing is to be delivered. It is empty if a person paused the group. */
@@ -59,7 +71,7 @@ export const GroupCheckpointSchema = Type.Object({
   first: Type.Optional(StoredGroupCursorSchema),
   /** The number of the last seek. One that is higher in the lease than in the target has yet to be applied. */
   seek: Type.Optional(Type.Object({ number: Count, pending: Type.Boolean() })),
-  /** The offset from which dead letters may be of changes beyond the cursor. */
+  /** The number from which dead letters may be of changes beyond the cursor. */
   lettersFrom: Type.Optional(Count),
 });
 export type GroupCheckpoint = Static<typeof GroupCheckpointSchema>;
@@ -72,18 +84,29 @@ export function firstCheckpoint(cursor: StoredGroupCursor, mode: Mode | undefine
   return { v: 2, mode, ...cursor, finished: [], failures: [], redrive: { from: 0, until: 0 }, first };
 }
 
+export type LetterFields = Pick<GroupCheckpoint, "redrive" | "letters" | "lastLetterAtMs" | "lettersFrom">;
+
+export function withLetters(rest: Omit<GroupCheckpoint, "v" | "redrive">, fields: LetterFields): GroupCheckpoint {
+  const { redrive, letters, lastLetterAtMs, lettersFrom } = fields;
+  return { ...rest, v: letters ? 3 : 2, redrive, letters, lastLetterAtMs, lettersFrom };
+}
+
+/** The fields of a lease that knows of no letter. */
+export const NO_LETTERS = { redrive: { from: 0, until: 0 }, letters: undefined, lastLetterAtMs: undefined };
+
 /** It keeps the dead letters, and ends a first load that is under way. */
 export function checkpointAfterSeek(known: GroupCheckpoint, cursor: StoredGroupCursor, nowMs: number): GroupCheckpoint {
-  const { mode, redrive, first, paused } = known;
+  const { mode, redrive, letters, lastLetterAtMs, first, paused } = known;
   // By the clock, so that it also passes the seeks of an earlier group of this name.
   const number = Math.max((known.seek?.number ?? 0) + 1, Math.floor(nowMs));
-  return { ...firstCheckpoint(cursor, mode), redrive, first, paused, seek: first && { number, pending: true } };
+  const sought = { ...firstCheckpoint(cursor, mode), first, paused, seek: first && { number, pending: true } };
+  return withLetters(sought, { redrive, letters, lastLetterAtMs });
 }
 
 /** For another topic. It is a seek, since a topic of the same name in a new Iggy has the same rows in a target. */
 export function checkpointAfterMove(known: GroupCheckpoint, cursor: StoredGroupCursor, nowMs: number): GroupCheckpoint {
   const first = known.first && { ...cursor, isMoved: true };
-  return checkpointAfterSeek({ ...known, first, redrive: { from: 0, until: 0 } }, cursor, nowMs);
+  return checkpointAfterSeek({ ...known, first, ...NO_LETTERS }, cursor, nowMs);
 }
 
 interface Start {
@@ -104,7 +127,7 @@ export async function groupCursorAt(store: Store, start: Start): Promise<StoredG
 }
 
 export function readCheckpoint(value: unknown): GroupCheckpoint {
-  return readStored(GroupCheckpointSchema, value, "group's checkpoint", 2);
+  return readStored(GroupCheckpointSchema, value, "group's checkpoint", 3);
 }
 
 /** A later timestamp at an old offset is a new message in a log that lost its tail. */

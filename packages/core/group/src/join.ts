@@ -57,7 +57,7 @@ export async function joinGroup(options: JoinOptions): Promise<Listener> {
   const mode = modeOf(policy, { loaded, owner });
   const outages = new OutageTracker(policy.logger, "Iggy answers again.");
   const { partitions } = await outages.retry(() => store.ensure({ signal }), signal);
-  const { leases, deadLetters } = store.group(group, partitions);
+  const { leases } = store.group(group, partitions);
   // Before the group is made, so that a refusal leaves nothing behind.
   const requireLoadsIfNew = async () => (await leases.info({ signal })) ?? (await requireLoads(store));
   if (loaded) await outages.retry(requireLoadsIfNew, signal);
@@ -101,7 +101,7 @@ export async function joinGroup(options: JoinOptions): Promise<Listener> {
         store,
         group,
         partition,
-        deadLetters,
+        deadLetters: "stored",
         snapshots,
         isCopy,
         policy,

@@ -2,8 +2,8 @@
 
 import { type Failure, type SourceChange, wholeTransactionOf } from "@kova-feed/delivery";
 import { type FeedRecord, isRecord } from "@kova-feed/protocol";
-import { clock, messageOf, parseJson, stackOf } from "@kova-feed/runtime";
-import type { StoredDeadLetter } from "./dead-letters.ts";
+import { clock, errorTextOf, parseJson, stackOf } from "@kova-feed/runtime";
+import type { StoredDeadLetter } from "./letters/stored.ts";
 
 export interface RecordText {
   /** The record's JSON text, exactly as published. */
@@ -34,7 +34,7 @@ export function letterOf(change: Change, { reason, error, attempts, failedAtMs }
     v: 2,
     message: id,
     reason,
-    error: messageOf(error).slice(0, 4_096),
+    error: errorTextOf(error),
     stack: stackOf(error),
     attempts,
     failedAtMs: failedAtMs ?? clock.wallTime(),
@@ -61,4 +61,20 @@ export function changeInLetter(letter: StoredDeadLetter): Change {
     return changeOf(payload.slice(start, end), member);
   });
   return wholeTransactionOf(id, changes);
+}
+
+const ERROR_ERASED = "The error was erased, with a document of this transaction.";
+
+/** Itself if it holds none of those records, and undefined if it holds no other. */
+export function letterWithout(
+  letter: StoredDeadLetter,
+  isErased: (record: FeedRecord) => boolean,
+): StoredDeadLetter | undefined {
+  const change = changeInLetter(letter);
+  const members = change.members ?? [change];
+  const others = members.filter(({ record }) => !record || !isErased(record));
+  if (others.length === members.length) return letter;
+  if (others.length === 0) return undefined;
+  const failure = { ...letter, reason: letter.reason as Failure["reason"], error: ERROR_ERASED };
+  return { ...letterOf(wholeTransactionOf(letter.message, others), failure), redrives: letter.redrives };
 }

@@ -13,19 +13,22 @@ import type {
 } from "@kova-feed/delivery";
 import { wholeTransactionOf } from "@kova-feed/delivery";
 import type { Lease } from "@kova-feed/lease";
-import {
-  isCopyNotice,
-  LARGE_TRANSACTION,
-  type RecordItem,
-  type Store,
-  type StrayItem,
-  type Topic,
-} from "@kova-feed/log";
+import { isCopyNotice, LARGE_TRANSACTION, type RecordItem, type Store, type StrayItem } from "@kova-feed/log";
 import type { Notice } from "@kova-feed/protocol";
 import { AbortScope, clock, type MessageId, type OutageTracker, sleep, WaitList } from "@kova-feed/runtime";
-import { type GroupCheckpoint, type LoadState, locateInLog, pausedError, readCheckpoint } from "./checkpoint.ts";
-import { LetterBox } from "./letter-box.ts";
+import {
+  type GroupCheckpoint,
+  type LoadState,
+  locateInLog,
+  NO_LETTERS,
+  pausedError,
+  readCheckpoint,
+  withLetters,
+} from "./checkpoint.ts";
 import { type BulkText, changeInText, type RecordText } from "./letter-contents.ts";
+import { LetterBox } from "./letters/letter-box.ts";
+import { LetterIds } from "./letters/letter-ids.ts";
+import { LetterPlace } from "./letters/letter-place.ts";
 import { type GatedItem, LoadGate } from "./load-gate.ts";
 import { ASK_FOR_LOAD_EVERY_MS, loadStatus, requestLoad } from "./load-status.ts";
 import { type LogReader, partitionReader, transactionReader } from "./log-readers.ts";
@@ -35,15 +38,15 @@ export interface LogSourceOptions {
   store: Store;
   group: string;
   partition: number;
-  /** Undefined for a listener with no group, whose dead letters are only logged. */
-  deadLetters: Topic | undefined;
+  /** A listener with no group has nowhere to store them. */
+  deadLetters: "stored" | "only logged";
   /** A notice that is delivered in place of this change, if any. */
   noticeFor?(change: SourceChange<RecordText>): Notice | undefined;
   /** Whether the documents of other backfills than the group's first load are wanted. */
   snapshots: boolean;
   /** A copy is given the notices of its own kinds of load, and a very large transaction in bulk. */
   isCopy?: boolean | undefined;
-  policy: Pick<Policy<RecordText>, "onNotice" | "maxTransactionBytes">;
+  policy: Pick<Policy<RecordText>, "onNotice" | "maxTransactionBytes" | "logger">;
   outages: OutageTracker;
 }
 
@@ -86,19 +89,16 @@ export class LogSource implements Source<GroupCursor, RecordText> {
     return source;
   }
 
-  private constructor({ takeover: { restored, begunAnew } }: Lease, saved: GroupCheckpoint, options: LogSourceOptions) {
-    const { store, partition, deadLetters, policy } = options;
+  private constructor(lease: Lease, saved: GroupCheckpoint, options: LogSourceOptions) {
+    const { store, group, partition, policy } = options;
+    const { restored, begunAnew } = lease.takeover;
     const isWhole = saved.mode?.wholeTransactions;
     this.#options = options;
     this.#reader = isWhole
       ? transactionReader(store, policy.maxTransactionBytes, saved)
       : partitionReader(store, partition, saved);
-    this.#letters = new LetterBox(
-      // With nothing stored there is nothing to redrive, so that topic is never asked for.
-      deadLetters ?? store.scratch("unused"),
-      partition,
-      restored ? { ...saved, redrive: { from: 0, until: 0 } } : saved,
-    );
+    const place = new LetterPlace(store, group, partition);
+    this.#letters = new LetterBox(place, restored ? NO_LETTERS : saved, lease, policy.logger);
     this.locate = isWhole ? NEVER_WITHIN : locateInLog;
     this.saved = saved;
     this.start = { at: this.#reader.start, load: saved.load };
@@ -119,31 +119,23 @@ export class LogSource implements Source<GroupCursor, RecordText> {
 
   checkpoint({ at, load }: GroupCursor, state: SavedState, redriven: number | undefined): GroupCheckpoint {
     const { mode, first, seek, paused } = this.saved;
-    const { range, lastLetterAtMs, lettersFrom } = this.#letters;
-    const redrive = { ...range, from: Math.min(redriven ?? range.from, range.until) };
     const finished = mode?.wholeTransactions ? [] : state.finished;
-    return {
-      v: 2,
-      mode,
-      ...this.#reader.stored(at),
-      load,
-      ...state,
-      finished,
-      redrive,
-      lastLetterAtMs,
-      first,
-      seek,
-      paused,
-      lettersFrom,
-    };
+    const rest = { mode, ...this.#reader.stored(at), load, ...state, finished, first, seek, paused };
+    return withLetters(rest, this.#letters.fieldsAt(redriven));
+  }
+
+  async countLetters(): Promise<number | undefined> {
+    return this.#options.deadLetters === "stored" ? this.#letters.count() : undefined;
   }
 
   async deadLetter(
     change: SourceChange<RecordText>,
     failure: Failure,
     call: Omit<ReadContext, "readSize">,
-  ): Promise<void> {
-    if (this.#options.deadLetters) await this.#letters.store(change, failure, call);
+  ): Promise<string | undefined> {
+    if (this.#options.deadLetters === "only logged") return undefined;
+    await this.#letters.store(change, failure, call);
+    return new LetterIds(this.#options.partition, this.saved).placeOf(change.id).id;
   }
 
   async *read(context: ReadContext): AsyncGenerator<Item[]> {

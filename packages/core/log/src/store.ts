@@ -9,6 +9,13 @@ import { Topic, unlessMissing } from "./topic.ts";
 
 export type OpenStore = (settings: Settings, logger: Logger) => Promise<Store>;
 
+/** Names a topic that holds the dead letters of one of a group's leases. */
+export interface LetterTopicName {
+  group: string;
+  partition: number;
+  generation: string;
+}
+
 /** A feed's topics in Iggy: the records, and everything that is named after them. */
 export class Store {
   readonly broker: Broker;
@@ -60,12 +67,24 @@ export class Store {
     await Promise.all([this.records.requireReadable(options), this.notices.requireReadable(options)]);
   }
 
-  group(name: string, partitions: number): { leases: Topic; deadLetters: Topic } {
+  group(name: string, partitions: number): { leases: Topic; sharedLetters: Topic } {
     checkGroupName(name);
     return {
       leases: this.#topic(`group.${name}`, { partitions, capped: true }),
-      deadLetters: this.#topic(`dead.${name}`, { partitions }),
+      sharedLetters: this.#topic(`dead.${name}`, { partitions }),
     };
+  }
+
+  /** The group's name comes last, since it may hold dots. */
+  letters({ group, partition, generation }: LetterTopicName, partitions: number): Topic {
+    return this.#topic(`letters.${partition}.${generation}.${group}`, { partitions });
+  }
+
+  letterGenerationsIn(topics: readonly string[], group: string): LetterTopicName[] {
+    return this.namesIn(topics, "letters").flatMap((name) => {
+      const [partition, generation = "", ...rest] = name.split(".");
+      return rest.join(".") === group ? { group, partition: Number(partition), generation } : [];
+    });
   }
 
   relay(name: string, leaseMs?: number): { topic: Topic; lease: Register; backfill: Register } {
@@ -121,8 +140,16 @@ export class Store {
   }
 
   async list(kind: "group" | "relay"): Promise<string[]> {
+    return this.namesIn(await this.topicNames(), kind);
+  }
+
+  /** Of the whole stream. */
+  async topicNames(): Promise<string[]> {
+    return (await unlessMissing(this.#presence.confirm("", () => this.broker.listTopics()))) ?? [];
+  }
+
+  namesIn(topics: readonly string[], kind: "group" | "relay" | "letters"): string[] {
     const prefix = `${this.records.name}.${kind}.`;
-    const topics = (await unlessMissing(this.#presence.confirm("", () => this.broker.listTopics()))) ?? [];
     return topics.flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : [])).sort();
   }
 

@@ -4,6 +4,7 @@ export { dependenciesOf, withDependencies } from "./dependencies.ts";
 export { digestOf } from "./digest.ts";
 export type { Disk } from "./disk.ts";
 export { durationMs } from "./duration.ts";
+export { errorTextOf } from "./error-text.ts";
 export type { Finding, Verdict } from "./finding.ts";
 export { finding } from "./finding.ts";
 export { handleOf } from "./handle.ts";

@@ -5,8 +5,8 @@ import {
   CHECKPOINTS_NAME,
   Count,
   clock,
+  errorTextOf,
   MessageIdSchema,
-  messageOf,
   parseJson,
   readStored,
   stackOf,
@@ -49,7 +49,7 @@ export function lostCheckpoint(howToStartAnew: string): FeedError {
 
 export function givenUpOn({ id }: SourceChange<unknown>, failure: Failure, redriven: boolean): GivenUp {
   const { reason, error, attempts, failedAtMs = Math.floor(clock.wallTime()) } = failure;
-  return { id, reason, error: messageOf(error).slice(0, 4_096), stack: stackOf(error), attempts, failedAtMs, redriven };
+  return { id, reason, error: errorTextOf(error), stack: stackOf(error), attempts, failedAtMs, redriven };
 }
 
 /** What an earlier member had decided for this change, and may have begun to carry out. */

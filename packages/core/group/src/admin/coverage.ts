@@ -8,14 +8,16 @@ export interface NamedRelay {
   state: RelayState;
 }
 
+export function isPublishedAmong(ns: string, relays: readonly NamedRelay[]): boolean {
+  return relays.some(({ state }) => {
+    const settings = latestSettings(state);
+    return !settings || publishesAny(settings, ns);
+  });
+}
+
 /** Undefined too where it cannot be known: with no relay, or one that has yet to store its settings. */
 export function unpublishedAmong(collections: readonly string[], relays: readonly NamedRelay[]): Problem | undefined {
-  const isPublished = (ns: string) =>
-    relays.some(({ state }) => {
-      const settings = latestSettings(state);
-      return !settings || publishesAny(settings, ns);
-    });
-  const missing = collections.filter((ns) => !isPublished(ns));
+  const missing = collections.filter((ns) => !isPublishedAmong(ns, relays));
   if (relays.length === 0 || missing.length === 0) return undefined;
   return {
     code: "NOT_PUBLISHED",

@@ -4,7 +4,7 @@ import type { Problem } from "@kova-feed/protocol";
 import { clock, problemOf } from "@kova-feed/runtime";
 import { COPY_OWNER, type GroupCheckpoint, partitionsChanged, pausedError, readCheckpoint } from "../checkpoint.ts";
 import { type LoadStatus, loadStatus } from "../load-status.ts";
-import { countDeadLetters } from "../waiting-letters.ts";
+import { deskOf } from "./group-letters.ts";
 import { damageIn, type Health, healthOf, liveHolder, warningsOf } from "./health.ts";
 
 export interface GroupReport extends Health {
@@ -40,21 +40,25 @@ const TABLES_UNREAD = {
 
 export async function groupReports(store: Store): Promise<GroupReport[]> {
   const reports: GroupReport[] = [];
-  for (const name of await store.list("group")) reports.push(await groupReport(store, name));
+  const topics = await store.topicNames();
+  for (const name of store.namesIn(topics, "group")) reports.push(await groupReport(store, name, topics));
   return reports;
 }
 
-export async function groupReport(store: Store, name: string): Promise<GroupReport> {
-  const { leases, deadLetters } = store.group(name, 1);
-  const [own = [], records = [], letters = []] = await Promise.all(
-    [leases, store.records, deadLetters].map(async (topic) => (await topic.info())?.partitions),
+/** `listed` is the names of the stream's topics, if they have just been read. */
+export async function groupReport(store: Store, name: string, listed?: readonly string[]): Promise<GroupReport> {
+  const { leases } = store.group(name, 1);
+  const topics = listed ?? (await store.topicNames());
+  const [own = [], records = []] = await Promise.all(
+    [leases, store.records].map(async (topic) => (await topic.info())?.partitions),
   );
   const all = await Promise.all(
     own.map(async (_, partition) => {
-      const reading = await readLease(store.register(leases, partition));
+      const register = store.register(leases, partition);
+      const reading = await readLease(register);
       const nowMs = clock.wallTime();
       const checkpoint = reading.value && readCheckpoint(reading.value.checkpoint);
-      const counts = letters[partition];
+      const desk = checkpoint && (await deskOf(store, { group: name, partition, register }, checkpoint, topics));
       return {
         checkpoint,
         collections: reading.value?.filter?.collections,
@@ -63,7 +67,8 @@ export async function groupReport(store: Store, name: string): Promise<GroupRepo
         warnings: warningsOf(reading),
         progress: reading.value?.report?.progress,
         frozenSeconds: reading.value?.report?.lagSeconds ?? 0,
-        deadLetters: checkpoint && counts ? await countDeadLetters(deadLetters.log(partition), checkpoint, counts) : 0,
+        deadLetters: desk?.listed().length ?? 0,
+        letterTopic: desk?.topic,
       };
     }),
   );
@@ -79,7 +84,7 @@ export async function groupReport(store: Store, name: string): Promise<GroupRepo
   );
   const outgrown = records.length > own.length && own.length > 0;
   const health: Health =
-    (await damageIn(leases, deadLetters)) ??
+    (await damageIn(leases, ...all.flatMap(({ letterTopic }) => letterTopic ?? []))) ??
     (outgrown
       ? { state: "stuck", healthy: false, problem: problemOf(partitionsChanged(name)) }
       : (partitions.find(({ health }) => !health.healthy)?.health ?? { state: "running", healthy: true }));

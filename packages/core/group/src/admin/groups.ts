@@ -1,6 +1,6 @@
 import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
 import type { From, Store, Topic } from "@kova-feed/log";
-import { FeedError, type Logger } from "@kova-feed/protocol";
+import { FeedError, type FeedRecord, type Logger } from "@kova-feed/protocol";
 import { clock, OutageTracker, randomText } from "@kova-feed/runtime";
 import {
   COPY_OWNER,
@@ -12,8 +12,9 @@ import {
 } from "../checkpoint.ts";
 import { requireLoads } from "../load-publishers.ts";
 import { withdrawLoads } from "../load-status.ts";
+import { GroupLetters, type LetterChoice } from "./group-letters.ts";
 import { liveHolder } from "./health.ts";
-import { LetterDesk, type ListedDeadLetter } from "./letter-desk.ts";
+import type { HeldRecord, ListedDeadLetter } from "./letter-desk.ts";
 
 interface LetterOptions {
   /** For ids that were listed a moment ago: one that no longer waits is passed over, and not refused. */
@@ -24,7 +25,8 @@ interface LetterOptions {
 export class GroupAdmin {
   readonly #store: Store;
   readonly #name: string;
-  readonly #topics: { leases: Topic; deadLetters: Topic };
+  readonly #leases: Topic;
+  readonly #letters: GroupLetters;
   readonly #registers: Register[];
   readonly #outages: OutageTracker;
 
@@ -37,11 +39,10 @@ export class GroupAdmin {
   private constructor(store: Store, name: string, partitions: number, logger: Logger) {
     this.#store = store;
     this.#name = name;
-    this.#topics = store.group(name, partitions);
-    this.#registers = Array.from({ length: partitions }, (_, partition) =>
-      store.register(this.#topics.leases, partition),
-    );
+    this.#leases = store.group(name, partitions).leases;
+    this.#registers = Array.from({ length: partitions }, (_, partition) => store.register(this.#leases, partition));
     this.#outages = new OutageTracker(logger, "Iggy answers again.");
+    this.#letters = new GroupLetters(store, name, this.#registers, this.#outages);
   }
 
   /** After a seek to "snapshot", each document of the group's collections begins anew with one insert. */
@@ -76,19 +77,27 @@ export class GroupAdmin {
   }
 
   /** Has the group's members handle these dead letters again before any newer change. Without `ids`, those that wait now. */
-  redrive(ids?: readonly string[], options: LetterOptions = {}): Promise<void> {
-    return this.#changeLetters("redrive", ids, options);
+  redrive(ids?: readonly string[], { skipMissing = false }: LetterOptions = {}): Promise<void> {
+    return this.#letters.change("redrive", ids, skipMissing);
   }
 
-  discard(ids?: readonly string[], options: LetterOptions = {}): Promise<void> {
-    return this.#changeLetters("discard", ids, options);
+  discard(ids?: readonly string[], { skipMissing = false }: LetterOptions = {}): Promise<void> {
+    return this.#letters.change("discard", ids, skipMissing);
   }
 
   /** Of the first `most` letters that wait. */
-  async deadLetterIds(most = Infinity): Promise<string[]> {
-    const ids: string[] = [];
-    for await (const { id } of this.deadLetters()) if (ids.push(id) >= most) break;
-    return ids;
+  deadLetterIds(most = Infinity): Promise<string[]> {
+    return this.#letters.ids(most);
+  }
+
+  /** Every record that its dead letters hold, with those of letters that are gone and not yet freed. */
+  heldRecords(): AsyncGenerator<HeldRecord> {
+    return this.#letters.heldRecords();
+  }
+
+  /** Takes these records out of its dead letters, bytes included. */
+  erase(isErased: (record: FeedRecord) => boolean): Promise<void> {
+    return this.#letters.erase(isErased);
   }
 
   /** Deletes its dead letters too. */
@@ -104,28 +113,16 @@ export class GroupAdmin {
     }
     await withdrawLoads(this.#store, ({ group }) => group === this.#name);
     await this.#store.verifyRequests(this.#name).delete();
-    await this.#topics.deadLetters.delete();
-    await this.#topics.leases.delete();
+    await this.#letters.deleteAll();
+    await this.#leases.delete();
   }
 
   /** Oldest first within each partition. It rejects at the end if one of `ids` was not among them. */
-  async *deadLetters(ids?: readonly string[]): AsyncGenerator<ListedDeadLetter & { group: string }> {
-    const [wanted, missing] = [ids && new Set(ids), new Set(ids)];
-    for (const [partition, register] of this.#registers.entries()) {
-      const { value } = await readLease(register);
-      if (!value) continue;
-      for await (const letter of new LetterDesk(
-        this.#topics.deadLetters,
-        partition,
-        readCheckpoint(value.checkpoint),
-      ).list()) {
-        missing.delete(letter.id);
-        if (!wanted || wanted.has(letter.id)) yield { group: this.#name, ...letter };
-      }
-    }
-    if (missing.size === 0) return;
-    const reason = `The group ${JSON.stringify(this.#name)} has no dead letter ${JSON.stringify([...missing][0]?.slice(0, 60))}.`;
-    throw new FeedError("NOT_FOUND", reason, "`kova-feed dead-letters` lists their ids.");
+  async *deadLetters(
+    ids?: readonly string[],
+    page: Omit<LetterChoice, "ids"> = {},
+  ): AsyncGenerator<ListedDeadLetter & { group: string }> {
+    for await (const letter of this.#letters.list({ ids, ...page })) yield { group: this.#name, ...letter };
   }
 
   async #newLoad(): Promise<LoadState> {
@@ -142,20 +139,6 @@ export class GroupAdmin {
     }
     await requireLoads(this.#store);
     return { id: randomText(12), patterns, attempt: 0, chunks: 0 };
-  }
-
-  async #changeLetters(
-    action: "redrive" | "discard",
-    ids: readonly string[] | undefined,
-    { skipMissing = false }: LetterOptions,
-  ): Promise<void> {
-    // A wrong id must change nothing.
-    if (ids && !skipMissing) for await (const _ of this.deadLetters(ids));
-    // They are chosen before the wait for the leases, in which more can arise.
-    const chosen = new Set(ids ?? (await this.deadLetterIds()));
-    await this.#amend((checkpoint, partition) =>
-      new LetterDesk(this.#topics.deadLetters, partition, checkpoint)[action](chosen),
-    );
   }
 
   async #amend(change: (checkpoint: GroupCheckpoint, partition: number) => Promise<GroupCheckpoint>): Promise<void> {

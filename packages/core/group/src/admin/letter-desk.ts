@@ -1,100 +1,161 @@
-/**
- * What an operator does with the dead letters under one lease. A redrive always covers one stretch of the log. To redrive
- * only some letters, the others are first stored again, beyond that stretch.
- */
+// What an operator sees of the dead letters under one lease, and does with them.
 
-import type { Log, Topic } from "@kova-feed/log";
-import { FeedError } from "@kova-feed/protocol";
-import type { GroupCheckpoint } from "../checkpoint.ts";
-import { fitRedrive, noteDiscarded, type StoredDeadLetter, storeAgain } from "../dead-letters.ts";
-import { readWaitingLetters } from "../waiting-letters.ts";
+import { keyOf } from "@kova-feed/delivery";
+import type { Store } from "@kova-feed/log";
+import type { FeedRecord } from "@kova-feed/protocol";
+import { clock, type MessageId } from "@kova-feed/runtime";
+import { type GroupCheckpoint, withLetters } from "../checkpoint.ts";
+import { changeInLetter, letterWithout } from "../letter-contents.ts";
+import { type Entry, isListed, stateOf } from "../letters/catalog.ts";
+import { LetterIds } from "../letters/letter-ids.ts";
+import { LetterPlace, type OpenLetters } from "../letters/letter-place.ts";
+import { isWorthMoving, type MoveOptions, move } from "../letters/move.ts";
+import { LETTERS_IN_A_NOTE, type Note, type StoredDeadLetter } from "../letters/stored.ts";
 
 /** What the command and the gateway both show, kept apart from the stored format. */
 export interface ListedDeadLetter
-  extends Pick<StoredDeadLetter, "reason" | "error" | "stack" | "attempts" | "payload" | "encoding"> {
+  extends Pick<StoredDeadLetter, "reason" | "error" | "stack" | "attempts" | "redrives" | "payload" | "encoding"> {
   /** Such as "0-1234-k3f9". It stays the same if a redrive fails. */
   id: string;
   partition: number;
   offset: number;
+  /** Of its first record, and how many it has. Absent for a message that is no record. */
+  ns?: string;
+  key?: string;
+  records?: number;
   failedAt: string;
   /** Whether a redrive has been asked for and not yet done. */
   redriving: boolean;
 }
 
+/** A record whose bytes are in the log, whether or not its letter still waits. */
+export interface HeldRecord {
+  id: string;
+  isListed: boolean;
+  record: FeedRecord;
+}
+
 export class LetterDesk {
-  readonly #topic: Topic;
-  readonly #partition: number;
-  readonly #checkpoint: GroupCheckpoint;
+  /** To be stored, after a change. */
+  checkpoint: GroupCheckpoint;
+  readonly #place: LetterPlace;
+  readonly #ids: LetterIds;
+  readonly #obsolete: string[] = [];
+  #open: OpenLetters;
+  #hasMoved = false;
 
-  constructor(topic: Topic, partition: number, checkpoint: GroupCheckpoint) {
-    this.#topic = topic;
-    this.#partition = partition;
-    this.#checkpoint = checkpoint;
+  static async open(store: Store, group: string, partition: number, checkpoint: GroupCheckpoint): Promise<LetterDesk> {
+    const place = new LetterPlace(store, group, partition);
+    return new LetterDesk(place, new LetterIds(partition, checkpoint), checkpoint, await place.open(checkpoint));
   }
 
-  async *list(): AsyncGenerator<ListedDeadLetter> {
-    for await (const { letter, redriving } of (await this.#open()).letters()) {
-      const { reason, error, stack, attempts, failedAtMs, payload, encoding } = letter;
-      const failedAt = new Date(failedAtMs).toISOString();
-      yield { ...this.#placeOf(letter), reason, error, stack, attempts, failedAt, redriving, payload, encoding };
+  private constructor(place: LetterPlace, ids: LetterIds, checkpoint: GroupCheckpoint, open: OpenLetters) {
+    this.#place = place;
+    this.#ids = ids;
+    this.checkpoint = checkpoint;
+    this.#open = open;
+  }
+
+  get topic() {
+    return this.#open.log.topic;
+  }
+
+  /** Whether it holds bytes in the shared topic, which can go only once every lease has left it. */
+  get isInSharedTopic(): boolean {
+    return this.#open.log.generation === undefined && this.#open.log.nextNumber > 0;
+  }
+
+  /** Those that wait or are being redriven, oldest first. With `ids`, only those. */
+  listed(ids?: Iterable<string>): Entry[] {
+    const { log, standing } = this.#open;
+    const entries = ids ? [...ids].flatMap((id) => this.#entryOf(id) ?? []) : log.catalog.entries;
+    return entries.filter((entry) => isListed(entry, standing)).sort((one, other) => one.number - other.number);
+  }
+
+  idOf({ message }: Entry): string {
+    return this.#ids.placeOf(message).id;
+  }
+
+  async *read(entries: readonly Entry[]): AsyncGenerator<ListedDeadLetter> {
+    const { log, standing } = this.#open;
+    for await (const [entry, letter] of log.read(entries)) {
+      const { reason, error, stack, attempts, redrives, failedAtMs, payload, encoding } = letter;
+      const { record, members } = changeInLetter(letter);
+      yield {
+        ...this.#ids.placeOf(entry.message),
+        ...(record && { ns: record.ns, key: keyOf(record.id), records: members?.length ?? 1 }),
+        reason,
+        error,
+        stack,
+        attempts,
+        redrives,
+        failedAt: new Date(failedAtMs).toISOString(),
+        redriving: stateOf(entry, standing) === "asked",
+        payload,
+        encoding,
+      };
     }
   }
 
-  /** Gives the checkpoint to store. */
-  async redrive(ids: ReadonlySet<string>): Promise<GroupCheckpoint> {
-    const { letters, from, end, stamp } = await this.#open();
-    const isChosen = (letter: StoredDeadLetter) => ids.has(this.#placeOf(letter).id);
-    let hasChosen = false;
-    let hasOthers = false;
-    for await (const { letter, redriving } of letters()) {
-      if (redriving) continue;
-      if (isChosen(letter)) hasChosen = true;
-      else hasOthers = true;
+  async *heldRecords(): AsyncGenerator<HeldRecord> {
+    const { log, standing } = this.#open;
+    for await (const [entry, letter] of log.read(log.catalog.entries)) {
+      const change = changeInLetter(letter);
+      const facts = { id: this.idOf(entry), isListed: isListed(entry, standing) };
+      for (const { record } of change.members ?? [change]) if (record) yield { ...facts, record };
     }
-    if (end === 0 || (hasOthers && !hasChosen)) return this.#checkpoint;
-    async function* others() {
-      for await (const { letter, redriving } of letters()) if (!redriving && !isChosen(letter)) yield letter;
-    }
-    if (hasOthers) await storeAgain(this.#topic, this.#partition, others());
-    return { ...this.#checkpoint, redrive: { from, until: end, stamp } };
   }
 
-  async discard(ids: ReadonlySet<string>): Promise<GroupCheckpoint> {
-    const messages: StoredDeadLetter["message"][] = [];
-    const { letters, end, stamp } = await this.#open();
-    let hasOthers = false;
-    for await (const { letter } of letters()) {
-      if (ids.has(this.#placeOf(letter).id)) messages.push(letter.message);
-      else hasOthers = true;
-    }
-    await noteDiscarded(this.#topic, this.#partition, messages);
-    if (hasOthers || end === 0) return this.#checkpoint;
-    return { ...this.#checkpoint, redrive: { from: end, until: end, stamp } };
+  // The rest is for the lease's holder.
+
+  async redrive(ids: ReadonlySet<string>): Promise<void> {
+    if (!this.checkpoint.letters) await this.#move();
+    const { log, standing } = this.#open;
+    const chosen = this.listed(ids).filter((entry) => stateOf(entry, standing) === "waiting");
+    if (chosen.length === 0) return;
+    // By the clock, so that they also pass the tickets which a target knows and a restore of Iggy has taken back.
+    const start = Math.max(standing.until, log.catalog.nextTicket, Math.floor(clock.wallTime()) * 1_000);
+    await this.#note(chosen, (messages, at) => ({
+      asked: { v: 1, after: at === 0 ? standing.until : start + at, first: start + at, messages },
+    }));
+    this.checkpoint = { ...this.checkpoint, redrive: { from: standing.from, until: start + chosen.length } };
   }
 
-  async #open() {
-    const [log, { redrive, mode }] = [this.#topic.log(this.#partition), this.#checkpoint];
-    const [{ from, until }, last] = [await fitRedrive(log, redrive), await log.last()];
-    const end = last ? last.offset + 1 : 0;
-    const poll: Log["poll"] = async (place, count) => {
-      const messages = await log.poll(place, count);
-      if (messages.length > 0) return messages;
-      throw new FeedError("BUSY", "Iggy does not show dead letters that it has.", "Try again.");
-    };
-    async function* letters() {
-      const range = { from, until: end, end, isExact: mode?.exactlyOnce === true };
-      for await (const { letter, next } of readWaitingLetters({ poll }, range))
-        yield { letter, redriving: next <= until };
-    }
-    return { letters, from, end, stamp: last?.stamp };
+  async discard(ids: ReadonlySet<string>): Promise<void> {
+    if (!this.checkpoint.letters) await this.#move();
+    await this.#note(this.listed(ids), (messages) => ({ discarded: { v: 1, messages } }));
+    if (isWorthMoving(this.#open)) await this.#move();
   }
 
-  #placeOf({ message: [number, stamp] }: StoredDeadLetter): Pick<ListedDeadLetter, "id" | "partition" | "offset"> {
-    // A group that reads all partitions as one numbers their messages in turn.
-    const turns = (this.#checkpoint.others?.length ?? 0) + 1;
-    const [partition, offset] = [this.#partition + (number % turns), Math.floor(number / turns)];
-    // After a purge, offsets are given out again.
-    const mark = (stamp % 36 ** 4).toString(36).padStart(4, "0");
-    return { id: `${partition}-${offset}-${mark}`, partition, offset };
+  /** It always moves the others, since a letter that is gone or was cut off may hold these records too. */
+  erase(isErased: (record: FeedRecord) => boolean): Promise<void> {
+    return this.#move({ rewrite: (letter) => letterWithout(letter, isErased) });
+  }
+
+  /** Call once the checkpoint is stored. */
+  async sweep(): Promise<void> {
+    if (this.#hasMoved) await this.#place.sweep(this.#obsolete);
+  }
+
+  async #note(entries: readonly Entry[], noteOf: (messages: MessageId[], at: number) => Note): Promise<void> {
+    const { log } = this.#open;
+    for (let at = 0; at < entries.length; at += LETTERS_IN_A_NOTE) {
+      const messages = entries.slice(at, at + LETTERS_IN_A_NOTE).map(({ message }) => message);
+      await log.write([noteOf(messages, at)]);
+    }
+    await log.topic.requireReadable({}, 0);
+  }
+
+  async #move(options?: MoveOptions): Promise<void> {
+    const { fields, obsolete } = await move(this.#place, this.#open, this.checkpoint, options);
+    this.checkpoint = withLetters(this.checkpoint, fields);
+    this.#obsolete.push(...obsolete);
+    this.#hasMoved = true;
+    this.#open = await this.#place.open(this.checkpoint);
+  }
+
+  #entryOf(id: string): Entry | undefined {
+    const offset = this.#ids.offsetIn(id);
+    return this.#open.log.catalog.latestAt(offset).find((entry) => this.idOf(entry) === id);
   }
 }

@@ -23,11 +23,17 @@ export function isPast(checkpoints: readonly unknown[], ends: Ends): boolean {
   const leases = checkpoints.flatMap((each) => (each === undefined ? [] : readCheckpoint(each)));
   const cursors = leases.flatMap(({ cursor, others = [] }) => [cursor, ...others]);
   const isAtRest = leases.every(({ load, redrive }) => !load && redrive.from >= redrive.until);
-  const hasRead = (end: number, partition: number) => {
-    const { records, notices } = cursors[partition] ?? {};
-    return records !== undefined && records.next >= end && (notices?.next ?? 0) >= ends.notices;
-  };
-  return isAtRest && ends.records.every(hasRead);
+  const hasRecords = ends.records.every((end, partition) => (cursors[partition]?.records.next ?? -1) >= end);
+  // A lease that reads all partitions keeps its place among the notices in the first one's cursor.
+  const hasNotices = leases.every(({ cursor }) => cursor.notices.next >= ends.notices);
+  return isAtRest && hasRecords && hasNotices;
+}
+
+export async function hasPassed(store: Store, group: string, ends: Ends): Promise<boolean> {
+  const { leases } = store.group(group, ends.records.length);
+  const readings = await Promise.all(ends.records.map((_, partition) => readLease(store.register(leases, partition))));
+  const checkpoints = readings.map(({ value }) => value?.checkpoint);
+  return isPast(checkpoints, ends);
 }
 
 /** Undefined for a group that is past the ends, or paused, or has no member. `hasMember` is for one that may hold no lease yet. */
@@ -39,10 +45,7 @@ export async function whatHoldsUp(
 ): Promise<string | undefined> {
   const { state, members, problem, progress } = await groupReport(store, group);
   if (state === "paused" || (members.length === 0 && !hasMember)) return undefined;
-  const { leases } = store.group(group, ends.records.length);
-  const readings = await Promise.all(ends.records.map((_, partition) => readLease(store.register(leases, partition))));
-  const checkpoints = readings.map(({ value }) => value?.checkpoint);
   const isLoading = progress !== undefined || problem?.code === "LOADING";
-  if (isPast(checkpoints, ends) && !isLoading && members.length > 0) return undefined;
+  if ((await hasPassed(store, group, ends)) && !isLoading && members.length > 0) return undefined;
   return `The group ${JSON.stringify(group)} is not through. ${problem?.reason ?? "Its handler may still be running."}`;
 }

@@ -27,6 +27,7 @@ export const CONSEQUENCES = {
   "full disk": { reasons: ["wiped", "damaged"] },
   retention: { reasons: ["trimmed"] },
   "purge of dead letters": { reasons: [] },
+  "freeing of dead letters": { reasons: [] },
   "end of the oplog": { reasons: ["history_lost", "broken_parts"], watchers: true },
   "images off": { reasons: [], watchers: true },
   // `wiped`: Iggy 0.8 served a tail and lost it in a crash, and its hook is not there to send it again.
