@@ -7,6 +7,7 @@ export const LIMITS = {
   bodyBytes: 1_024,
   whenLength: 4_096,
   items: 1_000,
+  collections: 1_000,
   waitSeconds: 60,
   clients: 10_000,
   clientsOfToken: 100,
@@ -56,6 +57,26 @@ export const ChangesQuery = query({
   ...polling,
   times: Optional(Type.Boolean({ description: "Whether the reply says when each record was committed." })),
 });
+
+export const SearchQuery = query({
+  after: reading.after,
+  from: reading.from,
+  until: Optional(
+    Type.String({
+      maxLength: 64,
+      description: "now, a time with its zone, or one ago. Without it the search follows the feed.",
+      examples: ["now"],
+    }),
+  ),
+  id: Optional(
+    Type.String({ maxLength: LIMITS.whenLength, description: "A document's id, as the commands print it." }),
+  ),
+  ns: Optional(Type.String({ maxLength: 512, description: "db.collection, db.*, or a collection's name alone." })),
+  when: reading.when,
+  snapshots: reading.snapshots,
+  ...polling,
+});
+export type SearchQuery = Static<typeof SearchQuery>;
 
 export const GroupParams = query({
   name: Type.String({
@@ -115,6 +136,26 @@ export const Changes = Type.Object({
   items,
   cursor: Type.String(),
   times: Optional(Type.Array(textOrNull("Null for a notice."), { description: "One for each item." })),
+});
+
+export const Found = Type.Object({
+  rows: Type.Array(
+    Type.Object({
+      time: Type.String({ format: "date-time", description: "When it happened." }),
+      partition: Type.Integer(),
+      offset: Type.Integer({ description: "Of the record, or of the first record after the notice." }),
+      item: items.items,
+    }),
+  ),
+  cursor: Type.String(),
+  from: Optional(Type.String({ description: "start, or the time that from stands for. Absent with after." })),
+  until: Optional(Type.String({ description: "The time that until stands for. Send it with the next request." })),
+  done: Type.Boolean({ description: "Whether the search has reached until, or else the end of the feed." }),
+  left: Type.Integer({ description: "Messages that are yet to be read." }),
+  scanned: Type.Integer({ description: "Records that this request looked at." }),
+  inCollection: Type.Integer({ description: "Those of them that are in ns." }),
+  collections: Type.Array(Type.String(), { description: "The collections of the scanned records." }),
+  nearest: Optional(Type.String({ description: "The one of them that ns may be a slip for." })),
 });
 
 export const Pulled = Type.Object({

@@ -2,6 +2,7 @@ export type { Collections } from "./collections.ts";
 export { firstUncovered, namesOf, shareCollection } from "./collections.ts";
 export type { Condition, Test } from "./condition.ts";
 export { compileCondition, mayMatch, parseWhen } from "./condition.ts";
+export { idMatcher, spellingsOf } from "./document-id.ts";
 export { Fields } from "./fields.ts";
 export { membersOf, objectOf } from "./json-text.ts";
 export type { Choice } from "./lookup.ts";

@@ -27,20 +27,31 @@ class Reply implements Sink {
   flush(): void {}
 }
 
+interface Wanted {
+  limit: number;
+  waitMs: number;
+  signal: AbortSignal;
+  /** Whether nothing further on is wanted. */
+  isOver?(): boolean;
+}
+
+/** `more` is false if the last read found the end of the feed. */
 export async function gather(
   reading: Reading,
-  { limit, waitMs, signal }: { limit: number; waitMs: number; signal: AbortSignal },
-): Promise<Given[]> {
+  { limit, waitMs, signal, isOver }: Wanted,
+): Promise<{ items: Given[]; more: boolean }> {
   const startMs = performance.now();
   const reply = new Reply(limit);
+  let more = true;
   while (!signal.aborted && !reply.isFull) {
-    const more = await reading.read(reply);
+    more = await reading.read(reply);
+    if (isOver?.()) break;
     const spentMs = performance.now() - startMs;
     const mayWait = reply.items.length === 0 && spentMs < waitMs;
     if (!mayWait && (!more || spentMs >= SCAN_FOR_MS)) break;
     await (more ? nextTurn() : reading.waitForMore(waitMs - spentMs));
   }
-  return reply.items;
+  return { items: reply.items, more };
 }
 
 /** As text: parsing and writing a record again would reorder its integer-like keys. */

@@ -10,6 +10,7 @@ import type { Filter, Given } from "./filter.ts";
 import { Follower } from "./follower.ts";
 import type { Standing } from "./memory.ts";
 import { Walk } from "./walk.ts";
+import type { Place } from "./way.ts";
 
 /** What a follower may spend at once without a turn, in the filter's costs. */
 const FREE_COST = 10_000;
@@ -61,6 +62,10 @@ export class Reading implements Disposable {
   /** After all that has been given, and all that was not wanted. */
   get cursor(): string {
     return withScope(this.#way.cursor, this.#scopeDigest);
+  }
+
+  get place(): Place {
+    return this.#way.place;
   }
 
   /** Gives the sink some of what follows the cursor. False at the end of the feed. After a rejection it can go on. */

@@ -1,10 +1,11 @@
 import { parseFrom } from "@kova-feed/log";
 import { sleep } from "@kova-feed/runtime";
 import { Type } from "@sinclair/typebox";
+import type { FastifyReply } from "fastify";
 import { grantOf, WITH_SCOPE } from "../access.ts";
 import type { App } from "../app.ts";
 import type { Grant } from "../grant.ts";
-import { Changes, ChangesQuery, EventsQuery, REFUSALS, type ReadingQuery } from "../schemas.ts";
+import { Changes, ChangesQuery, EventsQuery, Found, REFUSALS, type ReadingQuery, SearchQuery } from "../schemas.ts";
 import { dropWhenStalled, type Traffic } from "../traffic.ts";
 import { AT_START, cursorText, scopeDigestIn, withScope } from "./cursor-text.ts";
 import { EventStream, RETRY_AFTER_MS, unlessPassing } from "./event-stream.ts";
@@ -12,6 +13,7 @@ import type { Feed, Start } from "./feed.ts";
 import { Filter } from "./filter.ts";
 import { gather, replyText } from "./long-poll.ts";
 import { type Ask, Reading } from "./reading.ts";
+import { search } from "./search.ts";
 
 function startOf({ after, from = "now" }: ReadingQuery, { identity }: Feed): Start {
   if (after === undefined) return parseFrom(from);
@@ -31,6 +33,13 @@ const CHANGES = {
   response: { 200: Changes, ...REFUSALS },
 };
 
+/** Not for an access token: its counts and its collections tell of the whole feed. */
+const SEARCH = {
+  summary: "Search the feed by document, collection, condition and time",
+  querystring: SearchQuery,
+  response: { 200: Found, ...REFUSALS },
+};
+
 const EVENTS = {
   summary: "Server-sent events",
   security: WITH_SCOPE,
@@ -46,6 +55,13 @@ const EVENTS = {
 };
 
 export function addReadingRoutes(app: App, feed: Feed, traffic: Traffic): void {
+  function send(reply: FastifyReply, body: string, items: number): FastifyReply {
+    traffic.count(items);
+    feed.unsent.hold(reply.raw, body.length);
+    dropWhenStalled(reply.raw);
+    return reply.type("application/json; charset=utf-8").send(body);
+  }
+
   app.get("/v1/changes", { schema: CHANGES }, async (request, reply) => {
     const { query } = request;
     const { limit = 100, wait = 0, times = false } = query;
@@ -53,12 +69,14 @@ export function addReadingRoutes(app: App, feed: Feed, traffic: Traffic): void {
     const ask = askOf(query, grant, feed);
     const signal = traffic.admit(reply, grant);
     using reading = await Reading.open(feed, ask, signal);
-    const items = await gather(reading, { limit, waitMs: wait * 1000, signal });
-    const body = replyText(items, reading.cursor, times);
-    traffic.count(items.length);
-    feed.unsent.hold(reply.raw, body.length);
-    dropWhenStalled(reply.raw);
-    return reply.type("application/json; charset=utf-8").send(body as never);
+    const { items } = await gather(reading, { limit, waitMs: wait * 1000, signal });
+    return send(reply, replyText(items, reading.cursor, times), items.length);
+  });
+
+  app.get("/v1/search", { schema: SEARCH }, async ({ query }, reply) => {
+    const start = startOf(query, feed);
+    const { body, rows } = await search(feed, query, { start, signal: traffic.admit(reply) });
+    return send(reply, body, rows);
   });
 
   app.get("/v1/events", { schema: EVENTS }, async (request, reply) => {
