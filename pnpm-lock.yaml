@@ -38,6 +38,9 @@ importers:
       fastify:
         specifier: ^5.12.10
         version: 5.12.10
+      htm:
+        specifier: ^3.1.1
+        version: 3.1.1
       ioredis:
         specifier: ^6.2.0
         version: 6.2.0
@@ -62,6 +65,9 @@ importers:
       pino:
         specifier: ^10.4.0
         version: 10.4.0
+      preact:
+        specifier: ^11.3.0
+        version: 11.3.0
       prom-client:
         specifier: ^15.1.3
         version: 15.1.3
@@ -764,12 +770,18 @@ importers:
       fastify:
         specifier: ^5.12.10
         version: 5.12.10
+      htm:
+        specifier: ^3.1.1
+        version: 3.1.1
       jose:
         specifier: ^5.10.0
         version: 5.10.0
       p-limit:
         specifier: ^3.1.0
         version: 3.1.0
+      preact:
+        specifier: ^11.3.0
+        version: 11.3.0
       prom-client:
         specifier: ^15.1.3
         version: 15.1.3
@@ -2372,6 +2384,9 @@ packages:
   highlight.js@10.7.3:
     resolution: {integrity: sha512-tzcUFauisWKNHaRkN4Wjl/ZA07gENAjFl3J/c480dprkGTg5EQstgaNFqBfUqCq54kZRIEcreTsAgF/m2quD7A==}
 
+  htm@3.1.1:
+    resolution: {integrity: sha512-983Vyg8NwUE7JkZ6NmOqpCZ+sh1bKv2iYTlUkzlWmA5JD2acKoxd4KVxbMmxX/85mtfdnDmTFoNKcg5DGAvxNQ==}
+
   https-proxy-agent@7.0.6:
     resolution: {integrity: sha512-vK9P5/iUfdl95AI+JVyUuIcVtd4ofvtrOr3HNtM2yxC9bnMbEdp3x01OhQNnjb8IJYi38VlTE3mBXwcfvywuSw==}
     engines: {node: '>= 14'}
@@ -2961,6 +2976,14 @@ packages:
   postgres-interval@1.2.0:
     resolution: {integrity: sha512-9ZhXKM/rw350N1ovuWHbGxnGh/SNJ4cnxHiM0rxE4VN41wsg8P8zWn9hv/buK00RP4WvlOyr/RBDiptyxVbkZQ==}
     engines: {node: '>=0.10.0'}
+
+  preact@11.3.0:
+    resolution: {integrity: sha512-wVrk8JgYg6prRFvdGssPI+ZDFNKc5sAlihtovQ/9ZiLYgqctQMGCzlXuPUeYuAO7WwjTPLhvsrD+xMrHZqdKfg==}
+    peerDependencies:
+      preact-render-to-string: '>=6.7.0'
+    peerDependenciesMeta:
+      preact-render-to-string:
+        optional: true
 
   prettier@2.8.8:
     resolution: {integrity: sha512-tdN8qQGvNjw4CHbY+XXk0JgCXn9QiF21a55rBe5LJAU+kDyC4WQn4+awm2Xfk2lQMk5fKup9XgzTZtGkjBdP9Q==}
@@ -4802,6 +4825,8 @@ snapshots:
 
   highlight.js@10.7.3: {}
 
+  htm@3.1.1: {}
+
   https-proxy-agent@7.0.6:
     dependencies:
       agent-base: 7.1.4
@@ -5308,6 +5333,8 @@ snapshots:
   postgres-interval@1.2.0:
     dependencies:
       xtend: 4.0.2
+
+  preact@11.3.0: {}
 
   prettier@2.8.8: {}
 

@@ -1,6 +1,10 @@
-import { followChanges } from "./changes.js";
-import { handleSessions } from "./session.js";
-import { followStatus, refreshStatus } from "./status.js";
+import { followAddress } from "./changes/changes.js";
+import { Frame } from "./frame.js";
+import { followOtherTabs } from "./session.js";
+import { followStatus } from "./status/status.js";
+import { mount } from "./view.js";
 
-handleSessions(refreshStatus);
-await Promise.all([followStatus(), followChanges()]);
+mount(Frame);
+followOtherTabs();
+followAddress();
+await followStatus();

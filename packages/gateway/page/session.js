@@ -1,50 +1,63 @@
-import { call } from "./api.js";
-import { byId, setText } from "./dom.js";
-import { warn } from "./warnings.js";
+// Logging in and out, and the tokens that have been typed.
+import { asRefusal, call } from "./api.js";
+import { redraw } from "./view.js";
 
 /** The cookie cannot be seen from here, so this key of localStorage tells every tab of it. Each login changes its value. */
 const SESSION = "has-session";
 
+export const session = {
+  /** @type {"unknown" | "locked" | "open"} */
+  state: "unknown",
+  token: "",
+  adminToken: "",
+  loginError: "",
+  /** Set from a log-out that failed until one has worked, or the session is over. */
+  owesLogout: false,
+};
+
+export const canLogOut = () => session.state === "open" && localStorage.getItem(SESSION) !== null;
+
 /** A token that was typed belongs to one session. The next person to log in may have only the reading token. */
 function forgetTokens() {
-  byId("token").value = "";
-  byId("admin-token").value = "";
+  session.token = "";
+  session.adminToken = "";
+  redraw();
 }
 
 /** @param {boolean} isLocked */
-export function showLocked(isLocked) {
-  const wasLocked = !byId("login").hidden;
-  if (isLocked !== wasLocked) forgetTokens();
-  byId("login").hidden = !isLocked;
-  byId("main").hidden = isLocked;
-  byId("logout").hidden = isLocked || !localStorage.getItem(SESSION);
+export function setLocked(isLocked) {
+  if (isLocked !== (session.state === "locked")) forgetTokens();
+  session.state = isLocked ? "locked" : "open";
 }
 
-/** @param {() => unknown} onLogin */
-export function handleSessions(onLogin) {
-  byId("login").addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const failure = await call("v1/session", { method: "POST", token: byId("token").value.trim() }).catch(
-      (error) => error,
-    );
-    setText(byId("login-error"), failure?.status === 401 ? "That token was not accepted." : (failure?.message ?? ""));
-    if (failure) return;
-    forgetTokens();
-    localStorage.setItem(SESSION, String(Date.now()));
-    onLogin();
-  });
-  byId("logout").addEventListener("click", async () => {
-    forgetTokens();
-    const failure = await call("v1/session", { method: "DELETE" }).catch((error) => error);
-    warn("logout", failure ? `You are still logged in. ${failure.message}` : "");
-    if (failure) return;
-    localStorage.removeItem(SESSION);
-    // So that no record stays in the page.
-    location.reload();
-  });
+/** Whether it worked. */
+export async function logIn() {
+  const failure = await call("v1/session", { method: "POST", token: session.token.trim() }).catch(asRefusal);
+  session.loginError = failure?.status === 401 ? "That token was not accepted." : (failure?.message ?? "");
+  redraw();
+  if (failure) return false;
+  session.owesLogout = false;
+  forgetTokens();
+  localStorage.setItem(SESSION, String(Date.now()));
+  return true;
+}
+
+export async function logOut() {
+  forgetTokens();
+  const failure = await call("v1/session", { method: "DELETE" }).catch(asRefusal);
+  session.owesLogout = failure !== undefined;
+  redraw();
+  if (failure) return;
+  localStorage.removeItem(SESSION);
+  // So that no record stays in the page.
+  location.reload();
+}
+
+export function followOtherTabs() {
   addEventListener("storage", ({ key, newValue }) => {
     if (key !== SESSION && key !== null) return;
     forgetTokens();
+    session.owesLogout = false;
     // Another tab has logged out.
     if (newValue === null) location.reload();
   });

@@ -12,6 +12,7 @@ import { addGroupRoutes } from "./group-routes.ts";
 import { HttpGroups } from "./http-groups.ts";
 import { addLetterRoutes } from "./letter-routes.ts";
 import { addOperatingRoutes } from "./operating-routes.ts";
+import { addPageRoutes } from "./page-routes.ts";
 import { Feed } from "./reading/feed.ts";
 import { Hub } from "./reading/hub.ts";
 import { Identity } from "./reading/identity.ts";
@@ -66,6 +67,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     addGroupRoutes(app, groups, traffic);
     addLetterRoutes(app, store, logger);
     addOperatingRoutes(app, { hub, status, traffic });
+    addPageRoutes(app);
     const url = await bind(app, address, "feed.http.address");
     await hub.open(scope.signal);
     for (const webhook of config.webhook ?? [])

@@ -1,5 +1,3 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { extname } from "node:path";
 import type { FeedStatus } from "@kova-feed/group";
 import { Type } from "@sinclair/typebox";
 import type { App } from "./app.ts";
@@ -9,10 +7,7 @@ import { Health, REFUSALS, Status } from "./schemas.ts";
 import type { StatusWatch } from "./status-watch.ts";
 import type { Traffic } from "./traffic.ts";
 
-const PAGE = new URL("../page/", import.meta.url);
-const PAGE_TYPES: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
-
-/** Health, status, metrics, and the page that shows them. */
+/** Health, status and metrics. */
 export function addOperatingRoutes(app: App, around: { hub: Hub; status: StatusWatch; traffic: Traffic }): void {
   const { hub, status, traffic } = around;
 
@@ -39,17 +34,6 @@ export function addOperatingRoutes(app: App, around: { hub: Hub; status: StatusW
   app.get("/metrics", { schema: { summary: "Metrics", response: { 200: text, ...REFUSALS } } }, async (_, reply) =>
     reply.type(METRICS_TYPE).send(await metricsText(samplesOf(await status.forMetrics(), traffic))),
   );
-
-  for (const file of readdirSync(PAGE)) {
-    const [path, type] = [file === "index.html" ? "/" : `/${file}`, PAGE_TYPES[extname(file)]];
-    if (!type) continue;
-    const content = readFileSync(new URL(file, PAGE));
-    const headers = {
-      "content-type": `${type}; charset=utf-8`,
-      "content-security-policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
-    };
-    app.get(path, { schema: { hide: true, security: [] } }, (_, reply) => reply.headers(headers).send(content));
-  }
 }
 
 function samplesOf({ healthy, nodes, relays, hooks, groups }: FeedStatus, { clients, items }: Traffic): Sample[] {

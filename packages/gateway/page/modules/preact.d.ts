@@ -1,0 +1,2 @@
+// The gateway serves preact.js from the installed dependency.
+export * from "preact";
