@@ -16,11 +16,14 @@ export function duration(seconds) {
   return seconds < 7_200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3_600)} h`;
 }
 
+/** @param {string | number} when */
+export const dated = (when) => new Date(when).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+
 /** With its date, unless that is today. @param {string | number} when */
 export function moment(when) {
   const time = new Date(when);
   const isToday = time.toDateString() === new Date().toDateString();
-  return isToday ? time.toLocaleTimeString() : time.toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+  return isToday ? time.toLocaleTimeString() : dated(when);
 }
 
 /** @param {string} control */

@@ -132,6 +132,7 @@ test("an open row stays, with its selection, until it is closed", async () => {
   await kit.page.locator("#changes pre").first().selectText();
   await write(2, 301);
   await marks(...newestFirst(102, 301), 1);
+  await shows("#left-out", "100 older");
   expect(await kit.page.evaluate("String(getSelection())")).toContain("qty: 0 → 1");
   await kit.page.locator("#changes .kind").last().click();
   await marks(...newestFirst(102, 301));

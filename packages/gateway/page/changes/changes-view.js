@@ -38,7 +38,7 @@ function List({ run }) {
   return html`${pause && html`<${Waiting} run=${run} pause=${pause} />`}
     ${!pause && html`<${OutcomeView} run=${run} />`}
     <div id="above">
-      ${oldest && html`<${LeftOut} run=${run} count=${leftOut} oldest=${oldest} />`}
+      ${oldest && leftOut > 0 && html`<${LeftOut} run=${run} count=${leftOut} oldest=${oldest} />`}
       ${above.length > 0 && html`<p class="faint">Notices from further down:</p><ol>${viewsOf(above)}</ol>`}
       ${rows.hasLostNotices && html`<p class="warning">There are more notices than are shown. Search a shorter time.</p>`}
     </div>

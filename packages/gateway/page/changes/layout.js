@@ -32,7 +32,7 @@ export function layOut(rows, query, opened) {
   return {
     above: sorted.filter(isAbove),
     listed: sorted.filter((row, index) => !isAbove(row, index)),
-    leftOut: rows.count - rows.changes.length,
+    leftOut: rows.count - sorted.filter(({ item }) => item.op).length,
     /** The last row before those that are left out. */
     oldest,
   };

@@ -1,5 +1,5 @@
 // What was searched, how far the search has got, and what to try if it found nothing.
-import { counted, isolated, moment, number, shorten } from "../text.js";
+import { counted, dated, isolated, number, shorten } from "../text.js";
 import { html } from "../view.js";
 import { continueSearch, stopSearch } from "./changes.js";
 import { QueryLink } from "./query-link.js";
@@ -13,12 +13,12 @@ const quoted = (text) => html`<b>${isolated(shorten(text))}</b>`;
 
 /** @param {Run} run */
 function subjectOf({ query: { id, ns, when, before }, span, isLive }) {
-  const start = span.from === "start" ? "the start of the feed" : moment(span.from);
+  const start = span.from === "start" ? "the start of the feed" : dated(span.from);
   return [
     id && html` to the document ${quoted(id)}`,
     ns ? html` in ${quoted(ns)}` : " in any collection",
     when && html` with ${quoted(when)}`,
-    isLive ? " so far" : ` from ${start} to ${moment(span.until)}`,
+    isLive ? " so far" : ` from ${start} to ${dated(span.until)}`,
     before && ", older than those shown before",
   ];
 }
@@ -36,16 +36,14 @@ function Progress({ run }) {
 }
 
 /** @param {{ run: Run }} props */
-function Advice({ run }) {
+function OtherCollections({ run }) {
   const { query, nearest, scanned, inCollection, collections } = run;
   const linkTo = (/** @type {string} */ ns) => html`<${QueryLink} query=${{ ...query, ns }}>${isolated(ns)}<//>`;
   const seen = [...collections].sort().slice(0, OFFERED_COLLECTIONS);
   const others = nearest
     ? html`Did you mean ${linkTo(nearest)}?`
     : html`There were changes in ${seen.map((ns, index) => [index > 0 && ", ", linkTo(ns)])}.`;
-  const fromStart = { ...query, from: "start" };
-  return html`${scanned > 0 && inCollection === 0 && html`<p>That collection had no change at all. ${others}</p>`}
-    ${query.from !== "start" && html`<p><${QueryLink} query=${fromStart}>Search all that the feed holds<//></p>`}`;
+  return scanned > 0 && inCollection === 0 && html`<p>That collection had no change in this time. ${others}</p>`;
 }
 
 /** @param {{ run: Run }} props */
@@ -55,12 +53,16 @@ export function OutcomeView({ run }) {
   if (isLive && state === "done" && !isEmpty) return null;
   if (isLive && isEmpty && !query.ns && !query.when)
     return html`<p id="outcome" class="faint">Changes appear here as they are committed. For earlier ones, fill in Since.</p>`;
+  const fromStart = { ...query, from: "start", before: "" };
   const found = isEmpty ? "No change" : counted(rows.count, "change");
   const effort = state === "done" && !isLive && ` Searched ${counted(scanned, "change")}.`;
   return html`<div id="outcome">
     <p>${found}${subjectOf(run)}.<span class="faint">${effort}</span></p>
     ${state !== "done" && html`<${Progress} run=${run} />`}
-    ${isEmpty && html`<${Advice} run=${run} />`}
-    ${!isLive && !isEmpty && html`<p class="faint">This page's address is a link to these rows.</p>`}
+    ${isEmpty && html`<${OtherCollections} run=${run} />`}
+    <p class="faint">
+      ${!isLive && !isEmpty && "This page's address is a link to these rows. "}
+      ${state === "done" && query.from !== "start" && html`<${QueryLink} query=${fromStart}>Search all that the feed holds<//>`}
+    </p>
   </div>`;
 }

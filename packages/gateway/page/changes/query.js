@@ -8,8 +8,8 @@
 /** @type {Readonly<Query>} */
 export const EVERYTHING = { id: "", ns: "", when: "", from: "", until: "", before: "" };
 
-/** How far back a search goes if nobody says. */
-export const USUAL_FROM = "24h";
+/** How far back a search goes if nobody says. It reads the oldest first, so a day of a busy feed would take minutes. */
+export const USUAL_FROM = "2h";
 
 /** @param {Query} query */
 export const isLive = ({ id, from, until }) => !id && !from && !until;
