@@ -12,6 +12,7 @@ import { addGroupRoutes } from "./group-routes.ts";
 import { HttpGroups } from "./http-groups.ts";
 import { addLetterRoutes } from "./letter-routes.ts";
 import { addOperatingRoutes } from "./operating-routes.ts";
+import { addPageRoutes } from "./page-routes.ts";
 import { Feed } from "./reading/feed.ts";
 import { Hub } from "./reading/hub.ts";
 import { Identity } from "./reading/identity.ts";
@@ -69,6 +70,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     addGroupRoutes(app, groups, traffic);
     addLetterRoutes(app, store, logger);
     addOperatingRoutes(app, { hub, status, traffic });
+    addPageRoutes(app);
     const url = await bind(app, address, "feed.http.address");
     if (config.http?.signing_secret) {
       const endRefused = () => traffic.endWhere((grant) => guard.refusalOf(grant.scope));
