@@ -128,18 +128,19 @@ test.each(["await import", "require"])("a gateway that is loaded by %s serves it
 const IGGY = ["p-limit", "smol-toml", "undici"];
 const SCHEMAS = ["@sinclair/typebox"];
 const CHECKS = [...SCHEMAS, "fastest-levenshtein"];
+const TRACING = "@opentelemetry/api";
 
 test.each(
   Object.entries({
     protocol: SCHEMAS,
     access: [...CHECKS, "jose", "mingo"],
     publisher: [...CHECKS, ...IGGY],
-    listener: [...CHECKS, ...IGGY, "mingo"],
-    "listener/testing": [...CHECKS, "mingo", "p-limit", "smol-toml"],
-    testing: [...CHECKS, ...IGGY, "mingo", "mongodb"],
-    mongo: [...CHECKS, ...IGGY, "mongodb"],
+    listener: [...CHECKS, TRACING, ...IGGY, "mingo"],
+    "listener/testing": [...CHECKS, TRACING, "mingo", "p-limit", "smol-toml"],
+    testing: [...CHECKS, TRACING, ...IGGY, "mingo", "mongodb"],
+    mongo: [...CHECKS, TRACING, ...IGGY, "mongodb"],
     postgres: CHECKS,
-    watcher: [...CHECKS, "ioredis", "mingo", "mongodb", "p-limit"],
+    watcher: [...CHECKS, TRACING, "ioredis", "mingo", "mongodb", "p-limit"],
   }),
 )("kova-feed/%s loads only the libraries that it uses", async (entry, libraries) => {
   const hooks = `import { writeSync } from "node:fs";

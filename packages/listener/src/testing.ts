@@ -103,7 +103,7 @@ export function testListener(given: object): TestListener {
   let lsn = 0;
   let last: { records: Published[]; timeMs: number } | undefined;
 
-  async function deadLetter(change: SourceChange<RecordText>, { failedAtMs, ...failure }: Failure): Promise<void> {
+  async function deadLetter(change: SourceChange<RecordText>, { failedAtMs, ...failure }: Failure): Promise<undefined> {
     const records = change.members?.map(recordOf);
     deadLetters.push({ ...failure, record: recordOf(change), ...(records && { records }) });
   }

@@ -3,6 +3,7 @@ import { FeedError } from "@kova-feed/protocol";
 import { CONTEXT_COLLECTION, randomText } from "@kova-feed/runtime";
 import type { ClientSession, Db } from "mongodb";
 import { createOwnCollection, OWN_OPTIONS } from "./own-collection.ts";
+import { withActiveTrace } from "./traced-context.ts";
 
 /** By shape, since the caller's driver, such as Mongoose's, need not be our copy. */
 type Database = Pick<Db, "databaseName"> & { collection(name: string): unknown };
@@ -10,7 +11,7 @@ type Session = Pick<ClientSession, "inTransaction">;
 
 /**
  * Gives each record of the session's open transaction the field `context`, such as who made the change. It may be 4 KB
- * at most. Of several calls in one transaction, the last counts.
+ * at most. Of several calls in one transaction, the last counts. An active OpenTelemetry span is added as `traceparent`.
  */
 export async function annotate(db: Database, session: Session, context: object): Promise<void> {
   if (typeof db?.collection !== "function") {
@@ -21,7 +22,7 @@ export async function annotate(db: Database, session: Session, context: object):
     throw new FeedError("BAD_OPTION", "annotate was called outside a transaction.", fix);
   }
   encodeContext(context);
-  await writeContext(db as Db, session as ClientSession, context);
+  await writeContext(db as Db, session as ClientSession, withActiveTrace(context));
 }
 
 /** The change stream shows the insert, and the collection keeps nothing. */

@@ -179,7 +179,7 @@ function deadLetteringWith(
 ): StreamSourceOptions["deadLetter"] {
   const outages = new OutageTracker(logger, "onDeadLetter works again.");
   const changeIn = (offer: SourceChange<RawEvents>) => changeOf(offer.record as FeedRecord, offer) as Change;
-  return async (offer, { failedAtMs, ...failure }, { signal }) => {
+  return async (offer, { failedAtMs, ...failure }, { signal }): Promise<undefined> => {
     if (!onDeadLetter) {
       const reason = `A change to ${offer.record?.ns} cannot be handled: ${messageOf(failure.error)}`;
       throw new FeedError("DEAD_LETTER", reason, "Pass onDeadLetter to set such changes aside and go on.");

@@ -6,6 +6,7 @@ import { renewed } from "./evaluate.ts";
 import { changesIn, type Job } from "./job.ts";
 import type { Lifetime } from "./lifetime.ts";
 import type { Pass } from "./pass.ts";
+import type { Subject } from "./signals/spans.ts";
 import { callWithin } from "./timeout.ts";
 
 /** False if it did not take place, since the loop is stopping. It rejects with what the handler threw. */
@@ -53,7 +54,9 @@ export class Caller<Cursor, Extra> {
     const each = wanted.map(({ source }) => source.extra);
     const attempt = (jobs[0] as Job<Cursor, Extra>).pending.failures + 1;
     for (const job of jobs) job.wasCalled = true;
-    await this.#timed((signal) => onBatch?.(changes, { signal, attempt, each, ...this.#fields, ...more }));
+    await this.#observed({ kind: "batch", changes, attempt }, (signal) =>
+      onBatch?.(changes, { signal, attempt, each, ...this.#fields, ...more }),
+    );
   }
 
   async onChange(job: Job<Cursor, Extra>, more?: object): Promise<void> {
@@ -63,13 +66,17 @@ export class Caller<Cursor, Extra> {
     for (const { change, source } of job.wanted) {
       // Several times quicker than a spread.
       const context = Object.assign({ signal: this.#lifetime.cutOff, attempt }, source.extra, this.#fields, more);
-      await this.#timed((signal) => onChange?.(change, Object.assign(context, { signal })));
+      await this.#observed({ kind: "change", change, attempt }, (signal) =>
+        onChange?.(change, Object.assign(context, { signal })),
+      );
     }
   }
 
   async onNotice(notice: PlacedNotice, attempt: number, more?: object): Promise<void> {
     const { onNotice } = this.#pass.policy;
-    await this.#timed((signal) => onNotice?.(structuredClone(notice), { signal, attempt, ...this.#fields, ...more }));
+    await this.#observed({ kind: "notice", notice, attempt }, (signal) =>
+      onNotice?.(structuredClone(notice), { signal, attempt, ...this.#fields, ...more }),
+    );
   }
 
   async #prepareAndCall(jobs: readonly Job<Cursor, Extra>[], call: Call): Promise<boolean> {
@@ -98,6 +105,10 @@ export class Caller<Cursor, Extra> {
       return call().finally(() => name(undefined));
     };
     return slots ? slots.all(named) : named();
+  }
+
+  #observed(subject: Subject, call: (signal: AbortSignal) => unknown): unknown {
+    return this.#pass.policy.signals.observe(subject, () => this.#timed(call));
   }
 
   #timed(call: (signal: AbortSignal) => unknown): unknown {

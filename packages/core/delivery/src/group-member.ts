@@ -93,6 +93,7 @@ export class GroupMember<Cursor, Extra> {
 
   /** Call after `join`. `close` runs once the work has ended. */
   start(signal: AbortSignal | undefined, close: () => Promise<void>): Listener {
+    this.#options.policy.signals.begin();
     const scope = new AbortScope(signal);
     if (scope.signal.aborted) this.#leases.stop();
     scope.signal.addEventListener("abort", () => this.#leases.stop());

@@ -18,4 +18,7 @@ export type { SavedState } from "./saved-state.ts";
 export { SavedStateSchema } from "./saved-state.ts";
 export { lostCheckpoint, parseRow } from "./serial/row.ts";
 export type { CheckpointWrite, StoredCheckpoint, Target, TxOf } from "./serial/target.ts";
+export type { GroupMeter } from "./signals/meter.ts";
+export { BUCKET_SECONDS, GROUP_COUNTERS, GROUP_HISTOGRAMS } from "./signals/meter.ts";
+export { applicationTracer, contextAfter, markFailed } from "./signals/spans.ts";
 export type { ReadContext, Reader, Source, SourceItem } from "./source.ts";

@@ -43,13 +43,14 @@ export function taskOf<Cursor, Extra>(
     }
     case "notice": {
       const isWanted = !(item.id && progress.wasFinished(item.id)) && policy.wantsNotice(item.notice);
+      if (isWanted && item.notice.kind === "gap") policy.signals.count("gaps");
       if (isWanted && policy.onNotice) return item;
       const error = isWanted && stopAt(item.notice, { loaded: pass.source.loaded, wanted: policy.collections });
       if (error) return { kind: "stop", error };
       const { notice } = item;
       if (isWanted)
         policy.logger.warn(
-          { notice },
+          { group: policy.signals.group || undefined, notice },
           `A ${notice.kind} notice for ${notice.ns} was passed over: there is no onNotice.`,
         );
       return void progress.pass(item.after, item.id);

@@ -12,6 +12,8 @@ import { dependenciesOf, isObject, loggerOf, type MessageLogger, refuseUnknownKe
 import type { Change } from "./change.ts";
 import type { Hosting } from "./hosting.ts";
 import type { Target } from "./serial/target.ts";
+import type { GroupMeter } from "./signals/meter.ts";
+import { Signals } from "./signals/signals.ts";
 
 export interface Context {
   /** Aborts when the lease is lost, a stop times out or `timeoutMs` passes. The change may then be handled again. */
@@ -69,6 +71,7 @@ export interface Decoding<Image> {
 
 export type AnyOptions<Extra> = Omit<DeliveryOptions<unknown, Extra>, "exactlyOnce"> & {
   exactlyOnce?: Target<unknown>;
+  group?: string;
 } & Partial<Decoding<unknown>>;
 
 /** The options, checked and with their defaults. */
@@ -97,6 +100,7 @@ export interface Policy<Extra>
   leaseMs: number;
   stopTimeoutMs: number;
   logger: Logger;
+  signals: Signals;
 }
 
 const FUNCTIONS = ["onChange", "onBatch", "onNotice", "decode"] as const;
@@ -164,7 +168,7 @@ export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly st
   const { notices = "all" } = options;
   if (notices !== "all" && notices !== "matching")
     throw new FeedError("BAD_OPTION", "notices is not valid.", 'It must be "all" or "matching".');
-  const { hosting } = dependenciesOf<{ hosting?: Hosting }>(options, {});
+  const { hosting, meter } = dependenciesOf<{ hosting?: Hosting; meter?: GroupMeter }>(options, {});
   const test = hosting?.test ?? compileCondition(typeof when === "function" ? undefined : when);
   const collections = namespacesIn(when);
   const noticed = notices === "matching" ? collections : undefined;
@@ -190,5 +194,6 @@ export function policyOf<Extra>(options: AnyOptions<Extra>, ownKeys: readonly st
     leaseMs: wholeNumber("leaseMs", options.leaseMs ?? 5_000, 200, LONGEST_TIMER_MS),
     stopTimeoutMs: wholeNumber("stopTimeoutMs", options.stopTimeoutMs ?? 30_000, 0, LONGEST_TIMER_MS),
     logger: loggerOf(options.logger),
+    signals: new Signals(options.group ?? "", meter),
   };
 }

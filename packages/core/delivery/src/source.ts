@@ -34,7 +34,11 @@ export interface Source<Cursor, Extra> extends Reader<Cursor, Extra> {
   /** Dead letters to deliver again, before anything else. */
   redrive?: Reader<number, Extra> | undefined;
   /** Resolves once the dead letter is safe. */
-  deadLetter(change: SourceChange<Extra>, failure: Failure, context: Omit<ReadContext, "readSize">): Promise<void>;
+  deadLetter(
+    change: SourceChange<Extra>,
+    failure: Failure,
+    context: Omit<ReadContext, "readSize">,
+  ): Promise<string | undefined>;
   /** What the lease stores. `redriven` is the cursor of `redrive`. */
   checkpoint(cursor: Cursor, state: SavedState, redriven: number | undefined): unknown;
 }

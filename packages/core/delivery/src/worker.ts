@@ -1,8 +1,9 @@
 // One line of calls, one after the other: it counts their failures, pauses between them, and says what holds it up.
 
 import { FeedError, type PlacedNotice, type Problem } from "@kova-feed/protocol";
-import { clock, messageOf, sleep, stackOf } from "@kova-feed/runtime";
-import { isUnrecoverable, keyOf } from "./change.ts";
+import { clock, messageOf, sleep } from "@kova-feed/runtime";
+import { isUnrecoverable } from "./change.ts";
+import { logDeadLetter, logRetry, nameOf } from "./change-log.ts";
 import type { Failure } from "./evaluate.ts";
 import { changesIn, type Job } from "./job.ts";
 import type { Lifetime } from "./lifetime.ts";
@@ -45,7 +46,9 @@ export class Worker<Cursor, Extra> {
 
   handled(jobs: readonly Job<Cursor, Extra>[]): void {
     this.#retrying = undefined;
-    this.#pass.outcomes.handled(changesIn(jobs));
+    const changes = changesIn(jobs);
+    this.#pass.outcomes.handled(changes);
+    this.#pass.policy.signals.handled(jobs, changes);
     for (const { pending } of jobs) this.#pass.progress.finish(pending);
   }
 
@@ -57,20 +60,22 @@ export class Worker<Cursor, Extra> {
     this.#pass.lease.touch();
     const step = stepAfterFailure(jobs, error, this.#pass.policy.attempts);
     const subject = `${changesIn(jobs) > 1 ? "A batch from " : ""}${nameOf(first)}`;
-    if (step.kind === "call") await this.#pause(subject, first.pending.failures, error);
+    if (step.kind === "call") await this.#pause(subject, first.pending.failures, error, first);
     return step;
   }
 
-  /** Resolves once the dead letter is safe. */
-  storeLetter({ change }: Job<Cursor, Extra>, failure: Failure): Promise<void> {
+  /** Resolves once the dead letter is safe, to its id if it has one. */
+  storeLetter({ change }: Job<Cursor, Extra>, failure: Failure): Promise<string | undefined> {
     const { source, outages } = this.#pass;
     return source.deadLetter(change.reread(), failure, { signal: this.#lifetime.cutOff, outages });
   }
 
-  deadLettered({ change, pending }: Job<Cursor, Extra>, { reason, error }: Failure): void {
+  deadLettered(job: Job<Cursor, Extra>, failure: Failure, letter: string | undefined): void {
+    const { change, pending } = job;
+    const { error } = failure;
     const { policy, outcomes, crashes, progress } = this.#pass;
-    const { ns, lsn } = change.reread().record ?? {};
-    policy.logger.error({ ns, lsn, reason, stack: stackOf(error) }, `A dead letter: ${messageOf(error)}`);
+    logDeadLetter(policy, job, failure, letter);
+    policy.signals.count("given_up");
     this.#retrying = undefined;
     outcomes.deadLettered(error);
     crashes.forget(change.id);
@@ -91,19 +96,15 @@ export class Worker<Cursor, Extra> {
     return false;
   }
 
-  async #pause(subject: string, attempt: number, error: unknown): Promise<void> {
+  async #pause(subject: string, attempt: number, error: unknown, job?: Job<Cursor, Extra>): Promise<void> {
     const { outcomes, policy, pauseMs = pauseMsAfter } = this.#pass;
     const reason = `${subject} has failed ${attempt} time(s): ${messageOf(error).slice(0, 300)}`;
     this.#retrying = { code: "RETRYING", reason, fix: "Fix what the handler fails on, or set attempts." };
     outcomes.counts.retried++;
-    if (Number.isInteger(Math.log2(attempt))) policy.logger.warn({ attempt, stack: stackOf(error) }, reason);
+    policy.signals.count("retried");
+    if (Number.isInteger(Math.log2(attempt))) logRetry(policy, job, { reason, attempt, error });
     await sleep(pauseMs(attempt, error), this.#lifetime.stopping);
   }
-}
-
-function nameOf({ change, wanted }: Job<unknown, unknown>): string {
-  const { record } = (wanted[0]?.source ?? change).reread();
-  return record ? `${record.ns} ${keyOf(record.id).slice(0, 100)}` : "a message";
 }
 
 function stoppedAt({ kind }: PlacedNotice, error: unknown): FeedError {

@@ -54,6 +54,8 @@ export const GroupCheckpointSchema = Type.Object({
   lastLetterAtMs: Type.Optional(Count),
   /** Why nothing is to be delivered. It is empty if a person paused the group. */
   paused: Type.Optional(Type.String()),
+  /** Its last member takes no snapshot records but those of a first load, so they are no lag. */
+  skipsSnapshots: Type.Optional(Type.Boolean()),
   // The rest is for `exactlyOnce`.
   /** Where the group began, for a target that has no row. */
   first: Type.Optional(StoredGroupCursorSchema),
@@ -74,10 +76,17 @@ export function firstCheckpoint(cursor: StoredGroupCursor, mode: Mode | undefine
 
 /** It keeps the dead letters, and ends a first load that is under way. */
 export function checkpointAfterSeek(known: GroupCheckpoint, cursor: StoredGroupCursor, nowMs: number): GroupCheckpoint {
-  const { mode, redrive, first, paused } = known;
+  const { mode, redrive, first, paused, skipsSnapshots } = known;
   // By the clock, so that it also passes the seeks of an earlier group of this name.
   const number = Math.max((known.seek?.number ?? 0) + 1, Math.floor(nowMs));
-  return { ...firstCheckpoint(cursor, mode), redrive, first, paused, seek: first && { number, pending: true } };
+  return {
+    ...firstCheckpoint(cursor, mode),
+    redrive,
+    first,
+    paused,
+    skipsSnapshots,
+    seek: first && { number, pending: true },
+  };
 }
 
 /** For another topic. It is a seek, since a topic of the same name in a new Iggy has the same rows in a target. */

@@ -135,6 +135,7 @@ export class LogSource implements Source<GroupCursor, RecordText> {
       seek,
       paused,
       lettersFrom,
+      skipsSnapshots: !this.#options.snapshots || undefined,
     };
   }
 
@@ -142,7 +143,7 @@ export class LogSource implements Source<GroupCursor, RecordText> {
     change: SourceChange<RecordText>,
     failure: Failure,
     call: Omit<ReadContext, "readSize">,
-  ): Promise<void> {
+  ): Promise<undefined> {
     if (this.#options.deadLetters) await this.#letters.store(change, failure, call);
   }
 

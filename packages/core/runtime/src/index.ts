@@ -33,4 +33,6 @@ export { stateDirectory } from "./state-directory.ts";
 export type { MessageId } from "./stored.ts";
 export { Count, MessageIdSchema, readStored, Version, VersionUpTo2 } from "./stored.ts";
 export { AbortScope, answerWithin, settlesWithin, sleep, unlessAborted, WaitList } from "./timing.ts";
+export type { TracePlace } from "./traceparent.ts";
+export { traceIn, traceparentOf } from "./traceparent.ts";
 export { refuseUnknownKeys } from "./unknown-keys.ts";

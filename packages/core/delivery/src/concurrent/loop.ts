@@ -163,8 +163,8 @@ export class ConcurrentLoop<Cursor, Extra> implements Loop {
       lease.touch();
       if (this.#lifetime.mayCall) await this.#settle(worker, jobs.slice(step.at));
     } else if (lease.held) {
-      await worker.storeLetter(first, step.failure);
-      worker.deadLettered(first, step.failure);
+      const letter = await worker.storeLetter(first, step.failure);
+      worker.deadLettered(first, step.failure, letter);
     }
   }
 }

@@ -178,8 +178,8 @@ export class SerialLoop<Cursor, Extra> implements Loop {
     if (!lease.held) return;
     const givenUp = givenUpOn(job.change, failure, redriven);
     if (!(await this.#commit(this.#rowAt(progress.reachedAfter(0), givenUp)))) return;
-    await this.#worker.storeLetter(job, { ...failure, failedAtMs: givenUp.failedAtMs });
-    if (await this.#commit(this.#rowPast(progress.reachedAfter(1)))) this.#worker.deadLettered(job, failure);
+    const letter = await this.#worker.storeLetter(job, { ...failure, failedAtMs: givenUp.failedAtMs });
+    if (await this.#commit(this.#rowPast(progress.reachedAfter(1)))) this.#worker.deadLettered(job, failure, letter);
   }
 
   async #commitNotice(notice: PlacedNotice, after: Cursor): Promise<boolean> {
