@@ -24,6 +24,7 @@ import { beforeAll, beforeEach, expect, test } from "vitest";
 import { readFacts } from "../../../packages/core/copy/src/facts.ts";
 import { readState } from "../../../packages/core/copy/src/stored-state.ts";
 import { VerifyRegister } from "../../../packages/core/copy/src/verify-register.ts";
+import { readLastVerify } from "../../../packages/core/group/src/admin/last-verify.ts";
 import { readWaitingLetters } from "../../../packages/core/group/src/index.ts";
 import { readRelayCheckpoint } from "../../../packages/mongo/src/relay/checkpoint.ts";
 import { gapOfFreshStart } from "../../../packages/mongo/src/relay/known-relays.ts";
@@ -232,6 +233,14 @@ test("a copy's state with one phase, and a request of verify, open", async () =>
   const register = feed.store.register(feed.store.verifyRequests("copy-c"), 0);
   await register.write((await register.read()).version, third("verify-request.json"));
   expect(await new VerifyRegister(feed.store, "copy-c").serve(undefined)).toEqual(state.work.request);
+});
+
+test("the result of a copy's last verify opens, and so does a request without one", async () => {
+  const register = feed.store.register(feed.store.verifyRequests("copy-c"), 0);
+  await register.write((await register.read()).version, third("verify-request.json"));
+  expect(await readLastVerify(feed.store, "copy-c")).toBeUndefined();
+  await register.write((await register.read()).version, third("last-verify.json"));
+  expect(await readLastVerify(feed.store, "copy-c")).toEqual(third("last-verify.json").last);
 });
 
 test("a hook's loads and the saved broker of dev open", async () => {

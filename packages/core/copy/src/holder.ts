@@ -3,7 +3,7 @@
  * `verify`, goes on with a merge, and looks for tables that were emptied.
  */
 
-import type { OwnReport } from "@kova-feed/delivery";
+import type { GroupMeter, OwnReport } from "@kova-feed/delivery";
 import type { Store } from "@kova-feed/log";
 import type { FeedSection, Logger, Problem } from "@kova-feed/protocol";
 import { type AbortScope, clock, OutageTracker, sleep } from "@kova-feed/runtime";
@@ -28,6 +28,8 @@ export interface MemberOptions {
   leaseMs?: number | undefined;
   signal?: AbortSignal | undefined;
   logger: Logger;
+  /** For the `/metrics` of a command. */
+  meter?: GroupMeter | undefined;
 }
 
 const LOOK_EVERY_MS = 500;

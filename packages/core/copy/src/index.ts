@@ -3,7 +3,7 @@ export type { MemberOptions } from "./holder.ts";
 export type { CopyStatus } from "./member.ts";
 export { joinCopy } from "./member.ts";
 export type { Column, Plan, Section } from "./plan.ts";
-export { isCopied, isWildcard } from "./plan.ts";
+export { groupOf, isCopied, isWildcard } from "./plan.ts";
 export { preview, requireOwnFeed } from "./preview.ts";
 export type { SlipProblem } from "./slips.ts";
 export { pathsToFind, problemsOfSlips, slipsInListing, stillUnseen } from "./slips.ts";

@@ -1,6 +1,6 @@
 // One member of a copy's group. The serial loop gives the engine each batch and notice, and `Holder` does the rest.
 
-import { type Change, type ListenerStatus, type OwnReport, policyOf } from "@kova-feed/delivery";
+import { type AnyOptions, type Change, type ListenerStatus, type OwnReport, policyOf } from "@kova-feed/delivery";
 import { COPY_OWNER, joinGroup, type RecordText } from "@kova-feed/group";
 import {
   type CopyNotice,
@@ -11,7 +11,7 @@ import {
   unpackDigests,
 } from "@kova-feed/log";
 import { isFeedError, type Notice } from "@kova-feed/protocol";
-import { AbortScope, parseJson, problemOf, readStored } from "@kova-feed/runtime";
+import { AbortScope, parseJson, problemOf, readStored, withDependencies } from "@kova-feed/runtime";
 import type { Event } from "./engine.ts";
 import { Holder, type MemberOptions } from "./holder.ts";
 import { digestOfPlan, groupOf } from "./plan.ts";
@@ -37,34 +37,33 @@ const CALL_WITHIN_MS = 6 * 3_600_000;
 
 /** Resolves once it has joined. */
 export async function joinCopy(options: MemberOptions): Promise<Member> {
-  const { plan, store, leaseMs, logger } = options;
+  const { plan, store, leaseMs, logger, meter } = options;
   const scope = new AbortScope(options.signal);
   const holder = new Holder(options, scope);
   // A relay that is catching up gives old changes new stamps.
   let lastChangeMs = Infinity;
-  const policy = policyOf<RecordText>(
-    {
-      when: { ns: [...plan.sections.keys()] },
-      wholeTransactions: true,
-      exactlyOnce: holder.runner,
-      batchSize: BATCH_SIZE,
-      maxTransactionBytes: MAX_TRANSACTION_BYTES,
-      timeoutMs: CALL_WITHIN_MS,
-      leaseMs,
-      logger,
-      onBatch(changes, context) {
-        lastChangeMs = changes.at(-1)?.time.getTime() ?? lastChangeMs;
-        return txIn(context).applyBatch(slicesOf(changes as Change[], context.each));
-      },
-      async onNotice(notice, context) {
-        const tx = txIn(context);
-        const isNewGap = notice.kind === "gap" && context.attempt === 1;
-        if (isNewGap) logger.warn({ notice }, `The copy reloads after a gap. ${notice.message ?? ""}`);
-        await tx.apply(isCopyNotice(notice) ? await withAttachment(store, notice) : withTime(notice, tx, lastChangeMs));
-      },
+  const delivery: AnyOptions<RecordText> = {
+    group: groupOf(plan),
+    when: { ns: [...plan.sections.keys()] },
+    wholeTransactions: true,
+    exactlyOnce: holder.runner,
+    batchSize: BATCH_SIZE,
+    maxTransactionBytes: MAX_TRANSACTION_BYTES,
+    timeoutMs: CALL_WITHIN_MS,
+    leaseMs,
+    logger,
+    onBatch(changes, context) {
+      lastChangeMs = changes.at(-1)?.time.getTime() ?? lastChangeMs;
+      return txIn(context).applyBatch(slicesOf(changes as Change[], context.each));
     },
-    [],
-  );
+    async onNotice(notice, context) {
+      const tx = txIn(context);
+      const isNewGap = notice.kind === "gap" && context.attempt === 1;
+      if (isNewGap) logger.warn({ notice }, `The copy reloads after a gap. ${notice.message ?? ""}`);
+      await tx.apply(isCopyNotice(notice) ? await withAttachment(store, notice) : withTime(notice, tx, lastChangeMs));
+    },
+  };
+  const policy = policyOf(withDependencies(delivery, { meter }), ["group"]);
   const listener = await joinGroup({
     store,
     feed: plan.feed,

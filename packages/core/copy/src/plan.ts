@@ -38,7 +38,7 @@ export interface Spec {
 
 const NOT_THE_USERS = /^[^.]+\.(system\.|enxcol_\.|kova_feed_(context|checkpoints)$)/;
 
-export const groupOf = ({ name }: Plan) => `copy-${name}`;
+export const groupOf = ({ name }: Pick<Plan, "name">) => `copy-${name}`;
 export const isWildcard = (pattern: string) => splitNamespace(pattern).coll === "*";
 export const wildcardOf = (ns: string) => `${splitNamespace(ns).db}.*`;
 

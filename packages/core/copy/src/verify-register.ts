@@ -3,6 +3,7 @@
  * A verdict can be larger than a message, so the copy gives it in parts, and `verify` asks for each.
  */
 
+import { type LastVerify, LastVerifySchema } from "@kova-feed/group";
 import { type Store, updateRegister } from "@kova-feed/log";
 import { Count, clock, digestOf, readStored, Version } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
@@ -16,6 +17,8 @@ const EntrySchema = Type.Object({
   received: Type.Optional(Count),
   /** The next of them. `digest` is of the whole text. */
   part: Type.Optional(Type.Object({ text: Type.String(), digest: Type.String() })),
+  /** It outlasts the requests. `status` reads it. */
+  last: Type.Optional(LastVerifySchema),
 });
 type Entry = Static<typeof EntrySchema>;
 
@@ -62,6 +65,13 @@ export class VerifyRegister {
     await this.#update(({ request }) => (request?.id === id ? EMPTY : undefined));
   }
 
+  async remember(last: LastVerify): Promise<void> {
+    await updateRegister(this.#register, "the result of verify", ({ value = EMPTY }) => ({
+      ...readStored(EntrySchema, value, "request of verify"),
+      last,
+    }));
+  }
+
   #verdictOn({ id }: Request): Verdict | undefined {
     const { text, digest } = this.#received;
     const verdict: Verdict | undefined = digestOf(text) === digest ? JSON.parse(text) : undefined;
@@ -75,7 +85,8 @@ export class VerifyRegister {
       if (version !== this.#seen.version) this.#seen = { version, sinceMs: clock.now() };
       const ageMs = clock.now() - this.#seen.sinceMs;
       entry = readStored(EntrySchema, value, "request of verify");
-      return entry.request && ageMs >= ABANDONED_AFTER_MS ? EMPTY : change(entry, ageMs);
+      const changed = entry.request && ageMs >= ABANDONED_AFTER_MS ? EMPTY : change(entry, ageMs);
+      return changed && { ...changed, last: entry.last };
     });
     return entry;
   }

@@ -6,8 +6,19 @@
 import type { OwnReport } from "@kova-feed/delivery";
 import { groupReport, requireLoads } from "@kova-feed/group";
 import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
-import { AbortScope, clock, nearestName, problemOf, randomText, settlesWithin, sleep } from "@kova-feed/runtime";
+import {
+  AbortScope,
+  answerWithin,
+  clock,
+  messageOf,
+  nearestName,
+  problemOf,
+  randomText,
+  settlesWithin,
+  sleep,
+} from "@kova-feed/runtime";
 import type { MemberOptions } from "./holder.ts";
+import { FAILED, type Finding, findingOf, isOfWholeCopy } from "./last-verify.ts";
 import { joinCopy, type Member } from "./member.ts";
 import { digestOfPlan, groupOf } from "./plan.ts";
 import { requireOwnFeed } from "./preview.ts";
@@ -42,6 +53,7 @@ const LOOK_EVERY_MS = 250;
 const TROUBLE_FOR_MS = 20_000;
 const TELL_OF_TROUBLE_AFTER_MS = 2_000;
 const WITHDRAW_WITHIN_MS = 2_000;
+const REMEMBER_WITHIN_MS = 10_000;
 const UNANSWERED = {
   code: "BUSY",
   reason: "The running copy does not take up the request.",
@@ -55,8 +67,32 @@ export async function verify(options: MemberOptions & Comparison): Promise<Verif
   const state = await followedState(options);
   const collections = options.tables?.map((name) => collectionNamed(name, state));
   await requireOwnFeed(plan, store, destination);
+  const request = { id: randomText(12), repair, collections };
+  try {
+    const found = await compare(options, request);
+    await remember(options, request, findingOf(found, repair));
+    return found;
+  } catch (error) {
+    // Neither an interruption nor a config of other tables says anything about the running copy.
+    if (!options.signal?.aborted && !isFeedError(error, "BAD_CONFIG")) await remember(options, request, FAILED);
+    throw error;
+  }
+}
+
+/** The verdict stands even if it cannot be stored. */
+async function remember({ store, plan, logger }: MemberOptions, request: Request, finding: Finding): Promise<void> {
+  if (!isOfWholeCopy(finding, request.collections)) return;
+  const at = new Date(clock.wallTime()).toISOString();
+  const storing = new VerifyRegister(store, groupOf(plan)).remember({ at, ...finding });
+  await answerWithin(storing, REMEMBER_WITHIN_MS).catch((error) =>
+    logger.warn({}, `This result was not stored, so \`kova-feed status\` does not show it. ${messageOf(error)}`),
+  );
+}
+
+async function compare(options: MemberOptions & Comparison, request: Request): Promise<Verification> {
+  const { plan, repair = false } = options;
   await using verifier = new Verifier(options);
-  const { tables, unmatched } = await verifier.ask({ id: randomText(12), repair, collections });
+  const { tables, unmatched } = await verifier.ask(request);
   await followedState(options);
   const isComplete = tables.every(({ unverified }) => !unverified) && unmatched.every(({ nearest }) => !nearest);
   const right = isComplete && tables.every(isRight);

@@ -3,6 +3,8 @@ export type { GroupReport } from "./admin/group-report.ts";
 export { groupReport, groupReports } from "./admin/group-report.ts";
 export { GroupAdmin } from "./admin/groups.ts";
 export type { HookReport } from "./admin/hook-report.ts";
+export type { LastVerify } from "./admin/last-verify.ts";
+export { LastVerifySchema, VERIFY_RESULTS } from "./admin/last-verify.ts";
 export type { ListedDeadLetter } from "./admin/letter-desk.ts";
 export { moveFeed } from "./admin/move-feed.ts";
 export { cancelBackfill, requestBackfill } from "./admin/request-backfill.ts";

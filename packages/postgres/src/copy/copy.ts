@@ -1,10 +1,17 @@
 // Runs the copy engine with PostgreSQL as its destination.
 
 import { settingsOf } from "@kova-feed/config";
-import { type Comparison, type CopyStatus, joinCopy, type Verification, verify } from "@kova-feed/copy";
+import {
+  type Comparison,
+  type CopyStatus,
+  joinCopy,
+  type MemberOptions,
+  type Verification,
+  verify,
+} from "@kova-feed/copy";
 import { openStore } from "@kova-feed/iggy";
 import type { FeedSection, Logger } from "@kova-feed/protocol";
-import { handleOf, loggerOf, refuseUnknownKeys } from "@kova-feed/runtime";
+import { dependenciesOf, handleOf, loggerOf, refuseUnknownKeys } from "@kova-feed/runtime";
 import type { Pool } from "pg";
 import { examine } from "../doctor.ts";
 import { Database } from "./database.ts";
@@ -42,7 +49,8 @@ const COPY_KEYS = [...CHECK_KEYS, "leaseMs", "signal", "logger"];
 export async function startCopy(options: CopyOptions): Promise<Copy> {
   refuseUnknownKeys(options, COPY_KEYS, "the options", "BAD_OPTION");
   const { close, ...opened } = await open(options);
-  const { done, scope, status } = await joinCopy(opened).catch(async (error) => {
+  const { meter } = dependenciesOf<Pick<MemberOptions, "meter">>(options, {});
+  const { done, scope, status } = await joinCopy({ ...opened, meter }).catch(async (error) => {
     await close();
     throw error;
   });

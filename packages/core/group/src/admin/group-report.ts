@@ -1,11 +1,13 @@
 import { type LeaseEntry, type Reading, readLease, type WorkProgress } from "@kova-feed/lease";
-import type { Log, PartitionInfo, Store, StoredLogCursor } from "@kova-feed/log";
+import type { Store } from "@kova-feed/log";
 import type { Problem } from "@kova-feed/protocol";
 import { clock, problemOf } from "@kova-feed/runtime";
 import { COPY_OWNER, type GroupCheckpoint, partitionsChanged, pausedError, readCheckpoint } from "../checkpoint.ts";
 import { type LoadStatus, loadStatus } from "../load-status.ts";
 import { countDeadLetters } from "../waiting-letters.ts";
 import { damageIn, type Health, healthOf, liveHolder, warningsOf } from "./health.ts";
+import { changeLag } from "./lag.ts";
+import { type LastVerify, readLastVerify } from "./last-verify.ts";
 
 export interface GroupReport extends Health {
   name: string;
@@ -13,7 +15,7 @@ export interface GroupReport extends Health {
   members: string[];
   /** The collections and `"db.*"` patterns that its condition is limited to. Absent if it may match any. */
   collections?: string[] | undefined;
-  /** Messages past the checkpoint, counting repeats and parts. */
+  /** Messages past the checkpoint, counting repeats and parts, but no snapshot record that the group will never get. */
   lagRecords: number;
   /** The age of the oldest of them. For a copy, at least the time for which a table has been frozen. */
   lagSeconds: number;
@@ -23,6 +25,8 @@ export interface GroupReport extends Health {
   load?: LoadStatus | undefined;
   /** What its program says that it is in the middle of, such as a copy's load. */
   progress?: WorkProgress | undefined;
+  /** Set for a copy that has been verified. */
+  lastVerify?: LastVerify | undefined;
   warnings: Problem[];
 }
 
@@ -40,11 +44,12 @@ const TABLES_UNREAD = {
 
 export async function groupReports(store: Store): Promise<GroupReport[]> {
   const reports: GroupReport[] = [];
-  for (const name of await store.list("group")) reports.push(await groupReport(store, name));
+  const lagOf = changeLag(store);
+  for (const name of await store.list("group")) reports.push(await groupReport(store, name, lagOf));
   return reports;
 }
 
-export async function groupReport(store: Store, name: string): Promise<GroupReport> {
+export async function groupReport(store: Store, name: string, lagOf = changeLag(store)): Promise<GroupReport> {
   const { leases, deadLetters } = store.group(name, 1);
   const [own = [], records = [], letters = []] = await Promise.all(
     [leases, store.records, deadLetters].map(async (topic) => (await topic.info())?.partitions),
@@ -73,10 +78,9 @@ export async function groupReport(store: Store, name: string): Promise<GroupRepo
   const cursors = first?.others ? [first.cursor, ...first.others] : all.map(({ checkpoint }) => checkpoint?.cursor);
   const loading = partitions.find(({ checkpoint }) => checkpoint?.load)?.checkpoint?.load;
   const { obstacle, ...load } = loading ? await loadStatus(store, loading.id) : {};
-  // A partition that was added behind the group's back has no checkpoint, and is all lag.
-  const lags = await Promise.all(
-    records.map((counts, partition) => lagIn(store.records.log(partition), counts, cursors[partition]?.records)),
-  );
+  const skipsSnapshots = !loading && partitions.every(({ checkpoint }) => checkpoint?.skipsSnapshots);
+  const lag = await lagOf({ counts: records, cursors: cursors.map((cursor) => cursor?.records), skipsSnapshots });
+  const lastVerify = first?.mode?.owner === COPY_OWNER ? await readLastVerify(store, name) : undefined;
   const outgrown = records.length > own.length && own.length > 0;
   const health: Health =
     (await damageIn(leases, deadLetters)) ??
@@ -88,15 +92,12 @@ export async function groupReport(store: Store, name: string): Promise<GroupRepo
     ...health,
     members: [...new Set(partitions.flatMap(({ member }) => member ?? []))],
     collections: all[0]?.collections,
-    lagRecords: lags.reduce((sum, { records }) => sum + records, 0),
-    lagSeconds: Math.max(
-      0,
-      ...lags.map(({ seconds }) => seconds),
-      ...partitions.map(({ frozenSeconds }) => frozenSeconds),
-    ),
+    lagRecords: lag.records,
+    lagSeconds: Math.max(lag.seconds, ...partitions.map(({ frozenSeconds }) => frozenSeconds)),
     deadLetters: partitions.reduce((sum, { deadLetters }) => sum + deadLetters, 0),
     ...(loading && { load: load as LoadStatus }),
     progress: partitions.find(({ member, progress }) => member && progress)?.progress,
+    ...(lastVerify && { lastVerify }),
     warnings: [...new Map(partitions.flatMap(({ warnings }) => warnings).map((each) => [each.code, each])).values()],
   };
 }
@@ -124,17 +125,4 @@ function configsDiffer(rival = "Another process"): Problem {
     reason: `${rival} runs this copy with other tables, or into another database or schema. It stands by, and would take over with those.`,
     fix: "In a deploy, stop the old processes. Otherwise give all of them the same config, or each copy a name of its own.",
   };
-}
-
-async function lagIn(
-  log: Log,
-  { currentOffset, messages }: PartitionInfo,
-  { next, stamp }: Pick<StoredLogCursor, "next" | "stamp"> = { next: 0, stamp: 0 },
-): Promise<{ records: number; seconds: number }> {
-  const [anchor] = stamp > 0 ? await log.poll({ offset: next - 1 }, 1) : [];
-  // After a purge or a restore, new messages lie at offsets that the group has passed.
-  const [oldest] = await log.poll(stamp === 0 || anchor?.stamp === stamp ? { offset: next } : { stamp: stamp + 1 }, 1);
-  if (!oldest) return { records: 0, seconds: 0 };
-  const records = Math.max(1, Math.min(messages, currentOffset + 1 - oldest.offset));
-  return { records, seconds: Math.max(0, Math.round((clock.wallTime() - oldest.stamp) / 1000)) };
 }

@@ -5,6 +5,7 @@ import { backfillIn, offsetAfter, readHookTerms, type Store, stoppedCleanlyIn } 
 import { FeedError } from "@kova-feed/protocol";
 import { type GroupCheckpoint, readCheckpoint } from "../checkpoint.ts";
 import { groupReport } from "./group-report.ts";
+import { messageLag } from "./lag.ts";
 
 /** What one of a group's leases holds. */
 interface StoredGroup {
@@ -66,7 +67,7 @@ async function restingRelay(store: Store, name: string): Promise<object | undefi
 
 async function restingGroup(store: Store, name: string): Promise<StoredGroup | undefined> {
   const leases = await leasesOf(store, name);
-  const { members, lagRecords, deadLetters, load } = await groupReport(store, name);
+  const { members, lagRecords, deadLetters, load } = await groupReport(store, name, messageLag(store));
   const noticesEnd = offsetAfter(await store.notices.log(0).last()).next;
   const lacksNotice = leases.some(
     ({ checkpoint }) => checkpoint.owesGap || checkpoint.cursor.notices.next < noticesEnd,
