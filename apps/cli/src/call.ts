@@ -5,6 +5,9 @@ import type { FeedSection, Logger } from "@kova-feed/protocol";
 import { printable } from "@kova-feed/runtime";
 import { pino } from "pino";
 
+type Level = keyof Logger;
+const LEVELS: Level[] = ["info", "warn", "error"];
+
 /** What every command is given. */
 export interface Call {
   configPath: string;
@@ -17,7 +20,21 @@ export interface Call {
 
 export function callOf(options: { config: string; json?: boolean }, stopSignal: () => AbortSignal): Call {
   const { config: configPath, json = false } = options;
-  return { configPath, readConfig: () => readConfig(configPath), json, logger: createLogger(), stopSignal };
+  let least: Level = "info";
+  const read = () => {
+    const config = readConfig(configPath);
+    least = config.log_level ?? "info";
+    return config;
+  };
+  return { configPath, readConfig: read, json, logger: fromLevel(createLogger(), () => least), stopSignal };
+}
+
+/** The level is asked for at each line, since a command has its logger before it has read its config. */
+function fromLevel(logger: Logger, least: () => Level): Logger {
+  const at = (level: Level) => (fields: object, message: string) => {
+    if (LEVELS.indexOf(level) >= LEVELS.indexOf(least())) logger[level](fields, message);
+  };
+  return { info: at("info"), warn: at("warn"), error: at("error") };
 }
 
 /** Plain lines for a person, JSON lines for a collector. Both go to stderr. */

@@ -4,14 +4,16 @@ import type { Listener } from "@kova-feed/delivery";
 import { feedStatus } from "@kova-feed/group";
 import { openStore } from "@kova-feed/iggy";
 import type { FeedSection, Logger } from "@kova-feed/protocol";
-import { AbortScope, handleOf, loggerOf, OutageTracker } from "@kova-feed/runtime";
+import { AbortScope, dependenciesOf, handleOf, loggerOf, OutageTracker } from "@kova-feed/runtime";
 import { addAccess } from "./access.ts";
 import { createApp } from "./app.ts";
 import { bind } from "./bind.ts";
+import { addGatewaySamples, healthOfGateway } from "./gateway-signals.ts";
 import { addGroupRoutes } from "./group-routes.ts";
 import { HttpGroups } from "./http-groups.ts";
 import { addLetterRoutes } from "./letter-routes.ts";
 import { addOperatingRoutes } from "./operating-routes.ts";
+import { Parts } from "./parts.ts";
 import { Feed } from "./reading/feed.ts";
 import { Hub } from "./reading/hub.ts";
 import { Identity } from "./reading/identity.ts";
@@ -51,7 +53,10 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const status = new StatusWatch(() => feedStatus(store, config), hub);
   const feed = new Feed(hub, identity, store.records, scope.signal);
   const traffic = new Traffic(scope.signal, feed.unsent);
-  const groups = new HttpGroups({ config, store, logger });
+  // `run` hands in the parts of its whole process.
+  const { parts: ofRun } = dependenciesOf<{ parts?: Parts }>(options, {});
+  const parts = ofRun ?? new Parts(["gateway"]);
+  const groups = new HttpGroups({ config, store, logger, meters: parts.meters });
   const webhooks: Pick<Listener, "stop" | "done">[] = [];
   const app = await createApp(logger);
   const close = async () => {
@@ -65,11 +70,12 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     addReadingRoutes(app, feed, traffic);
     addGroupRoutes(app, groups, traffic);
     addLetterRoutes(app, store, logger);
-    addOperatingRoutes(app, { hub, status, traffic });
+    addOperatingRoutes(app, { hub, status, parts, ofRun });
+    addGatewaySamples(parts, { store, status, traffic }, scope.signal);
     const url = await bind(app, address, "feed.http.address");
     await hub.open(scope.signal);
     for (const webhook of config.webhook ?? [])
-      webhooks.push(await startWebhook(webhook, { config, store, logger, signal: scope.signal }));
+      webhooks.push(await startWebhook(webhook, { config, store, logger, signal: scope.signal, parts }));
     await status.start(scope.signal);
     const done = Promise.all([hub.run(scope.signal), ...webhooks.map((webhook) => webhook.done)])
       .then(
@@ -83,6 +89,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
       (view) => identity.follow(view),
       () => {},
     );
+    parts.setCheck("gateway", () => healthOfGateway(hub));
     logger.info({ url }, `Serving on ${url}`);
     return handleOf(done, { scope, logger }, { url });
   } catch (error) {

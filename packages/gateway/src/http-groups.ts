@@ -16,6 +16,7 @@ import { FeedError, type FeedSection, isFeedError, type Logger } from "@kova-fee
 import { AbortScope, clock, settlesWithin, type Timer, withDependencies } from "@kova-feed/runtime";
 import { refusal } from "./app.ts";
 import { type Ask, type Batch, BatchDesk } from "./batch-desk.ts";
+import type { GroupMeters } from "./group-meters.ts";
 import { LIMITS } from "./schemas.ts";
 
 export interface Wish {
@@ -27,6 +28,7 @@ interface Around {
   config: FeedSection;
   store: Store;
   logger: Logger;
+  meters: GroupMeters;
 }
 
 const PREFIX = "http-";
@@ -59,7 +61,7 @@ class Membership {
   #idleSinceMs = 0;
   #rivalAtMs = -Infinity;
 
-  constructor(group: string, { when, from }: Wish, { config, logger }: Around, admitted: () => Promise<void>) {
+  constructor(group: string, { when, from }: Wish, { config, logger, meters }: Around, admitted: () => Promise<void>) {
     const [desk, test] = [this.desk, compileCondition(when, { safeOnly: true })];
     const offer = (items: string[], keys: string[], context: Context, isNotice = false) =>
       desk.offer(
@@ -90,14 +92,17 @@ class Membership {
     };
     this.whenText = textOf(when);
     this.collections = namespacesIn(when);
-    this.joined = admitted().then(() => listen(withDependencies(options, { hosting })));
+    this.joined = admitted().then(() => listen(withDependencies(options, { hosting, meter: meters.open(group) })));
     this.ended = this.joined
       .then((listener) => {
         this.#listener = listener;
         return listener.done;
       })
       .catch(() => {})
-      .finally(() => this.#stop());
+      .finally(() => {
+        this.#stop();
+        meters.close(group);
+      });
     this.#leaveLater();
   }
 

@@ -1,23 +1,30 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { extname } from "node:path";
-import type { FeedStatus } from "@kova-feed/group";
 import { Type } from "@sinclair/typebox";
 import type { App } from "./app.ts";
-import { METRICS_TYPE, metricsText, type Sample } from "./metrics.ts";
+import { METRICS_TYPE } from "./metrics.ts";
+import type { Parts } from "./parts.ts";
 import type { Hub } from "./reading/hub.ts";
 import { Health, REFUSALS, Status } from "./schemas.ts";
 import type { StatusWatch } from "./status-watch.ts";
-import type { Traffic } from "./traffic.ts";
 
 const PAGE = new URL("../page/", import.meta.url);
 const PAGE_TYPES: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
 
+interface Around {
+  hub: Hub;
+  status: StatusWatch;
+  parts: Parts;
+  /** Set under `run`, where `/healthz` is about every part of the process. */
+  ofRun: Parts | undefined;
+}
+
 /** Health, status, metrics, and the page that shows them. */
-export function addOperatingRoutes(app: App, around: { hub: Hub; status: StatusWatch; traffic: Traffic }): void {
-  const { hub, status, traffic } = around;
+export function addOperatingRoutes(app: App, around: Around): void {
+  const { hub, status, parts, ofRun } = around;
 
   const health = {
-    summary: "Whether this gateway can read Iggy",
+    summary: "Whether this gateway can read Iggy, and under `run` whether every other part works",
     security: [],
     response: { 200: Health, 503: Health },
   };
@@ -26,7 +33,8 @@ export function addOperatingRoutes(app: App, around: { hub: Hub; status: StatusW
       () => true,
       () => false,
     );
-    return reply.code(healthy ? 200 : 503).send({ healthy, problem: hub.problem });
+    const answer = healthy && ofRun ? await ofRun.health() : { healthy, problem: hub.problem };
+    return reply.code(answer.healthy ? 200 : 503).send(answer);
   });
 
   app.get(
@@ -37,7 +45,7 @@ export function addOperatingRoutes(app: App, around: { hub: Hub; status: StatusW
 
   const text = { content: { "text/plain": { schema: Type.String() } }, description: "Prometheus text." };
   app.get("/metrics", { schema: { summary: "Metrics", response: { 200: text, ...REFUSALS } } }, async (_, reply) =>
-    reply.type(METRICS_TYPE).send(await metricsText(samplesOf(await status.forMetrics(), traffic))),
+    reply.type(METRICS_TYPE).send(await parts.metrics()),
   );
 
   for (const file of readdirSync(PAGE)) {
@@ -50,43 +58,4 @@ export function addOperatingRoutes(app: App, around: { hub: Hub; status: StatusW
     };
     app.get(path, { schema: { hide: true, security: [] } }, (_, reply) => reply.headers(headers).send(content));
   }
-}
-
-function samplesOf({ healthy, nodes, relays, hooks, groups }: FeedStatus, { clients, items }: Traffic): Sample[] {
-  const common = (kind: string, reports: FeedStatus["relays" | "hooks" | "groups"]): Sample[] => [
-    [
-      `${kind}_healthy`,
-      `1 if the ${kind} can make progress.`,
-      reports.map((each) => [each.name, Number(each.healthy)]),
-    ],
-    [
-      `${kind}_lag_records`,
-      `Messages that the ${kind} has yet to finish.`,
-      reports.map((each) => [each.name, each.lagRecords]),
-    ],
-    [`${kind}_lag_seconds`, `How far the ${kind} is behind.`, reports.map((each) => [each.name, each.lagSeconds])],
-  ];
-  return [
-    ["healthy", "1 if Iggy answers and every relay, hook and group is healthy.", Number(healthy)],
-    [
-      "iggy_node_up",
-      "1 if this node of Iggy's cluster answers.",
-      nodes?.map(({ address, role }) => [address, Number(role !== "down" && role !== "foreign")]),
-    ],
-    ["gateway_clients", "Open long polls, pulls and event streams.", clients],
-    ["gateway_items_total", "Records and notices given to them.", items],
-    ...common("relay", relays),
-    [
-      "relay_oplog_left_seconds",
-      "From the oplog's oldest entry to the checkpoint.",
-      relays.map((each) => [each.name, each.oplogLeftSeconds]),
-    ],
-    ...common("hook", hooks),
-    ...common("group", groups),
-    [
-      "group_dead_letters",
-      "Dead letters that have not been handled again.",
-      groups.map((each) => [each.name, each.deadLetters]),
-    ],
-  ];
 }

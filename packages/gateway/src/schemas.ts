@@ -1,3 +1,4 @@
+import { LastVerifySchema } from "@kova-feed/group";
 import { NoticeSchema, RecordSchema } from "@kova-feed/protocol";
 import { ProblemSchema as Problem } from "@kova-feed/runtime";
 import { type Static, type TProperties, Type } from "@sinclair/typebox";
@@ -154,7 +155,7 @@ export const Status = open({
   ),
   relays: Type.Array(open(report)),
   hooks: Type.Array(open(report)),
-  groups: Type.Array(open({ ...report, deadLetters })),
+  groups: Type.Array(open({ ...report, deadLetters, lastVerify: Optional(LastVerifySchema) })),
 });
 export const DeadLetters = Type.Object({
   items: Type.Array(

@@ -1,6 +1,8 @@
 import type { FeedStatus } from "@kova-feed/group";
 import { AbortScope, settlesWithin, sleep } from "@kova-feed/runtime";
-import type { Hub } from "./reading/hub.ts";
+
+/** Its `refresh` resolves if Iggy answers. */
+type Hub = { refresh(signal: AbortSignal): Promise<unknown> };
 
 const KEPT_MS = 1_000;
 const READ_EVERY_MS = 10_000;

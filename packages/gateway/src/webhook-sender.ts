@@ -2,12 +2,13 @@
 
 import { validateHeaderValue } from "node:http";
 import { FeedError, type WebhookSection } from "@kova-feed/protocol";
-import { AbortScope, digestOf, durationMs } from "@kova-feed/runtime";
+import { AbortScope, digestOf, durationMs, type TracePlace } from "@kova-feed/runtime";
 import { Webhook } from "standardwebhooks";
 import { type Dispatcher, request } from "undici";
 import { SecretMask } from "./secret-mask.ts";
 import { proxyFor } from "./webhook-proxy.ts";
 import { basicLoginOf, secretsInHeader, secretsInUrl } from "./webhook-secrets.ts";
+import { requestInSpan } from "./webhook-span.ts";
 
 export interface Message {
   kind: "record" | "notice" | "test";
@@ -15,6 +16,8 @@ export interface Message {
   key: string;
   body: string;
   redriven?: boolean | undefined;
+  /** The span that made the write. */
+  trace?: TracePlace | undefined;
 }
 
 export interface Answer {
@@ -67,6 +70,7 @@ async function startOf(body: Dispatcher.ResponseData["body"]): Promise<string> {
 }
 
 export class WebhookSender implements AsyncDisposable {
+  readonly #name: string;
   readonly #url: URL;
   readonly #signers: Webhook[];
   readonly #headers: Record<string, string>;
@@ -76,6 +80,7 @@ export class WebhookSender implements AsyncDisposable {
 
   constructor(webhook: WebhookSection) {
     const { name, url, secret, timeout = "15s" } = webhook;
+    this.#name = name;
     const signingSecrets = [secret].flat().flatMap((each) => each.split(" "));
     let login: string | undefined;
     try {
@@ -101,7 +106,11 @@ export class WebhookSender implements AsyncDisposable {
   }
 
   /** Rejects if there is no answer. */
-  async send({ kind, key, body, redriven }: Message, signal?: AbortSignal): Promise<Answer> {
+  send(message: Message, signal?: AbortSignal): Promise<Answer> {
+    return requestInSpan(this.#name, message.trace, (traceparent) => this.#post(message, traceparent, signal));
+  }
+
+  async #post({ kind, key, body, redriven }: Message, traceparent?: string, signal?: AbortSignal): Promise<Answer> {
     using scope = new AbortScope(signal);
     const late = () => scope.abort(new Error(`The receiver did not answer in ${this.#timeoutMs} ms.`));
     const timer = setTimeout(late, this.#timeoutMs);
@@ -111,6 +120,7 @@ export class WebhookSender implements AsyncDisposable {
       "content-type": "application/json",
       "kova-kind": kind,
       ...(redriven && { "kova-redriven": "true" }),
+      ...(traceparent && { traceparent }),
       "webhook-id": id,
       "webhook-timestamp": String(Math.floor(now.getTime() / 1000)),
       "webhook-signature": this.#signers.map((signer) => signer.sign(id, now, body)).join(" "),

@@ -7,7 +7,8 @@ import { GroupAdmin } from "@kova-feed/group";
 import { type ListenOptions, listen } from "@kova-feed/listener";
 import { parseFrom, type Store } from "@kova-feed/log";
 import { FeedError, type FeedSection, type Logger, type PlacedNotice, type WebhookSection } from "@kova-feed/protocol";
-import { clock, durationMs, messageOf, randomText, sleep, withDependencies } from "@kova-feed/runtime";
+import { clock, durationMs, messageOf, randomText, sleep, traceIn, withDependencies } from "@kova-feed/runtime";
+import type { Parts } from "./parts.ts";
 import { type Answer, type Message, WebhookSender } from "./webhook-sender.ts";
 import { bodyMaker, keyOfNotice, noticeWithin } from "./webhook-share.ts";
 
@@ -28,9 +29,9 @@ function named(logger: Logger, webhook: string): Logger {
 
 export async function startWebhook(
   webhook: WebhookSection,
-  around: { config: FeedSection; store: Store; logger: Logger; signal: AbortSignal },
+  around: { config: FeedSection; store: Store; logger: Logger; signal: AbortSignal; parts: Parts },
 ): Promise<Pick<Listener, "stop" | "done">> {
-  const { config, store, signal } = around;
+  const { config, store, signal, parts } = around;
   const {
     name,
     attempts = Infinity,
@@ -104,13 +105,20 @@ export async function startWebhook(
     notices: notices === "all" ? "all" : "matching",
     onChange(change, context) {
       const body = bodyOf(change, context.json);
-      return deliver(change, { kind: "record", key: change.idempotencyKey, body, redriven: context.redriven }, context);
+      const trace = traceIn(change.context);
+      return deliver(
+        change,
+        { kind: "record", key: change.idempotencyKey, body, redriven: context.redriven, trace },
+        context,
+      );
     },
   };
-  const listener = await listen(withDependencies(options, { hosting: {} })).catch(async (error) => {
+  const meter = parts.meters.open(group);
+  const listener = await listen(withDependencies(options, { hosting: {}, meter })).catch(async (error) => {
     await sender[Symbol.asyncDispose]();
     throw error;
   });
+  parts.setMember(group, listener);
   const done = listener.done.finally(() => Promise.all([pausing, sender[Symbol.asyncDispose]()]));
   const ended = done.catch(() => {});
   return { done, stop: () => listener.stop().then(() => ended) };

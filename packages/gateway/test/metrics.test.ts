@@ -69,3 +69,36 @@ test("the API's description has dead letters and warnings", async () => {
   expect(relays.items.required).toContain("warnings");
   expect(groups.items.required).toEqual(expect.arrayContaining(["warnings", "deadLetters"]));
 });
+
+test("the feed's gaps are counted once each, also those from before the gateway started", async () => {
+  const gap = (major) => ({ payload: Buffer.from('{"kind":"gap","lsn":1}'), header: `1 ra 1 ${major} 0 0` });
+  const drop = { payload: Buffer.from('{"kind":"drop","lsn":1}') };
+  const gateway = await kit.serve();
+  expect(await metricsOf(gateway)).toMatchObject({ gaps_total: 0, last_gap_timestamp_seconds: 0 });
+  await kit.feed.store.notices.append(0, [gap(1), gap(1), drop, gap(2)]);
+  await expect.poll(() => metricsOf(gateway)).toMatchObject({ gaps_total: 2 });
+  const later = await metricsOf(await kit.serve());
+  expect(later.gaps_total).toBe(2);
+  expect(Date.now() / 1000 - later.last_gap_timestamp_seconds).toBeLessThan(120);
+});
+
+test("an HTTP group counts what its workers have acknowledged", async () => {
+  const gateway = await kit.serve();
+  const post = (path, body) =>
+    fetch(`${gateway.url}/v1/groups/w/${path}`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+  await kit.feed.send(record(1), record(2));
+  const { batch } = await (await post("pull", { from: "start", wait: 30 })).json();
+  await post("ack", { batch });
+  await expect
+    .poll(() => metricsOf(gateway))
+    .toMatchObject({
+      'group_handled_total{name="http-w"}': 2,
+      'group_commit_to_handled_seconds_count{name="http-w"}': 2,
+      'group_handler_duration_seconds_count{name="http-w"}': 1,
+      'group_gaps_total{name="http-w"}': 0,
+    });
+});

@@ -188,6 +188,12 @@ export const FeedConfigSchema = section({
     }),
   ),
   spool_max_bytes: Optional(Type.Integer({ minimum: 1024, description: "a whole number of bytes from 1024" })),
+  status_address: Optional(listenAddress),
+  log_level: Optional(
+    Type.Union([Type.Literal("info"), Type.Literal("warn"), Type.Literal("error")], {
+      description: '"info", "warn" or "error"',
+    }),
+  ),
   relay: Optional(RelaySchema),
   redact: Optional(
     Type.Record(

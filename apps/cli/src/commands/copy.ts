@@ -1,6 +1,8 @@
+import { groupOf } from "@kova-feed/copy";
+import type { Parts } from "@kova-feed/gateway/process-status";
 import { type Copy, startCopy } from "@kova-feed/postgres";
 import type { Logger } from "@kova-feed/protocol";
-import { AbortScope, sleep } from "@kova-feed/runtime";
+import { AbortScope, sleep, withDependencies } from "@kova-feed/runtime";
 import type { Call } from "../call.ts";
 import { ProgressLine } from "../progress.ts";
 
@@ -8,15 +10,40 @@ const LOOK_EVERY_MS = 250;
 /** The problems that are no outage, so that nothing else logs them. */
 const OF_THE_CONFIG = ["NO_MATCH", "NOT_PUBLISHED", "UNWATCHABLE", "NO_TABLE"];
 
-/** One copy that fails stops the others too, so that a supervisor hears of it. */
-export async function copy({ readConfig, logger, stopSignal }: Call, only?: string): Promise<void> {
-  const config = readConfig();
+export async function copy(call: Call, only?: string): Promise<void> {
+  const { logger } = call;
+  const config = call.readConfig();
   const names = only === undefined && config.copy?.length ? config.copy.map(({ name }) => name) : [only];
-  using scope = new AbortScope(stopSignal());
+  const shared = { ...call, readConfig: () => config };
+  if (!config.status_address) return runCopies(shared, names, undefined);
+  const { Parts, watchFeed } = await import("@kova-feed/gateway/process-status");
+  const { serveParts } = await import("../status-address.ts");
+  const groups = groupsOf(names);
+  const parts = new Parts(groups);
+  await using _server = await serveParts(parts, { config, logger });
+  await using _watch = await watchFeed(parts, { of: "groups", names: groups }, { config, logger });
+  await runCopies(shared, names, parts);
+}
+
+/** Undefined where the config has no copy, which `startCopy` refuses in its own words. */
+type Name = string | undefined;
+
+export function groupsOf(names: readonly Name[]): string[] {
+  return names.map((name = "") => groupOf({ name }));
+}
+
+/** One copy that fails stops the others too, so that a supervisor hears of it. */
+export async function runCopies(call: Call, names: readonly Name[], parts: Parts | undefined): Promise<void> {
+  const { logger } = call;
+  const config = call.readConfig();
+  using scope = new AbortScope(call.stopSignal());
   const { signal } = scope;
-  const run = async (name: string | undefined) => {
+  const run = async (name: Name) => {
+    const group = groupOf({ name: name ?? "" });
     const named = names.length > 1 ? loggerFor(logger, String(name)) : logger;
-    const running = await startCopy({ config, name, logger: named, signal });
+    const meter = parts?.meters.open(group);
+    const running = await startCopy(withDependencies({ config, name, logger: named, signal }, { meter }));
+    parts?.setMember(group, running);
     await Promise.all([running.done.finally(() => scope.abort()), narrate(running, named, signal)]);
   };
   const runs = names.map(run);

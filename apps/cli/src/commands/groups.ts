@@ -13,11 +13,27 @@ function loadText({ load, progress }: Pick<GroupReport, "load" | "progress">): s
   return `, ${progressText({ doing: `loading ${load.ns}`, done: load.published ?? 0, total: load.estimated ?? 0 })}`;
 }
 
+function verifyText({ lastVerify }: Pick<GroupReport, "lastVerify">): string {
+  if (!lastVerify) return "-";
+  const { at, result, rows } = lastVerify;
+  const agoSeconds = Math.max(0, Math.round((Date.now() - Date.parse(at)) / 1000));
+  return `${result}${rows > 0 ? ` (${rows} row(s))` : ""}, ${duration(agoSeconds)} ago`;
+}
+
 export function groupTable(groups: readonly GroupReport[]): string[] {
+  const hasVerified = groups.some(({ lastVerify }) => lastVerify);
   return table(
-    ["GROUP", "STATE", "LAG", "BEHIND BY", "MEMBERS", "DEAD LETTERS"],
+    ["GROUP", "STATE", "LAG", "BEHIND BY", "MEMBERS", "DEAD LETTERS", ...(hasVerified ? ["LAST VERIFY"] : [])],
     groups.map(({ name, state, lagRecords, lagSeconds, members, deadLetters, problem, warnings, ...rest }) => ({
-      cells: [name, state + loadText(rest), lagRecords, duration(lagSeconds), members.join(" ") || "-", deadLetters],
+      cells: [
+        name,
+        state + loadText(rest),
+        lagRecords,
+        duration(lagSeconds),
+        members.join(" ") || "-",
+        deadLetters,
+        ...(hasVerified ? [verifyText(rest)] : []),
+      ],
       problem,
       warnings,
     })),

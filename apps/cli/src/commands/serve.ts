@@ -1,7 +1,11 @@
 import { startGateway } from "@kova-feed/gateway";
+import type { Parts } from "@kova-feed/gateway/process-status";
+import { withDependencies } from "@kova-feed/runtime";
 import type { Call } from "../call.ts";
 
-export async function serve({ readConfig, logger, stopSignal }: Call): Promise<void> {
-  const gateway = await startGateway({ config: readConfig(), logger, signal: stopSignal() });
+/** `parts` is given by `run`. */
+export async function serve({ readConfig, logger, stopSignal }: Call, parts?: Parts): Promise<void> {
+  const options = { config: readConfig(), logger, signal: stopSignal() };
+  const gateway = await startGateway(withDependencies(options, { parts }));
   await gateway.done;
 }

@@ -16,6 +16,7 @@ import { FeedError, type Json, type Logger } from "@kova-feed/protocol";
 import { AbortScope, OutageTracker, parseJson, printable, sleep } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { describeNotice, describeRecord } from "../describe.ts";
+import { DocumentNotices } from "../document-notices.ts";
 import { print } from "../output.ts";
 
 interface TailOptions {
@@ -34,7 +35,7 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
   const until = options.until === undefined ? undefined : parseFrom(options.until);
   if (until === "start")
     throw new FeedError("BAD_OPTION", "Nothing comes before the start.", "Give --until now, or a time.");
-  const isShown = filterOf(options);
+  const newFilter = filterOf(options);
   const forPeople = process.stdout.isTTY && !call.json;
   const asJson = (json: string) => (process.stdout.isTTY ? printable(oneLine(json)) : oneLine(json));
   const outages = new OutageTracker(logger, "Iggy answers again.");
@@ -42,6 +43,7 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
   let left = options.count ?? Infinity;
 
   async function follow(reader: PartitionReader, partition: number, untilStamp: number): Promise<void> {
+    const isShown = newFilter();
     const isLater = (item: FeedItem) => (item.kind === "record" || item.kind === "stray") && item.id[1] > untilStamp;
     for await (const items of reader.follow(outages, scope.signal)) {
       const [lines, end] = [[] as string[], items.findIndex(isLater)];
@@ -86,14 +88,20 @@ function spellingsOf(id: string): string[] {
   return [id, hex ?? id, parsed === undefined ? id : keyOf(parsed)].map(printable);
 }
 
-function filterOf({ ns, id, when, snapshots }: TailOptions): (item: FeedItem) => boolean {
+/** Each partition needs a filter of its own, which learns the document's collections in that partition's order. */
+function filterOf({ ns, id, when, snapshots }: TailOptions): () => (item: FeedItem) => boolean {
   const tests = [compileCondition({ ns }), compileCondition(when === undefined ? undefined : parseWhen(when))];
   const ids = id === undefined ? undefined : spellingsOf(id);
-  return (item) => {
-    if (item.kind === "record" && ids && !ids.includes(printable(keyOf(item.record.id)))) return false;
-    if (!snapshots && isForSnapshots(item)) return false;
-    if (item.kind === "record") return tests.every((test) => mayMatch(test, item.record));
-    return item.kind !== "notice" || concerns(item.notice, ns);
+  return () => {
+    const ofDocument = ids && new DocumentNotices(ns);
+    return (item) => {
+      if (item.kind === "record" && ids && !ids.includes(printable(keyOf(item.record.id)))) return false;
+      if (item.kind === "record") ofDocument?.seenIn(item.record.ns);
+      if (!snapshots && isForSnapshots(item)) return false;
+      if (item.kind === "record") return tests.every((test) => mayMatch(test, item.record));
+      if (item.kind !== "notice") return true;
+      return ofDocument ? ofDocument.admits(item.notice) : concerns(item.notice, ns);
+    };
   };
 }
 
