@@ -56,7 +56,10 @@ const options = new Command("bench")
   .option("--scale <factor>", "multiplies every size", Number, 1)
   .option("--repeats <n>", "rounds of each comparison", Number, 3)
   .option("--no-debezium", "leave Debezium out")
-  .option("--against <directory>", "also compare the relay with that in a built checkout of another commit")
+  .option(
+    "--against <directory>",
+    "also compare the relay and the listener with those in a built checkout of another commit",
+  )
   .option("--out <file>", "where the JSON goes", "bench-results.json")
   .option("--chart <file>", "also draw the main comparison, as SVG")
   .parse()

@@ -8,6 +8,7 @@ import { type Row, rateRows, rowsOf } from "../rows.ts";
 
 export const MAIN: Workload = { name: "Relay, 1 KB", documents: 40_000, sizeBytes: 1_000 };
 const OTHER_RELAY = "the other checkout's relay";
+const OTHER_LISTENER = "the other checkout's listener";
 
 /** The relay beside its peers on one backlog, and then a listener beside a bare loop on what the relay published. */
 export async function throughput(
@@ -58,9 +59,16 @@ export async function throughput(
     rows.push(...rateRows(`${workload.name}, by commit`, { [OTHER_RELAY]: othersRounds, relay: relayed.relay ?? [] }));
   }
   if (workload !== MAIN) return rows;
-  const heard = await interleave(plan, {
+  const { [OTHER_LISTENER]: heardByOther, ...heard } = await interleave(plan, {
     "bare loop": () => measure("bare-poll", job),
     listener: () => measure("listener", job),
+    ...(other && { [OTHER_LISTENER]: () => other.measure("listener", job) }),
   });
-  return [...rows, ...rateRows("Listener, 1 KB", heard)];
+  rows.push(...rateRows("Listener, 1 KB", heard));
+  if (heardByOther) {
+    rows.push(
+      ...rateRows("Listener, 1 KB, by commit", { [OTHER_LISTENER]: heardByOther, listener: heard.listener ?? [] }),
+    );
+  }
+  return rows;
 }
