@@ -20,7 +20,7 @@ groups:
         expr: time() - kova_feed_last_gap_timestamp_seconds < 3600
         labels: { severity: page }
         annotations:
-          summary: A relay or a hook has published a gap, so writes may be missing. `kova-feed tail --from 2h --until now` prints it among the records.
+          summary: A relay or a hook has published a gap, so writes may be missing. `kova-feed tail --from 2h --until now | grep gap` prints its cause.
 
       - alert: KovaFeedGroupGap
         expr: increase(kova_feed_group_gaps_total[1h]) > 0
