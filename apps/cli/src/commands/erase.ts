@@ -3,19 +3,17 @@
  * records, and the history has most of them, so a run after a crash finds the same documents.
  */
 
-import { compileCondition, parseWhen } from "@kova-feed/condition";
-import { keyOf } from "@kova-feed/delivery";
+import { compileCondition, idMatcher, parseWhen, spellingsOf } from "@kova-feed/condition";
 import { GroupAdmin, groupReports } from "@kova-feed/group";
 import type { Store } from "@kova-feed/log";
 import { CopiedCollection, idTextOf } from "@kova-feed/postgres/erase";
 import { FeedError, type FeedRecord, type FeedSection, isNamespacePattern, type Json } from "@kova-feed/protocol";
-import { nearestName, parseJson, printable } from "@kova-feed/runtime";
+import { nearestName, parseJson } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { catchUp } from "../erase/catch-up.ts";
 import { lookInMongo } from "../erase/in-mongo.ts";
 import { linesOf, type Receipt, whatRemains } from "../erase/receipt.ts";
 import { print, printJson } from "../output.ts";
-import { spellingsOf } from "./tail.ts";
 
 interface EraseOptions {
   ns: string;
@@ -54,10 +52,10 @@ function choiceOf({ ns, id, when }: EraseOptions): Choice {
   if (!isNamespacePattern(ns) || ns.endsWith(".*"))
     throw new FeedError("BAD_OPTION", "--ns is not one collection.", "Write it like shop.customers.");
   if (id !== undefined && when === undefined) {
-    const spellings = spellingsOf(id);
+    const isMeant = idMatcher(id);
     const parsed = parseJson(id) as Json | undefined;
-    const ids = new Set([...spellings, ...(parsed === undefined ? [] : [idTextOf(parsed)])]);
-    return { ids, matches: (record) => spellings.includes(printable(keyOf(record.id))), searchesHistory: false };
+    const ids = new Set([...spellingsOf(id), ...(parsed === undefined ? [] : [idTextOf(parsed)])]);
+    return { ids, matches: (record) => isMeant(record.id), searchesHistory: false };
   }
   if (id !== undefined || when === undefined)
     throw new FeedError("BAD_OPTION", "erase needs to know which documents.", "Give either --id or --when.");

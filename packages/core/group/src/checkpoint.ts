@@ -66,6 +66,8 @@ export const GroupCheckpointSchema = Type.Object({
   lastLetterAtMs: Type.Optional(Count),
   /** Why nothing is to be delivered. It is empty if a person paused the group. */
   paused: Type.Optional(Type.String()),
+  /** Its last member takes no snapshot records but those of a first load, so they are no lag. */
+  skipsSnapshots: Type.Optional(Type.Boolean()),
   // The rest is for `exactlyOnce`.
   /** Where the group began, for a target that has no row. */
   first: Type.Optional(StoredGroupCursorSchema),
@@ -96,10 +98,11 @@ export const NO_LETTERS = { redrive: { from: 0, until: 0 }, letters: undefined, 
 
 /** It keeps the dead letters, and ends a first load that is under way. */
 export function checkpointAfterSeek(known: GroupCheckpoint, cursor: StoredGroupCursor, nowMs: number): GroupCheckpoint {
-  const { mode, redrive, letters, lastLetterAtMs, first, paused } = known;
+  const { mode, redrive, letters, lastLetterAtMs, first, paused, skipsSnapshots } = known;
   // By the clock, so that it also passes the seeks of an earlier group of this name.
   const number = Math.max((known.seek?.number ?? 0) + 1, Math.floor(nowMs));
-  const sought = { ...firstCheckpoint(cursor, mode), first, paused, seek: first && { number, pending: true } };
+  const seek = first && { number, pending: true };
+  const sought = { ...firstCheckpoint(cursor, mode), first, paused, skipsSnapshots, seek };
   return withLetters(sought, { redrive, letters, lastLetterAtMs });
 }
 

@@ -120,7 +120,8 @@ export class LogSource implements Source<GroupCursor, RecordText> {
   checkpoint({ at, load }: GroupCursor, state: SavedState, redriven: number | undefined): GroupCheckpoint {
     const { mode, first, seek, paused } = this.saved;
     const finished = mode?.wholeTransactions ? [] : state.finished;
-    const rest = { mode, ...this.#reader.stored(at), load, ...state, finished, first, seek, paused };
+    const skipsSnapshots = !this.#options.snapshots || undefined;
+    const rest = { mode, ...this.#reader.stored(at), load, ...state, finished, first, seek, paused, skipsSnapshots };
     return withLetters(rest, this.#letters.fieldsAt(redriven));
   }
 
