@@ -14,6 +14,7 @@ import { members, shards } from "./sections/growth.ts";
 import { hook } from "./sections/hook.ts";
 import { overHttp } from "./sections/http.ts";
 import { latency } from "./sections/latency.ts";
+import { letters } from "./sections/letters.ts";
 import { idleGroups, shortLeases } from "./sections/rest.ts";
 import { router } from "./sections/router.ts";
 import { MAIN, throughput } from "./sections/throughput.ts";
@@ -44,6 +45,7 @@ const SECTIONS: Record<string, (options: Options) => Promise<Row[]>> = {
   huge: hugeRecord,
   http: overHttp,
   gateway,
+  letters,
   backfill,
   shards,
   router,

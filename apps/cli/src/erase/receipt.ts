@@ -39,7 +39,8 @@ export function linesOf({ erased, ns, ids, removed, remains, groupsBehind }: Rec
     ...(found.length > 0 ? [head, ...found] : [`No dead letter or history has such a document of ${ns}.`]),
     "What remains:",
     ...remains.map(
-      ({ what, where, until }) => `  ${what}, in ${where}${until ? `, which should drop them by ${until}` : ""}`,
+      ({ what, where, until }) =>
+        `  ${what}, in ${where}${until ? `, until ${until}, or later if their segment is not full by then` : ""}`,
     ),
     ...(groupsBehind.length > 0 ? [behind] : []),
     ...(erased ? [] : ["Nothing was changed. Add --yes to erase."]),
