@@ -66,9 +66,10 @@ export class LetterDesk {
   }
 
   /** Those that wait or are being redriven, oldest first. With `ids`, only those. */
-  listed(ids?: Iterable<string>): Entry[] {
+  listed(ids?: Iterable<string>): readonly Entry[] {
     const { log, standing } = this.#open;
-    const entries = ids ? [...ids].flatMap((id) => this.#entryOf(id) ?? []) : log.catalog.entries;
+    if (!ids) return log.catalog.listed(standing);
+    const entries = [...ids].flatMap((id) => this.#entryOf(id) ?? []);
     return entries.filter((entry) => isListed(entry, standing)).sort((one, other) => one.number - other.number);
   }
 

@@ -96,6 +96,16 @@ export class Catalog {
   readonly #latest = new Map<number, Entry[]>();
   /** The stretches of tickets that this log has skipped. */
   readonly #skipped: [after: number, first: number][] = [];
+  /** The last answer of `listed`, until the next event. */
+  #listed: { key: string; entries: readonly Entry[] } | undefined;
+
+  /** Those that wait or are being redriven, oldest first. */
+  listed(standing: Standing): readonly Entry[] {
+    const key = [standing.from, standing.below, standing.until].join();
+    if (this.#listed?.key !== key)
+      this.#listed = { key, entries: this.entries.filter((entry) => isListed(entry, standing)) };
+    return this.#listed.entries;
+  }
 
   latestAt(offset: number): readonly Entry[] {
     return this.#latest.get(offset) ?? [];
@@ -111,6 +121,7 @@ export class Catalog {
   }
 
   apply(event: Event): void {
+    this.#listed = undefined;
     switch (event[0]) {
       case LETTER: {
         const [, offset, stamp, number, start, end, bytes, storedAtMs, redrives, ticket] = event;
@@ -142,11 +153,12 @@ export class Catalog {
 
   /** A number that is not new comes from a retry, or from a member that has been replaced. */
   #add(entry: Entry): void {
-    const earlier = this.latestOf(entry.message);
+    const offset = entry.message[0];
+    const others = this.#latest.get(offset);
+    const earlier = others && this.latestOf(entry.message);
     if (entry.number < this.nextNumber || earlier?.storedAtMs === entry.storedAtMs) return;
-    const [offset] = entry.message;
     if (earlier) earlier.isCancelled = true;
-    this.#latest.set(offset, [...this.latestAt(offset).filter((other) => other !== earlier), entry]);
+    this.#latest.set(offset, others ? [...others.filter((other) => other !== earlier), entry] : [entry]);
     this.entries.push(entry);
     this.nextNumber = entry.number + 1;
     this.nextTicket = Math.max(this.nextTicket, (entry.ticket ?? -1) + 1);

@@ -11,7 +11,7 @@ import { clock, digestOf, messageOf, sleep } from "@kova-feed/runtime";
 import pLimit from "p-limit";
 import type { GroupCheckpoint, LetterFields } from "../checkpoint.ts";
 import { changeInLetter, letterOf, type RecordText } from "../letter-contents.ts";
-import { type Entry, isListed, stateOf } from "./catalog.ts";
+import { type Entry, stateOf } from "./catalog.ts";
 import { type LetterLog, notShown } from "./letter-log.ts";
 import { fitRedrive, type LetterPlace, type OpenLetters } from "./letter-place.ts";
 import { isWorthMoving, move } from "./move.ts";
@@ -101,7 +101,7 @@ export class LetterBox {
 
   async count(): Promise<number> {
     const { log, standing } = await this.#place.open(this.#fields);
-    return log.catalog.entries.filter((entry) => isListed(entry, standing)).length;
+    return log.catalog.listed(standing).length;
   }
 
   async store(change: SourceChange<RecordText>, failure: Failure, { signal, outages }: Call): Promise<void> {

@@ -63,7 +63,7 @@ export class LetterIndex {
       this.#events = unpack(rest.events);
       reached = rest;
     }
-    return { events: [...blocks, this.#events].flat(), reached };
+    return { events: ([] as Event[]).concat(...blocks, this.#events), reached };
   }
 
   add(events: readonly Event[], bytes: number): void {
@@ -97,9 +97,11 @@ function pack(events: readonly Event[]): string {
 
 function unpack(text: string): Event[] {
   const json = inflateRawSync(Buffer.from(text, "base64"), { maxOutputLength: MAX_UNPACKED_BYTES }).toString();
+  const rows: number[][] = JSON.parse(json);
   let above: number[] = [];
-  return JSON.parse(json).map((differences: number[]) => {
-    above = differences.map((difference, at) => difference + (above[at] ?? 0));
-    return above;
-  });
+  for (const row of rows) {
+    for (let at = 0; at < row.length; at++) row[at] = (row[at] as number) + (above[at] ?? 0);
+    above = row;
+  }
+  return rows as Event[];
 }
