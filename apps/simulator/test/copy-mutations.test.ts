@@ -23,7 +23,7 @@ const MISTAKES = [
     rule: /readers never see part of a transaction/,
     // So that changes fall within a reload.
     writesPerSecond: 40,
-    seed: 24,
+    seed: 34,
   },
   {
     name: "a merge keeps the rows whose documents are gone",
@@ -33,7 +33,7 @@ const MISTAKES = [
   },
   {
     name: "what a load has staged outlasts it",
-    seed: 3,
+    seed: 7,
     make: inSteps((step) => (step.do === "forget" ? [] : [step])),
     rule: /verify's verdict is true/,
   },

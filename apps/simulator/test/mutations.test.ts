@@ -50,7 +50,6 @@ const BOOKS = /total|twice|insert|balance/;
 const MISTAKES = [
   {
     name: "the relay saves its checkpoint before Iggy confirms",
-    seed: 3,
     make: () => replace(SendQueue, "afterConfirmation", (_, step) => step()),
     plan: RELAY,
     only: ["kill a relay", "cut a request", "delay a request"],
@@ -120,6 +119,7 @@ const MISTAKES = [
   },
   {
     name: "a publisher ignores the stored redaction rules",
+    seed: 2,
     make: () => replace(Redaction, "setOthers", (real) => real([])),
     plan: HOOK,
     only: ["restart a publisher with a redaction rule, or without it"],
@@ -133,7 +133,7 @@ const MISTAKES = [
   },
   {
     name: "a relay's new settings apply from its checkpoint",
-    seed: 26,
+    seed: 16,
     make: () =>
       replace(Checkpointer, "update", function (real, change) {
         return real(change.next ? { next: { ...change.next, after: this.checkpoint.place.through } } : change);
@@ -197,7 +197,7 @@ const MISTAKES = [
   },
   ...Object.keys(WHOLE_BANK).map((option) => ({
     name: `the bank runs without ${option}`,
-    seed: option === "exactlyOnce" ? 2 : 1,
+    seed: option === "snapshot" ? 1 : 2,
     make: () => ({ run: bankOf(30, { ...WHOLE_BANK, [option]: false }) }),
     ...bankOf(30),
     only: ["kill a listener", "lose the reply to a commit"],
