@@ -120,6 +120,32 @@ describe.skipIf(!(await hasPostgres()))("erase (skipped where there is no Postgr
     expect(await finished(config, "erase", "--ns", `${kit.name}.order`, "--id", "1")).toMatchObject(
       refused(`mean ${kit.ns}?`),
     );
+    expect(await erase("--when", '{"before": {"nmae": "Grace Hopper"}}')).toMatchObject(refused('mean "name"?'));
+    expect(await erase("--when", '{"before.name": "x"}')).toMatchObject(refused('{"before": {"name": …}}'));
+    const { copy, ...withoutCopy } = config;
+    expect(await finished(withoutCopy, "erase", "--ns", kit.ns, "--id", `${hers}`, "--yes")).toMatchObject(
+      refused('the copy "c", which this config lacks'),
+    );
     expect(await lettersOf("plain")).toHaveLength(5);
+  });
+
+  test("it follows a rename, takes an id in capitals, and leaves her in no statistics and no status", async () => {
+    const { config } = await afterHerDelete();
+    await expect.poll(async () => (await finished(config, "status")).stdout).toContain(HER);
+    await kit.rows("analyze $.orders_history");
+    const statistics = async () => {
+      await kit.rows("checkpoint");
+      return (
+        await kit.rows("select encode(pg_read_binary_file(pg_relation_filepath('pg_statistic')), 'escape')")
+      ).join();
+    };
+    expect(await statistics()).toContain(HER);
+    await kit.orders.rename("clients");
+    await expect.poll(kit.feed.notices).toContainEqual(expect.objectContaining({ kind: "rename" }));
+    const args = ["--ns", `${kit.name}.clients`, "--id", `${hers}`.toUpperCase(), "--yes"];
+    expect(await finished(config, "erase", ...args)).toMatchObject({ code: 0 });
+    await expectOnlyHim();
+    expect(await statistics()).not.toContain(HER);
+    await expect.poll(async () => (await finished(config, "status")).stdout).not.toContain(HER);
   });
 });

@@ -41,8 +41,12 @@ test("copy serves its load and its last verify, which outlasts a restart and a l
   await expect.poll(metrics).toContain('kova_feed_copy_last_verify_result{name="copy-c",result="wrong"} 1');
   expect(await metrics()).toContain('kova_feed_copy_last_verify_rows{name="copy-c"} 2');
   expect((await finished(config, "status")).stdout).toMatch(/copy-c .* wrong \(2 row\(s\)\), \d+ s ago/);
+  await expect
+    .poll(() => finished(config, "status"))
+    .toMatchObject({ code: 1, stdout: expect.stringContaining("kova-feed verify c --repair") });
 
   await kit.verify(config, { repair: true });
+  await expect.poll(() => finished(config, "status")).toMatchObject({ code: 0 });
   const { lastVerify } = await kit.report();
   expect(lastVerify).toEqual({ at: expect.stringMatching(/^\d{4}-.*Z$/), result: "repaired", rows: 2 });
   await kit.verify(config, { tables: ["orders"] });

@@ -75,6 +75,18 @@ test("a long search shows its progress, stops, and goes on from there", async ()
   await shows("#left-out", "2,300 older");
 });
 
+test("a search whose first reply is slow says so at once, and can be stopped", async () => {
+  await open();
+  const first = /search\?.*from=2h/;
+  await kit.page.route(first, () => {});
+  await submit("Since", "2h");
+  await shows("#asking", "Searching");
+  const abandoned = kit.page.waitForEvent("requestfailed", (request) => first.test(request.url()));
+  await click("Stop");
+  await abandoned;
+  await expect.poll(() => texts("#asking")).toEqual([]);
+});
+
 test("an empty result says what was searched, and offers the nearest collection", async () => {
   await kit.feed.send(record(1), record(2, { ns: "shop.users" }));
   await open();

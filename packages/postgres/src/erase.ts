@@ -34,15 +34,15 @@ interface Tables {
 
 /** Ids are as the column `id` spells them. */
 export class CopiedCollection implements AsyncDisposable {
+  readonly ns: string;
   readonly #plan: Plan;
-  readonly #ns: string;
   readonly #database: Database;
   #tables: Tables = { rows: undefined, history: undefined, idColumn: "id" };
   #otherOwner: FeedError | undefined;
 
   constructor(config: FeedSection, name: string, ns: string) {
     this.#plan = planOf(config, name);
-    this.#ns = ns;
+    this.ns = ns;
     this.#database = new Database(this.#plan, undefined);
   }
 
@@ -52,7 +52,7 @@ export class CopiedCollection implements AsyncDisposable {
 
   /** Whether the config has the copy follow it. A table that it no longer follows is erased from too. */
   get isFollowed(): boolean {
-    return isCopied(this.#plan, this.#ns);
+    return isCopied(this.#plan, this.ns);
   }
 
   get tables(): Readonly<Tables> {
@@ -62,7 +62,7 @@ export class CopiedCollection implements AsyncDisposable {
   /** Call before the rest. Gives every collection that the copy has had. */
   async findTables(): Promise<string[]> {
     const { tables } = preview(this.#plan, await destinationIn(this.#database, this.#plan).readState());
-    const table = tables.get(this.#ns);
+    const table = tables.get(this.ns);
     const layout = readLayout(table?.layout);
     if (table?.isMade && !layout)
       throw new FeedError(
@@ -100,7 +100,7 @@ export class CopiedCollection implements AsyncDisposable {
     for (let last = history && "0"; last !== undefined; ) {
       const { rows } = await this.#query(page, [last]);
       for (const { id, op, before, after, context } of rows)
-        yield { id, record: { op, ns: this.#ns, id, before, after, context: context ?? undefined, lsn: 0 } };
+        yield { id, record: { op, ns: this.ns, id, before, after, context: context ?? undefined, lsn: 0 } };
       last = rows.at(-1)?.seq;
     }
   }
@@ -122,6 +122,9 @@ export class CopiedCollection implements AsyncDisposable {
     if (history) await this.#query(`delete from ${history} where id = any($1)`, [ids]);
     await this.#awaitOlderSnapshots();
     for (const table of [history ?? [], rows ?? []].flat()) await this.#query(`vacuum (full, analyze) ${table}`);
+    // The statistics that were replaced just now hold samples of the rows. A role that does not own the database gets a warning.
+    await this.#awaitOlderSnapshots();
+    await this.#query("vacuum full pg_catalog.pg_statistic");
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { keyOf } from "@kova-feed/delivery";
-import { GroupAdmin, type ListedDeadLetter } from "@kova-feed/group";
+import { GroupAdmin, groupReport, type ListedDeadLetter } from "@kova-feed/group";
 import { oneLine } from "@kova-feed/log";
 import { FeedError, isRecord } from "@kova-feed/protocol";
 import { parseJson, printable } from "@kova-feed/runtime";
@@ -57,7 +57,9 @@ export function redrive(call: Call, group: string, given: string[]): Promise<voi
     const named = chosenBy(given);
     const ids = named ?? (await admin.deadLetterIds());
     await admin.redrive(ids, { skipMissing: !named });
-    await report(call, { group, ids }, (letters) => `handles ${letters} again, before newer changes`);
+    const isPaused = (await groupReport(store, group)).state === "paused";
+    const when = isPaused ? "once you run `kova-feed groups resume`" : "before newer changes";
+    await report(call, { group, ids }, (letters) => `handles ${letters} again, ${when}`);
   });
 }
 

@@ -12,7 +12,7 @@ import {
   type RecordItem,
 } from "@kova-feed/log";
 import { FeedError, type Logger } from "@kova-feed/protocol";
-import { AbortScope, OutageTracker, printable, sleep } from "@kova-feed/runtime";
+import { AbortScope, nearestName, OutageTracker, printable, sleep } from "@kova-feed/runtime";
 import { type Call, withStore } from "../call.ts";
 import { describeNotice, describeRecord } from "../describe.ts";
 import { DocumentNotices } from "../document-notices.ts";
@@ -40,11 +40,13 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
   const outages = new OutageTracker(logger, "Iggy answers again.");
   using scope = new AbortScope(call.stopSignal());
   let left = options.count ?? Infinity;
+  const seen = new Set<string>();
 
   async function follow(reader: PartitionReader, partition: number, untilStamp: number): Promise<void> {
     const isShown = newFilter();
     const isLater = (item: FeedItem) => (item.kind === "record" || item.kind === "stray") && item.id[1] > untilStamp;
     for await (const items of reader.follow(outages, scope.signal)) {
+      for (const item of items) if (until && item.kind === "record") seen.add(item.record.ns);
       const [lines, end] = [[] as string[], items.findIndex(isLater)];
       for (const item of items.slice(0, end < 0 ? undefined : end).filter(isShown)) {
         if (left === 0) break;
@@ -74,6 +76,12 @@ export async function tail(call: Call, options: TailOptions): Promise<void> {
       until === "now" ? ((await store.records.log(partition).last())?.stamp ?? 0) : (until?.getTime() ?? Infinity);
     await Promise.all(readers.map(async (reader, partition) => follow(reader, partition, await stampAt(partition))));
   });
+  if (!scope.signal.aborted) for (const ns of options.ns ?? []) warnOfSlip(ns, seen, logger);
+}
+
+function warnOfSlip(ns: string, seen: ReadonlySet<string>, logger: Logger): void {
+  const meant = seen.has(ns) ? undefined : nearestName(ns, seen);
+  if (meant) logger.warn({}, `There was no change in ${ns}. Did you mean ${meant}?`);
 }
 
 function timed({ json, timeMs }: RecordItem): string {

@@ -17,12 +17,17 @@ export interface Receipt {
   groupsBehind: string[];
 }
 
+const IN_POSTGRES =
+  "PostgreSQL's write-ahead log, and its statistics if the copy's role does not own the database or a table is now empty";
+
 export function whatRemains(topic: string, retentionSeconds: number | undefined, nowMs: number): Receipt["remains"] {
   const expires = retentionSeconds !== undefined && Number.isFinite(retentionSeconds);
   const until = expires ? new Date(nowMs + retentionSeconds * 1000).toISOString() : null;
   return [
     { what: "The documents' records", where: `the topic ${JSON.stringify(topic)} in Iggy`, until },
     { what: "Their pre-images and oplog entries", where: "MongoDB", until: null },
+    { what: "Errors that quoted their values", where: "the earlier reports in each group's lease", until: null },
+    { what: "Their rows, and samples of them", where: IN_POSTGRES, until: null },
     { what: "Whatever was backed up, logged, or sent to a handler or a webhook", where: "other systems", until: null },
   ];
 }

@@ -117,6 +117,10 @@ function listOf(value: unknown, what: string): unknown[] {
 
 function compileOne(condition: unknown, compiling: Compiling): Part {
   if (!isPlain(condition)) refuse("it is not an object", 'Write it like {"ns": "db.orders"}.');
+  for (const key of Object.keys(condition)) {
+    const [, part, path] = /^(before|after|changed|context)\.(.+)$/.exec(key) ?? [];
+    if (part) refuse(`${JSON.stringify(key)} is no key`, `Write it like {"${part}": {${JSON.stringify(path)}: …}}.`);
+  }
   refuseUnknownKeys(condition, ["ns", "op", "before", "after", "changed", "context"], "the condition", "BAD_CONDITION");
   const { ns, op, before, after, changed, context } = condition;
   const tests: Part[] = [];

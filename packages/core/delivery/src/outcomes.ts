@@ -17,15 +17,20 @@ export class Outcomes {
     if (inARow < TOO_MANY_IN_A_ROW) return undefined;
     return {
       code: "DEAD_LETTERS",
-      reason: `The last ${inARow} changes have all become dead letters: ${this.#lastError}`,
-      fix: "Fix what they fail on, then have them handled again, on Iggy with `kova-feed dead-letters redrive`.",
+      reason: `The last ${inARow} changes have all become dead letters${this.#lastError ? `: ${this.#lastError}` : "."}`,
+      fix: "Fix what they fail on, then have them handled again, on Iggy with `kova-feed dead-letters redrive GROUP all`.",
     };
   }
 
   /** An operator who discards letters borrows their lease. So as it comes back, those that no longer wait stop counting. */
   async hold(partition: number, countLetters: () => Promise<number | undefined>): Promise<Disposable> {
     const inARow = this.#inARow.get(partition);
-    if (inARow) this.#inARow.set(partition, Math.min(inARow, (await countLetters().catch(() => inARow)) ?? inARow));
+    const waiting = inARow ? await countLetters().catch(() => undefined) : undefined;
+    if (inARow && waiting !== undefined) {
+      this.#inARow.set(partition, Math.min(inARow, waiting));
+      // It may quote a document that has just been erased.
+      this.#lastError = "";
+    }
     this.#held.add(partition);
     return { [Symbol.dispose]: () => void this.#held.delete(partition) };
   }

@@ -217,7 +217,13 @@ export class HttpBroker {
         this.#waitsAgainAtMs = clock.now() + SHUN_WAITING_FOR_MS * (isAbsent(error) ? 10 : 1);
       }
     }
-    if (this.#hasPlainPolls === false) return deferred(maxBytes / 2);
+    if (this.#hasPlainPolls === false) {
+      return deferred(maxBytes / 2).catch((error) => {
+        // The 404 may have been a proxy's, and a server can refuse these polls for as long as others wait.
+        this.#hasPlainPolls = undefined;
+        throw error;
+      });
+    }
     try {
       const messages = await get(`?${query}`);
       this.#hasPlainPolls = true;

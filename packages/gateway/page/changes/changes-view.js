@@ -1,6 +1,6 @@
 import { counted } from "../text.js";
 import { html } from "../view.js";
-import { changes } from "./changes.js";
+import { changes, stopAsking } from "./changes.js";
 import { FormView } from "./form-view.js";
 import { layOut } from "./layout.js";
 import { OutcomeView } from "./outcome-view.js";
@@ -45,11 +45,20 @@ function List({ run }) {
     <ol id="changes" class=${run.query.id ? "timeline" : ""}>${viewsOf(listed)}</ol>`;
 }
 
+function Asking() {
+  return html`<div id="asking" class="head">
+    <progress aria-label="Progress of the search" />
+    <span>Searching. The rows below are from before.</span>
+    <button type="button" onClick=${stopAsking}>Stop</button>
+  </div>`;
+}
+
 export function ChangesView() {
-  const { run } = changes;
+  const { run, asked } = changes;
   return html`<section data-part="changes">
     <h2>${run?.query.id ? "History of a document" : "Changes"}</h2>
     <${FormView} />
+    ${asked && html`<${Asking} />`}
     ${run && html`<${List} run=${run} />`}
   </section>`;
 }

@@ -23,6 +23,8 @@ export const changes = {
   draft: { ...EVERYTHING },
   /** @type {Run | undefined} */
   run: undefined,
+  /** A search whose first reply has yet to come. @type {Run | undefined} */
+  asked: undefined,
   /** @type {Pause | undefined} */
   pause: undefined,
   /** The rows that are open. They stay, however old they get. @type {Map<string, Row>} */
@@ -103,10 +105,12 @@ async function begin(query) {
   const run = new Run(query);
   changes.draft = { ...query, before: "" };
   changes.queryError = "";
+  changes.asked = run.isLive ? undefined : run;
   redraw();
   while (!signal.aborted) {
     const rows = await run.readOn(liveFrom(), signal).catch(asRefusal);
     if (signal.aborted) break;
+    changes.asked = undefined;
     if (!(rows instanceof Refusal)) {
       changes.queryError = "";
       takeOver(run, rows);
@@ -142,6 +146,12 @@ export function followAddress() {
 export function togglePause() {
   const { run, pause } = changes;
   changes.pause = pause || !run ? undefined : new Pause(run.rows);
+  redraw();
+}
+
+export function stopAsking() {
+  asking.abort();
+  changes.asked = undefined;
   redraw();
 }
 

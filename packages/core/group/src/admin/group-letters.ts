@@ -2,8 +2,9 @@
 
 import { amendCheckpoint, type Register, readLease } from "@kova-feed/lease";
 import type { Store } from "@kova-feed/log";
-import { FeedError, type FeedRecord } from "@kova-feed/protocol";
-import type { OutageTracker } from "@kova-feed/runtime";
+import { FeedError, type FeedRecord, isFeedError } from "@kova-feed/protocol";
+import { backoffMs, type OutageTracker, retry } from "@kova-feed/runtime";
+import pLimit from "p-limit";
 import { type GroupCheckpoint, readCheckpoint } from "../checkpoint.ts";
 import { LetterPlace } from "../letters/letter-place.ts";
 import { type HeldRecord, LetterDesk, type ListedDeadLetter } from "./letter-desk.ts";
@@ -12,6 +13,24 @@ export interface LetterChoice {
   ids?: readonly string[] | undefined;
   skip?: number;
   limit?: number;
+}
+
+/** Iggy turns requests away while it makes or deletes many topics. */
+const LEASES_AT_ONCE = 4;
+const MOST_TRIES = 6;
+
+function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
+  return retry(attempt, (error, failures) => {
+    if (!isFeedError(error) || !error.retriable || failures >= MOST_TRIES) throw error;
+    return backoffMs(failures, 200, 2_000);
+  });
+}
+
+/** It rejects only once all have ended, so that no lease stays borrowed. */
+async function inTurns(calls: readonly (() => Promise<void>)[]): Promise<void> {
+  const turns = pLimit(LEASES_AT_ONCE);
+  const results = await Promise.allSettled(calls.map((call) => turns(call)));
+  for (const result of results) if (result.status === "rejected") throw result.reason;
 }
 
 /** Undefined for a lease that has no letters at all. `topics` is the names of the stream's. */
@@ -83,15 +102,19 @@ export class GroupLetters {
     }
     // A wrong id must change nothing.
     this.#refuseMissing(missing);
-    await Promise.all([...chosen].map(([partition, own]) => this.#withLease(partition, (desk) => desk[action](own))));
+    const callFor =
+      ([partition, own]: [number, Set<string>]) =>
+      () =>
+        this.#withLease(partition, (desk) => desk[action](own));
+    await inTurns([...chosen].map(callFor));
   }
 
   async erase(isErased: (record: FeedRecord) => boolean): Promise<void> {
     const partitions: number[] = [];
     for await (const [partition] of this.#desks()) partitions.push(partition);
-    await Promise.all(partitions.map((partition) => this.#withLease(partition, (desk) => desk.erase(isErased))));
+    await inTurns(partitions.map((partition) => () => this.#withLease(partition, (desk) => desk.erase(isErased))));
     // Each lease may have looked before the last one had left the shared topic.
-    await new LetterPlace(this.#store, this.#group, 0).sweep([]);
+    await withRetries(() => new LetterPlace(this.#store, this.#group, 0).sweep([]));
   }
 
   async deleteAll(): Promise<void> {
@@ -113,12 +136,13 @@ export class GroupLetters {
 
   async #withLease(partition: number, change: (desk: LetterDesk) => Promise<void>): Promise<void> {
     let desk: LetterDesk | undefined;
-    await amendCheckpoint(this.#registers[partition] as Register, this.#outages, async (stored) => {
+    const amend = async (stored: unknown) => {
       desk = await LetterDesk.open(this.#store, this.#group, partition, readCheckpoint(stored));
       await change(desk);
       return desk.checkpoint;
-    });
-    await desk?.sweep();
+    };
+    await withRetries(() => amendCheckpoint(this.#registers[partition] as Register, this.#outages, amend));
+    await withRetries(async () => desk?.sweep());
   }
 
   #refuseMissing([id]: ReadonlySet<string>): void {

@@ -45,6 +45,11 @@ export class GroupAdmin {
     this.#letters = new GroupLetters(store, name, this.#registers, this.#outages);
   }
 
+  async isOfCopy(): Promise<boolean> {
+    const { value } = await readLease(this.#registers[0] as Register);
+    return value !== undefined && readCheckpoint(value.checkpoint).mode?.owner === COPY_OWNER;
+  }
+
   /** After a seek to "snapshot", each document of the group's collections begins anew with one insert. */
   async seek(to: From | "snapshot"): Promise<void> {
     const load = to === "snapshot" ? await this.#newLoad() : undefined;

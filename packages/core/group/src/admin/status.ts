@@ -65,7 +65,9 @@ async function workStatus(store: Store, { enabled, relay }: FeedSection): Promis
       ...(shards.length > 0 && { shards }),
       relays: stored.map((each) => withProblem(each.report, twinOf(each, running))),
       hooks,
-      groups: groups.map((each) => withProblem(each, unpublishedAmong(each.collections ?? [], publishers))),
+      groups: groups.map((each) =>
+        withProblem(each, unpublishedAmong(each.collections ?? [], publishers) ?? foundWrong(each)),
+      ),
     };
     if (damage) return { healthy: false, problem: damage.problem, ...reports };
     if (enabled && relay && stored.length === 0) return { healthy: false, problem: NO_RELAY, ...reports };
@@ -76,6 +78,16 @@ async function workStatus(store: Store, { enabled, relay }: FeedSection): Promis
   } catch (error) {
     return { healthy: false, problem: problemOf(error), relays: [], hooks: [], groups: [] };
   }
+}
+
+/** It holds until a later `verify` says otherwise. */
+function foundWrong({ name, lastVerify }: GroupReport): Problem | undefined {
+  if (lastVerify?.result !== "wrong") return undefined;
+  return {
+    code: "COPY_WRONG",
+    reason: `The last verify, at ${lastVerify.at}, found that the copy differs from MongoDB.`,
+    fix: `Run \`kova-feed verify ${name.replace(/^copy-/, "")} --repair\`, without --table.`,
+  };
 }
 
 /** A problem that the report already has comes first. */

@@ -112,13 +112,14 @@ export async function fromAll<T>(
       await changed.wait(undefined, limitMs && deadlineMs - clock.now());
     }
   };
-  const askAll = async (wanted: (node: Node) => boolean) => {
+  const askAll = async (wanted: (node: Node) => boolean, limitMs?: number) => {
     if (!enough() && !tooLarge()) for (const node of nodes) if (!asked.has(node) && wanted(node)) ask(node);
-    await until(() => heard() >= majority || heard() + pending.size < majority);
+    await until(() => heard() >= majority || heard() + pending.size < majority, limitMs);
   };
   if (first?.up) ask(first);
   await until(() => false, waitMs + GRACE_MS);
-  await askAll((node) => node.up || node.isDue);
+  // Not until a silent node times out: the wait for one that is down would come on top of that.
+  await askAll((node) => node.up || node.isDue, GRACE_MS);
   if (heard() < majority) await askAll(() => true);
   await until(() => ![...pending].some(({ up }) => up), GRACE_MS);
   const best = enough();
