@@ -85,3 +85,19 @@ test.each([
   await expect(broker.send("t", 0, [message("a")])).rejects.toMatchObject({ retriable: true });
   expect(broker.interruptions).toBeGreaterThan(checkedAt);
 });
+
+test("after a proxy's 404, plain polls are tried again once Iggy refuses the others", async () => {
+  const model = new IggyModel("0.10");
+  let isDenied = /\/messages\?/;
+  const proxy = {
+    answer: (request) => model.answer(isDenied.test(request.path) ? { ...request, path: "/nothing" } : request),
+  };
+  const broker = brokerOn(proxy, ["a:3000"]);
+  await broker.createTopic({ name: "t", partitions: 1 });
+  await broker.send("t", 0, [message("a")]);
+  const poll = () => broker.poll("t", 0, { offset: 0 }, 9);
+  expect(texts(await poll())).toEqual(["a"]);
+  isDenied = /\/deferred/;
+  await expect(poll()).rejects.toThrow();
+  expect(texts(await poll())).toEqual(["a"]);
+});
