@@ -16,7 +16,7 @@
  */
 
 import type { Register } from "@kova-feed/lease";
-import { FeedError, type Problem } from "@kova-feed/protocol";
+import { FeedError, isFeedError, type Problem } from "@kova-feed/protocol";
 import { Count, ProblemSchema, readStored, Version } from "@kova-feed/runtime";
 import { type Static, Type } from "@sinclair/typebox";
 import { LoadFormSchema } from "./load/forms.ts";
@@ -80,6 +80,21 @@ export async function changeLoadRequests(
   register: Register,
   change: (requests: LoadRequest[]) => LoadRequest[] | undefined,
 ): Promise<LoadRequest[]> {
+  // Results that name many collections can fill a request to Iggy, and must not keep new loads out.
+  for (let mostDone = MAX_DONE; ; mostDone = Math.floor(mostDone / 10)) {
+    try {
+      return await storeChange(register, change, mostDone);
+    } catch (error) {
+      if (!isFeedError(error, "TOO_LARGE") || mostDone === 0) throw error;
+    }
+  }
+}
+
+async function storeChange(
+  register: Register,
+  change: (requests: LoadRequest[]) => LoadRequest[] | undefined,
+  mostDone: number,
+): Promise<LoadRequest[]> {
   let requests: LoadRequest[] = [];
   await updateRegister(register, "the queue of loads", ({ value }) => {
     requests = requestsIn(value);
@@ -87,7 +102,8 @@ export async function changeLoadRequests(
     if (!changed) return undefined;
     // Results are forgotten in the order in which they came, however long ago each was asked for.
     const earlier = new Set(requests.filter(({ done }) => done).map(({ id }) => id));
-    const forgotten = changed.filter(({ id }) => earlier.has(id)).slice(0, -MAX_DONE);
+    const ended = changed.filter(({ id, done }) => done && earlier.has(id));
+    const forgotten = ended.slice(0, Math.max(0, ended.length - mostDone));
     const kept = changed.filter((request) => !forgotten.includes(request));
     // A form can be large, and a result has no use for it.
     const results = kept.filter(({ done }) => done).map(({ form, ...result }) => result);
