@@ -74,10 +74,10 @@ async function packInto(outside) {
   return { tarball: join(outside, tarball) };
 }
 
-export async function install(project, source) {
+export async function install(project, source, engines = "--engine-strict") {
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), '{"type": "module"}');
-  await run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", "--engine-strict", source);
+  await run(project, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", engines, source);
 }
 
 export async function typeCheck(project, sources, more = []) {

@@ -35,7 +35,9 @@ const projectOf = (release) => join(outside, release);
 
 beforeAll(async () => {
   await install(projectOf("today"), await packed());
-  for (const release of RELEASES) await install(projectOf(release), `git+file://${ROOT}#${COMMITS[release]}`);
+  // A dependency of theirs asks for a later Node than it needs.
+  for (const release of RELEASES)
+    await install(projectOf(release), `git+file://${ROOT}#${COMMITS[release]}`, "--no-engine-strict");
   for (const release of [...RELEASES, "today"])
     cpSync(new URL("released", import.meta.url), projectOf(release), { recursive: true });
 }, 1_200_000);
