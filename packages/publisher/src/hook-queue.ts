@@ -314,6 +314,7 @@ export class HookQueue {
     const message = `${who} has sent its writes late, after those of the next primary.`;
     this.#logger.error({}, `${message} A gap says so.`);
     this.#hasSaidLate = true;
+    this.#link.term.forgetOpeningLate();
     this.notice({ kind: "gap", lsn: this.#lastLsn, fromLsn: 0, reason: "unclean_stop", message });
   }
 

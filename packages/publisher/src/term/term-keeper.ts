@@ -99,6 +99,11 @@ export class TermKeeper {
     return highest !== undefined && highest.term !== this.#id && highest.lsn > lsnOfWrite();
   }
 
+  /** Call once a gap stands for the writes that it held when it opened. */
+  forgetOpeningLate(): void {
+    this.#openedLate = false;
+  }
+
   /** False if another term holds them. */
   async claimLoads(): Promise<boolean> {
     this.#wantsLoads = true;

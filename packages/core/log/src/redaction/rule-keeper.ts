@@ -17,6 +17,8 @@ export class RuleKeeper {
   #known: RuleEntry[] = [];
   #unstored: RedactionRule[];
   #readAtMs = -Infinity;
+  /** Iggy 0.8 serves a write that it never confirmed, and loses it in a crash. So seeing a rule there is not enough. */
+  #isUnconfirmed = false;
   #lastExchange: Promise<unknown> = Promise.resolve();
 
   constructor(redaction: Redaction) {
@@ -53,7 +55,10 @@ export class RuleKeeper {
   async #exchange(register: Register): Promise<void> {
     const startedAtMs = clock.now();
     const adding = this.#unstored;
-    this.#known = await changeStoredRules(register, (stored) => withRules([...stored, ...this.#known], adding));
+    const writes = this.#isUnconfirmed ? "always" : "if changed";
+    this.#isUnconfirmed = adding.length > 0;
+    this.#known = await changeStoredRules(register, (stored) => withRules([...stored, ...this.#known], adding), writes);
+    this.#isUnconfirmed = false;
     this.#unstored = this.#unstored.slice(adding.length);
     this.#readAtMs = startedAtMs;
     this.#apply();

@@ -68,6 +68,7 @@ export async function copyStoredRules(from: Register, to: Register): Promise<voi
 export async function changeStoredRules(
   register: Register,
   change: (stored: RuleEntry[]) => RuleEntry[],
+  writes: "if changed" | "always" = "if changed",
 ): Promise<RuleEntry[]> {
   let entries: RuleEntry[] = [];
   await updateRegister(register, "the redaction rules", ({ value }) => {
@@ -75,7 +76,7 @@ export async function changeStoredRules(
     entries = change(stored);
     const isSame = entries.length === stored.length && entries.every((entry, index) => entry === stored[index]);
     // Iggy can deny a topic for a moment. Only a write that counts shows that there really are no rules.
-    return isSame && value !== undefined ? undefined : { v: 1, entries };
+    return isSame && value !== undefined && writes === "if changed" ? undefined : { v: 1, entries };
   });
   return entries;
 }
