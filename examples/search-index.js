@@ -11,7 +11,7 @@ const PAGE = 1_000;
 
 /** Undefined for what does not exist. @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
 async function ask(method, path, body) {
-  const headers = { authorization: `Bearer ${MEILI_KEY}`, "content-type": "application/json" };
+  const headers = { "content-type": "application/json", ...(MEILI_KEY && { authorization: `Bearer ${MEILI_KEY}` }) };
   const signal = AbortSignal.timeout(10_000);
   const reply = await fetch(MEILI_URL + path, { method, headers, body: JSON.stringify(body), signal });
   const answer = /** @type {any} */ (await reply.json());

@@ -1,3 +1,4 @@
+import * as os from "node:os";
 import { FeedError, type RelayConfig } from "@kova-feed/protocol";
 import { MongoClient } from "mongodb";
 import type { Hello } from "./hello.ts";
@@ -14,6 +15,8 @@ export function clientFor({ uri = DEFAULT_URI }: RelayConfig): MongoClient {
   const client = new MongoClient(own, {
     serverSelectionTimeoutMS: 3_000,
     minHeartbeatFrequencyMS: 100,
+    // The driver would load it with import(), which Jest refuses.
+    runtimeAdapters: { os },
     ...(alone && { directConnection: true }),
   });
   keepToOneRouter(client);
