@@ -1,2 +1,2 @@
 // Written by scripts/sync-root-version.js.
-export const version = "0.2.0";
+export const version = "0.3.0";
