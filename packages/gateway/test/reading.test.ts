@@ -47,6 +47,9 @@ test("a long poll joins parts, drops repeats, puts notices in place, and resumes
 });
 
 test("a record is the topic's very bytes, and a waiting poll gets the first that matches", async () => {
+  // Iggy can refuse a read of a partition that it is still creating.
+  await kit.feed.store.ensure();
+  await until("it can be read", () => Promise.all([kit.feed.records(), kit.feed.notices()]));
   const gateway = await kit.serve();
   const { items, cursor } = await gateway.changes({});
   const waiting = gateway.get("/v1/changes", { after: cursor, wait: 60, when: '{"op":"insert"}' });

@@ -40,15 +40,26 @@ test('under "enable" the documents that lacked an image, and no others, follow a
   await expect.poll(snapshots).toMatchObject([1, "1", { a: 1 }].map((id) => ({ id, after: { n: 1 } })));
 });
 
+const failPoint = (mode) =>
+  kit.mongo.client.db("admin").command({
+    configureFailPoint: "failCommand",
+    mode,
+    data: { failCommands: ["find"], namespace: `${kit.name}.bare`, errorCode: 262 },
+  });
+
 test("where they are too many to list the whole collection follows, also across a change of relay", async () => {
   const ids = Array.from({ length: 3_000 }, (_, index) => index);
-  await writtenWhileAway("enable", ids);
-  const first = await publishing(kit.config({ images: "enable" }));
-  await until(
-    "some are owed",
-    async () => (await kit.feed.store.relay("rs0").lease.read()).value.checkpoint.owedSnapshots,
+  await kit.db.createCollection("bare");
+  await writtenWhileAway("enable", ids, () =>
+    kit.db.command({ collMod: "bare", changeStreamPreAndPostImages: { enabled: false } }),
   );
+  await failPoint("alwaysOn");
+  onTestFinished(() => failPoint("off"));
+  const first = await publishing(kit.config({ images: "enable" }));
+  const owed = async () => (await kit.feed.store.relay("rs0").lease.read()).value.checkpoint.owedSnapshots;
+  await until("the whole collection is owed", async () => (await owed())?.some((each) => !each.ids));
   await first.stop();
+  await failPoint("off");
   await publishing(kit.config({ images: "enable" }));
   await expect
     .poll(async () => new Set((await snapshots()).map(({ id }) => id)).size, { interval: 250 })
@@ -57,12 +68,6 @@ test("where they are too many to list the whole collection follows, also across 
 
 test("snapshots that MongoDB will not give at present make the relay unhealthy, until it does", async () => {
   await writtenWhileAway("enable", [0, 1]);
-  const failPoint = (mode) =>
-    kit.mongo.client.db("admin").command({
-      configureFailPoint: "failCommand",
-      mode,
-      data: { failCommands: ["find"], namespace: `${kit.name}.bare`, errorCode: 262 },
-    });
   await failPoint("alwaysOn");
   onTestFinished(() => failPoint("off"));
   const relay = await publishing(kit.config({ images: "enable" }));

@@ -60,13 +60,16 @@ function wereGapsIdle({ plan, iggy, listeners, workload }: World): boolean {
 /** A group that does not load begins with the transaction that opens the accounts. */
 function commitsIn({ commits }: SimulatedTarget, loads: boolean) {
   let isLoaded = false;
+  /** A dead letter from during the load can be redriven after it, and then has only one side of its transfer. */
+  const writesInLoad = new Set(["0"]);
+  const writeOf = ({ token }: { token: string }) => token.slice(token.lastIndexOf("#") + 1);
   return commits.map((tx) => {
     const postings = tx.filter((entry) => entry.kind === "posting");
     const commit = {
       postings,
-      afterLoad:
-        isLoaded && !postings.some(({ token }) => token.endsWith("#0")) && !postings.some(({ snapshot }) => snapshot),
+      afterLoad: isLoaded && !postings.some((posting) => posting.snapshot || writesInLoad.has(writeOf(posting))),
     };
+    for (const posting of postings) if (posting.snapshot && !isLoaded) writesInLoad.add(writeOf(posting));
     isLoaded ||= !loads || tx.some(({ kind }) => kind === "loaded");
     return commit;
   });
